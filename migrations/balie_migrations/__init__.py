@@ -1,0 +1,51 @@
+"""Alembic migrations: one history for each service, so that they may share a database or not."""
+
+from pathlib import Path
+from typing import Literal
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, text
+
+from balie_kit.database import Database
+from balie_kit.errors import Misconfigured
+
+Service = Literal["agent", "rag"]
+_FOLDER = Path(__file__).parent
+_LOCK_ID = 0xBA11E
+
+
+def alembic_config(service: Service, connection: Connection | None = None) -> Config:
+    config = Config(attributes={"service": service, "connection": connection})
+    config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
+    config.set_main_option("path_separator", "newline")
+    config.set_main_option("version_locations", str(_FOLDER / service).replace("%", "%%"))
+    return config
+
+
+async def migrate(database: Database, service: Service) -> None:
+    def upgrade(connection: Connection) -> None:
+        if not database.is_sqlite:  # several processes may start at once
+            connection.execute(text(f"SELECT pg_advisory_xact_lock({_LOCK_ID})"))
+        _is_current(connection, service)
+        command.upgrade(alembic_config(service, connection), "head")
+
+    async with database.engine.begin() as connection:
+        await connection.run_sync(upgrade)
+
+
+async def require_current(database: Database, service: Service) -> None:
+    async with database.engine.connect() as connection:
+        if not await connection.run_sync(_is_current, service):
+            raise Misconfigured("The database is not up to date. Run `balie migrate` first.")
+
+
+def _is_current(connection: Connection, service: Service) -> bool:
+    context = MigrationContext.configure(connection, opts={"version_table": f"{service}_schema"})
+    scripts = ScriptDirectory.from_config(alembic_config(service))
+    stored = context.get_current_revision()
+    if stored and stored not in {script.revision for script in scripts.walk_revisions()}:
+        raise Misconfigured("The database was written by a newer Balie. Upgrade Balie to open it.")
+    return stored == scripts.get_current_head()

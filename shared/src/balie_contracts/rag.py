@@ -1,0 +1,75 @@
+"""Searching and answering: the part of the RAG API that the agent depends on."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictBool, StrictFloat, StrictInt
+
+from balie_contracts.base import RequestModel, ResponseModel
+
+MAX_QUERY_CHARACTERS = 8000
+
+Scalar = StrictBool | StrictInt | StrictFloat | str
+Filter = Annotated[
+    dict[str, Scalar | list[Scalar]],
+    Field(
+        max_length=20,
+        description="Every field must match; a list matches any of its values.",
+        examples=[{"product": "cafeteira", "lang": ["pt", "en"]}],
+    ),
+]
+Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS, pattern=r"\S")]
+Audience = Literal["customer", "staff"]
+
+
+class SearchRequest(RequestModel):
+    query: Query = Field(examples=["Qual o prazo para devolver um produto?"])
+    filter: Filter | None = None
+    top_k: int = Field(4, ge=1, le=20)
+    lang: str | None = Field(
+        None, max_length=16, description="The language to prefer. Default: that of the query."
+    )
+    audience: Audience = Field(
+        "customer", description="`staff` also searches documents marked for staff only."
+    )
+
+
+class Source(ResponseModel):
+    document_id: str
+    title: str
+    section: str | None = None
+    url: str | None = None
+    page: int | None = None
+
+
+class Passage(Source):
+    text: str
+    score: float = Field(description="Orders the passages of one search; not a probability.")
+    lang: str | None = None
+    excerpt: str | None = Field(None, description="The part of `text` that best fits the query.")
+
+
+class SearchResponse(ResponseModel):
+    answerable: bool = Field(description="Whether the evidence clears the collection's gate.")
+    confidence: float = Field(description="The gate's estimate, from 0 to 1.")
+    passages: list[Passage] = Field(description="Best first, even when the gate says no.")
+
+
+class WholeCollection(ResponseModel):
+    """What cache-augmented mode puts in the prompt instead of searching."""
+
+    active: bool = Field(description="False when the collection has not opted in or is too large.")
+    passages: list[Passage]
+
+
+class AnswerRequest(RequestModel):
+    question: Query = Field(examples=["Qual o prazo para devolver um produto?"])
+    filter: Filter | None = None
+    lang: str | None = Field(None, max_length=16)
+
+
+class AnswerResponse(ResponseModel):
+    text: str
+    grounded: bool
+    handoff: bool
+    sources: list[Source] = Field(description="Only what the answer cites.")
+    mode: Literal["model", "quote", "refusal"] = Field(description="Who wrote `text`.")

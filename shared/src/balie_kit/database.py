@@ -1,0 +1,132 @@
+"""One database, SQLite or PostgreSQL, opened for short reads and short write transactions."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncEngine, AsyncSession, create_async_engine
+
+from balie_contracts.base import storable
+from balie_kit.errors import Misconfigured
+
+# What a call raises when the database cannot be reached or fails; asyncpg connects with OSError.
+DATABASE_ERRORS = (DBAPIError, PoolTimeout, OSError)
+
+_DRIVERS = {
+    "sqlite": "sqlite+aiosqlite",
+    "postgres": "postgresql+asyncpg",
+    "postgresql": "postgresql+asyncpg",
+}
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = _with_async_driver(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+        self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        # SQLite has one writer. Queueing here is fair and instant; its busy handler is neither.
+        self._write_turn: AbstractAsyncContextManager[Any] = (
+            asyncio.Lock() if self.is_sqlite else nullcontext()
+        )
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[AsyncSession]:
+        """A session with no transaction: each statement sees what is committed by then."""
+        async with AsyncSession(self._reader, expire_on_commit=False) as session:
+            yield session
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[AsyncSession]:
+        """One transaction, committed at the end. Never nest it or make a network call in it."""
+        async with self._write_turn, AsyncSession(self.engine, expire_on_commit=False) as session:
+            yield session
+            await session.commit()
+        for callback in session.info.get("after_commit", ()):
+            callback()
+
+    async def ping(self) -> None:
+        async with self.read() as session:
+            await session.execute(text("SELECT 1"))
+
+    async def close(self) -> None:
+        await self.engine.dispose()
+
+
+def after_commit(session: AsyncSession, callback: Callable[[], object]) -> None:
+    """Call `callback` once this write has committed, and not if it rolls back."""
+    session.info.setdefault("after_commit", []).append(callback)
+
+
+def upsert(session: AsyncSession, table: Any) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    is_sqlite = session.get_bind().dialect.name == "sqlite"
+    return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
+
+
+def _with_async_driver(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+        driver = _DRIVERS[parsed.get_backend_name()]
+    except (ArgumentError, KeyError, ValueError):
+        raise Misconfigured(
+            "BALIE_DATABASE_URL must look like postgresql://user:password@host/database"
+            " or sqlite:///path/to/file.db."
+        ) from None
+    # Hosting providers hand out libpq's `sslmode`, which asyncpg calls `ssl`.
+    query = {"ssl" if key == "sslmode" else key: value for key, value in parsed.query.items()}
+    return parsed.set(drivername=driver, query=query)
+
+
+def _to_json(value: Any) -> str:
+    return json.dumps(storable(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def _postgres_engine(url: URL) -> AsyncEngine:
+    return create_async_engine(
+        url,
+        pool_size=10,
+        max_overflow=5,
+        json_serializer=_to_json,
+        hide_parameters=True,
+        connect_args={
+            "timeout": 10,
+            # A frozen process must not hold its row locks for ever.
+            "server_settings": {"idle_in_transaction_session_timeout": "20s"},
+        },
+    )
+
+
+def _sqlite_engine(url: URL) -> AsyncEngine:
+    if url.database:
+        Path(url.database).parent.mkdir(parents=True, exist_ok=True)
+    engine = create_async_engine(
+        url, json_serializer=_to_json, hide_parameters=True, connect_args={"timeout": 30}
+    )
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _record: Any) -> None:
+        cursor = connection.cursor()
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=ON",
+        ):
+            cursor.execute(f"PRAGMA {pragma}")
+        cursor.close()
+
+    @event.listens_for(engine.sync_engine, "begin")
+    def take_write_lock(connection: Connection) -> None:
+        # Taken before the first read, it does the work of PostgreSQL's FOR UPDATE.
+        if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    return engine

@@ -1,0 +1,46 @@
+"""One JSON object a line on standard error. Log ids and counts, never secrets or message text."""
+
+import logging
+import sys
+import traceback
+
+import structlog
+from structlog.typing import EventDict, Processor
+
+# At INFO these log URLs and job arguments, which can hold phone numbers and tokens.
+_TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2", "arq", "apprise", "alembic", "uvicorn")
+
+
+def configure_logging(level: str = "info") -> None:
+    shared: list[Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso", key="time"),
+        _exception_without_message,
+        structlog.processors.JSONRenderer(),
+    ]
+    structlog.configure(
+        processors=shared,
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    drop_meta = structlog.stdlib.ProcessorFormatter.remove_processors_meta
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=[drop_meta, *shared]))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    for name in _TALKATIVE:
+        logging.getLogger(name).setLevel(logging.WARNING)
+
+
+def _exception_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:
+    """An exception's message can quote a customer's text, so only its type and place are kept."""
+    info = event.pop("exc_info", None)
+    if info is True:
+        info = sys.exc_info()
+    error = info[1] if isinstance(info, tuple) else info
+    if isinstance(error, BaseException):
+        frames = traceback.extract_tb(error.__traceback__)
+        event["error"] = f"{type(error).__module__}.{type(error).__qualname__}"
+        event["traceback"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+    return event

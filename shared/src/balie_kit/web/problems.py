@@ -1,0 +1,67 @@
+"""Every error leaves as an RFC 9457 problem."""
+
+import re
+from collections.abc import Mapping
+from http import HTTPStatus
+
+import structlog
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from balie_contracts.base import Problem, storable
+from balie_kit import errors
+from balie_kit.config_file import describe
+from balie_kit.database import DATABASE_ERRORS
+
+log = structlog.get_logger()
+
+MEDIA_TYPE = "application/problem+json"
+_STATUSES: dict[type[Exception], int] = {
+    errors.Invalid: 422,
+    errors.Unauthenticated: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.TooLarge: 413,
+    errors.Unsupported: 415,
+    errors.RateLimited: 429,
+    errors.Unavailable: 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
+
+
+def problem(
+    status: int, detail: str, kind: str | None = None, headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    body = Problem(
+        type=f"urn:balie:{kind}" if kind else "about:blank",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=storable(detail),
+    )
+    return JSONResponse(body.model_dump(), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+
+
+def problem_for(error: Exception) -> JSONResponse:
+    if isinstance(error, errors.BalieError):
+        status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
+        kind = re.sub(r"(?<!^)(?=[A-Z])", "-", type(error).__name__).lower()
+        return problem(status, str(error), kind)
+    if isinstance(error, RequestValidationError):
+        return problem(422, describe(error.errors()), "invalid")
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, str(error.detail), headers=error.headers)
+    log.error("request_failed", exc_info=error)
+    if isinstance(error, DATABASE_ERRORS):
+        return problem(503, "Storage is unavailable. Try again.", "unavailable")
+    return problem(500, "Something went wrong. The log has the details under this X-Request-ID.")
+
+
+def answer_errors_as_problems(app: FastAPI) -> None:
+    async def handle(_request: Request, error: Exception) -> JSONResponse:
+        return problem_for(error)
+
+    for kind in (errors.BalieError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, handle)
