@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(shell command -v uv || echo .tools/bin/uv)
+
+.PHONY: run chat install test lint format system-deps eval chaos bench constraints
+
+run: install
+	@exec $(BIN)/balie up --demo $(ARGS)
+
+chat: install
+	@exec $(BIN)/balie chat $(ARGS)
+
+install: .venv/.installed
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+system-deps:
+	sh deploy/install-test-programs.sh
+
+# Pins every dependency for every platform. Add ARGS=--upgrade for newer versions.
+constraints: | $(UV)
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header \
+		--group dev --output-file constraints.txt pyproject.toml $(ARGS)
+
+.venv/.installed: pyproject.toml constraints.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install --quiet --python .venv --constraints constraints.txt --editable . --group dev
+	@touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
