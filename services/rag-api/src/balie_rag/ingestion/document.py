@@ -1,7 +1,7 @@
 """A document as a reader hands it over, whatever file it came from."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -23,3 +23,12 @@ class Document:
     lang: str | None = None
     url: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+
+
+class Fetched(NamedTuple):
+    """A file downloaded from a URL, ready for a reader."""
+
+    name: str
+    media_type: str | None  # the Content-Type header, with its charset
+    data: bytes
+    url: str  # after redirects
