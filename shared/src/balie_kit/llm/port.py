@@ -70,3 +70,8 @@ class LanguageModel(Protocol):
         """One attempt, never retried here: the caller budgets for each. Raises `ModelError`."""
 
     async def close(self) -> None: ...
+
+
+def blocks_of(content: str | Sequence[Block]) -> Sequence[Block]:
+    """The content of a message or tool result, where a string is short for one text block."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content

@@ -1,0 +1,53 @@
+"""A server that speaks OpenAI's chat completions: vLLM, Ollama, llama.cpp."""
+
+import asyncio
+import json
+
+import httpx
+
+from balie_kit.llm.chat_reply import read_completion
+from balie_kit.llm.chat_request import Chat
+from balie_kit.llm.failures import no_answer, status_error, unreadable
+from balie_kit.llm.port import ModelRequest, ModelResponse
+
+TEMPERATURE = 0.1
+
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+
+
+class OpenAICompatible:
+    def __init__(self, name: str, base_url: str, api_key: str | None = None) -> None:
+        self.name = name
+        base = httpx.URL(base_url)
+        # All three servers print their address without the /v1 that they serve under.
+        path = base.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+        self._url = base.copy_with(path=f"{path}/chat/completions")
+        headers = {"content-type": "application/json"}
+        if api_key:
+            headers["authorization"] = f"Bearer {api_key}"
+        self._client = httpx.AsyncClient(headers=headers)
+
+    async def complete(self, request: ModelRequest, timeout: float) -> ModelResponse:
+        chat = Chat(request)
+        body = {"model": self.name, "temperature": TEMPERATURE, **chat.body}
+        try:
+            async with asyncio.timeout(timeout):
+                response = await self._client.post(
+                    self._url,
+                    content=json.dumps(body),
+                    timeout=httpx.Timeout(timeout, connect=min(timeout / 2, 5)),
+                )
+        except (httpx.RequestError, TimeoutError) as error:
+            raise no_answer(self.name, error, sent=not isinstance(error, _NEVER_SENT)) from None
+        if not response.is_success:
+            out_of_credit = b"insufficient_quota" in response.content
+            raise status_error(
+                self.name, response.status_code, response.headers, lasting=out_of_credit
+            )
+        try:
+            return read_completion(response.json(), request, chat)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise unreadable(self.name) from None
+
+    async def close(self) -> None:
+        await self._client.aclose()
