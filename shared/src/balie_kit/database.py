@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, event, make_url, text
+from sqlalchemy import URL, Connection, Executable, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -19,6 +19,7 @@ from balie_kit.errors import Misconfigured
 # What a call raises when the database cannot be reached or fails; asyncpg connects with OSError.
 DATABASE_ERRORS = (DBAPIError, PoolTimeout, OSError)
 
+_ADVISORY_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _DRIVERS = {
     "sqlite": "sqlite+aiosqlite",
     "postgres": "postgresql+asyncpg",
@@ -51,6 +52,16 @@ class Database:
             await session.commit()
         for callback in session.info.get("after_commit", ()):
             callback()
+
+    async def write_one(self, statement: Executable, values: Mapping[str, Any]) -> Sequence[Any]:
+        """One statement that commits by itself, so its locks never wait on this process."""
+        async with self._write_turn, self._reader.connect() as connection:
+            return (await connection.execute(statement, values)).all()
+
+    async def take_turns(self, session: AsyncSession, name: str) -> None:
+        """Until it ends, this write excludes others that take turns under `name`."""
+        if not self.is_sqlite:
+            await session.execute(_ADVISORY_LOCK, {"name": name})
 
     async def ping(self) -> None:
         async with self.read() as session:

@@ -1,0 +1,91 @@
+"""The whole of balie.yaml. Its top level describes the account `default`."""
+
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from balie_agent.config.agents import Agent
+from balie_agent.config.business import Business
+from balie_agent.config.environment import Expanded, Secret
+from balie_agent.config.texts import TEXTS, TextOverrides
+from balie_agent.config.tools import CustomTool
+from balie_agent.config.whatsapp import WhatsApp
+from balie_contracts.base import Name
+from balie_contracts.events import EventType
+from balie_kit.config_file import Section
+from balie_kit.errors import NotFound
+from balie_kit.keys import DEFAULT_ACCOUNT
+from balie_kit.llm.prices import Price
+
+HttpAddress = Annotated[Expanded, Field(pattern=r"^https?://[^/\s]+\S*$")]
+ToolName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
+
+
+class Shop(Section):
+    url: HttpAddress | None = None
+    token: Secret | None = None
+    honours_idempotency_keys: bool = False
+    timeout_seconds: PositiveFloat = 10
+
+
+class Handoff(Section):
+    alert_after_minutes: PositiveFloat = 15
+    return_after_idle_hours: PositiveFloat = 24
+
+
+class EventWebhook(Section):
+    url: HttpAddress
+    secret: Secret
+    events: list[EventType] = Field(default_factory=lambda: list(get_args(EventType)))
+
+
+class Account(Section):
+    business: Business = Business()
+    agents: dict[Name, Agent] = Field(default_factory=lambda: {"support": Agent()}, min_length=1)
+    tools: dict[ToolName, CustomTool] = Field(default_factory=dict)
+    shop: Shop = Shop()
+    whatsapp: WhatsApp = WhatsApp()
+    handoff: Handoff = Handoff()
+    approvals_expire_after_hours: PositiveFloat = 72
+    texts: TextOverrides = Field(default_factory=dict)
+    notify: list[Secret] = Field(default_factory=list)  # Apprise URLs
+    webhooks: list[EventWebhook] = Field(default_factory=list)
+    rag_key: Secret | None = None
+    retention_days: PositiveInt | None = None
+
+    @property
+    def first_agent(self) -> str:
+        return next(iter(self.agents))
+
+    def text(self, key: str, language: str, **values: str) -> str:
+        overrides = next((texts for lang, texts in self.texts.items() if lang == language), {})
+        return overrides.get(key, TEXTS[key][language]).format(**values)
+
+
+class Concurrency(Section):
+    total: PositiveInt = 50
+    per_customer: PositiveInt = 5
+    # A customer may start this many runs at once; after that, one every so many seconds.
+    burst: PositiveInt = 30
+    seconds_between_runs: float = Field(6, ge=0)
+
+
+class Config(Account):
+    accounts: dict[Name, Account] = Field(default_factory=dict)
+    concurrency: Concurrency = Concurrency()
+    prices: dict[str, Price] = Field(default_factory=dict)
+    knowledge: Any = None  # the RAG API validates this
+
+    @model_validator(mode="after")
+    def _default_is_the_top_level(self) -> Self:
+        if DEFAULT_ACCOUNT in self.accounts:
+            raise ValueError("accounts: `default` is the top level of the file; use another name")
+        return self
+
+    def all_accounts(self) -> dict[str, Account]:
+        return {DEFAULT_ACCOUNT: self, **self.accounts}
+
+    def account(self, name: str) -> Account:
+        if found := self if name == DEFAULT_ACCOUNT else self.accounts.get(name):
+            return found
+        raise NotFound(f"The account `{name}` is not in balie.yaml.")

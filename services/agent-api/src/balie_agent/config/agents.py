@@ -1,0 +1,70 @@
+"""An agent: its policy, knowledge, tools and limits."""
+
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from balie_agent.config.business import Language
+from balie_contracts.base import Name
+from balie_contracts.rag import Filter
+from balie_kit.config_file import Section
+
+Amount = Annotated[Decimal, Field(ge=0, le=1_000_000)]
+Principal = Literal["customer", "service", "support", "admin"]
+Wording = str | dict[Language, str]
+
+
+def in_language(wording: Wording, language: str) -> str:
+    if isinstance(wording, str):
+        return wording
+    by_language: dict[str, str] = {str(key): text for key, text in wording.items()}
+    return by_language.get(language) or by_language.get("en") or next(iter(wording.values()), "")
+
+
+class Limits(Section):
+    turns: PositiveInt = 12
+    tokens: PositiveInt = 100_000
+    output_tokens: PositiveInt = 4096
+    seconds: PositiveFloat = 180
+    call_seconds: PositiveFloat = 60
+    daily_spend_usd: Amount = Decimal(50)
+    clarifying_questions: int = Field(1, ge=0)
+    history_messages: int = Field(20, ge=0)
+
+
+class AutomaticRefunds(Section):
+    """Refunds within all of these need no approval. A day is the last 24 hours."""
+
+    per_order: Amount
+    per_customer_per_day: Amount
+    per_day: Amount | None = None
+    currency: str | None = None  # if set, an order in another currency needs approval
+
+
+class Refunds(Section):
+    statuses: list[str] = Field(default_factory=lambda: ["delivered"])
+    max_age_days: PositiveInt | None = None
+    undated_orders: Literal["need_approval", "qualify"] = "need_approval"
+    automatic: AutomaticRefunds | None = None
+    approvers: list[Literal["admin", "support"]] = Field(["admin", "support"], min_length=1)
+
+
+class EscalationTopic(Section):
+    examples: list[Annotated[str, Field(pattern=r"\w")]] = Field(min_length=1, max_length=100)
+    text: Wording | None = None
+    similarity: float = Field(0.85, gt=0, le=1)
+
+
+class Agent(Section):
+    policy: str = ""
+    collection: Name | None = "default"  # none: an agent with tools only
+    filter: Filter = Field(default_factory=dict)
+    tools: list[str] | None = None  # none: the built-in ones that the account can serve
+    tool_roles: dict[str, list[Principal]] = Field(default_factory=dict)  # others: anyone
+    limits: Limits = Limits()
+    refunds: Refunds = Refunds()
+    always_escalate: dict[str, EscalationTopic] = Field(default_factory=dict)
+    draft_only: bool = False
+    only_numbers: list[str] | None = None
+    show_attachments_to_model: bool = False

@@ -1,0 +1,27 @@
+"""`${NAME}` in balie.yaml stands for an environment variable, which keeps secrets out of it."""
+
+import os
+import re
+from typing import Annotated, Any
+
+from dotenv import dotenv_values
+from pydantic import BeforeValidator, SecretStr
+
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def read_variable(name: str) -> str:
+    value = os.environ.get(name) or dotenv_values(".env", encoding="utf-8-sig").get(name)
+    if not value:
+        raise ValueError(f"${{{name}}} is not set; add it to the environment or to .env")
+    return value
+
+
+def _expand(value: Any) -> Any:
+    if isinstance(value, str):
+        return VARIABLE.sub(lambda match: read_variable(match[1]), value)
+    return value
+
+
+Expanded = Annotated[str, BeforeValidator(_expand)]
+Secret = Annotated[SecretStr, BeforeValidator(_expand)]

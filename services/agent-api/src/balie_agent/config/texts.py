@@ -1,0 +1,174 @@
+"""The fixed wording that customers get. Any of it can be replaced under `texts:`."""
+
+from string import Formatter
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from balie_agent.config.business import Language
+
+TEXTS: dict[str, dict[str, str]] = {
+    "introduction": {
+        "pt": "Sou um assistente automático. Para falar com uma pessoa, escreva “atendente”.",
+        "nl": "Ik ben een automatische assistent. Typ ‘medewerker’ om een mens te spreken.",
+        "es": "Soy un asistente automático. Para hablar con una persona, escribe «agente».",
+        "en": "I’m an automated assistant. To reach a person, type “human”.",
+    },
+    "greeting": {
+        "pt": "Olá! Como posso ajudar?",
+        "nl": "Hallo! Waarmee kan ik helpen?",
+        "es": "¡Hola! ¿En qué puedo ayudarte?",
+        "en": "Hello! How can I help?",
+    },
+    "thanks": {
+        "pt": "De nada! Se precisar, é só escrever.",
+        "nl": "Graag gedaan! Stuur gerust een bericht als er nog iets is.",
+        "es": "¡De nada! Escríbenos si necesitas algo más.",
+        "en": "You’re welcome! Just write if you need anything else.",
+    },
+    "acknowledgement": {
+        "pt": "Certo! Se precisar, é só escrever.",
+        "nl": "Prima! Stuur gerust een bericht als er nog iets is.",
+        "es": "¡De acuerdo! Escríbenos si necesitas algo más.",
+        "en": "All right! Just write if you need anything else.",
+    },
+    "quote": {
+        "pt": "Este trecho da nossa central de ajuda pode responder:",
+        "nl": "Dit citaat uit onze hulppagina’s geeft mogelijk antwoord:",
+        "es": "Este fragmento de nuestro centro de ayuda puede responderte:",
+        "en": "This excerpt from our help pages may answer that:",
+    },
+    "source": {"pt": "Fonte", "nl": "Bron", "es": "Fuente", "en": "Source"},
+    "dont_know": {
+        "pt": "Não sei responder a isso.",
+        "nl": "Dat weet ik niet.",
+        "es": "No sé la respuesta.",
+        "en": "I don’t know the answer to that.",
+    },
+    "failure": {
+        "pt": "Desculpe, não consegui concluir isso.",
+        "nl": "Sorry, het is me niet gelukt dit af te ronden.",
+        "es": "Lo siento, no he podido completar esto.",
+        "en": "Sorry, I couldn’t finish this.",
+    },
+    "escalation": {
+        "pt": "Este assunto precisa de uma pessoa.",
+        "nl": "Hier moet een mens naar kijken.",
+        "es": "Este asunto necesita a una persona.",
+        "en": "This needs a person.",
+    },
+    "handoff": {
+        "pt": "Uma pessoa da nossa equipe vai ajudar você por aqui.",
+        "nl": "Een medewerker helpt je hier verder.",
+        "es": "Una persona de nuestro equipo te ayudará por aquí.",
+        "en": "A person from our team will help you here.",
+    },
+    "closed": {
+        "pt": "Estamos fora do horário de atendimento. Voltamos: {day}, às {time}.",
+        "nl": "We zijn nu gesloten en zijn er weer op {day} om {time}.",
+        "es": "Ahora estamos fuera de horario. Volvemos el {day} a las {time}.",
+        "en": "We’re closed now, and back on {day} at {time}.",
+    },
+    "off_topic": {
+        "pt": "Só posso ajudar com assuntos da nossa empresa. Tem alguma dúvida sobre ela?",
+        "nl": "Ik kan alleen helpen met vragen over ons bedrijf. Heb je daar een vraag over?",
+        "es": "Solo puedo ayudar con temas de nuestra empresa. ¿Tienes alguna duda sobre ella?",
+        "en": "I can only help with matters of our business. Do you have a question about it?",
+    },
+    "please_type": {
+        "pt": "Não consigo ouvir esse áudio. Pode escrever a sua mensagem?",
+        "nl": "Ik kan dit spraakbericht niet beluisteren. Wil je je bericht typen?",
+        "es": "No puedo escuchar este audio. ¿Puedes escribir tu mensaje?",
+        "en": "I can’t listen to this voice note. Could you type your message?",
+    },
+    "please_describe": {
+        "pt": "Recebi, mas não consigo abrir esse tipo de mensagem. Pode escrever do que precisa?",
+        "nl": "Ontvangen, maar dit soort bericht kan ik niet openen. Wil je typen wat je nodig hebt?",
+        "es": "Recibido, pero no puedo abrir este tipo de mensaje. ¿Puedes escribir qué necesitas?",
+        "en": "Received, but I can’t open this kind of message. Could you type what you need?",
+    },
+    "share_contact": {
+        "pt": "Para encontrar os seus pedidos, preciso que você compartilhe o seu contato.",
+        "nl": "Deel je contactgegevens, dan kan ik je bestellingen opzoeken.",
+        "es": "Para encontrar tus pedidos, necesito que compartas tu contacto.",
+        "en": "To find your orders, I need you to share your contact.",
+    },
+    "opted_out": {
+        "pt": "Certo, não enviaremos mais mensagens. Para voltar a receber, escreva “começar”.",
+        "nl": "We sturen je geen berichten meer. Typ ‘start’ om ze weer te ontvangen.",
+        "es": "De acuerdo, no te enviaremos más mensajes. Para reanudar, escribe «empezar».",
+        "en": "We won’t message you any more. To start again, type “start”.",
+    },
+    "refund": {
+        "pt": "reembolso de {amount} do pedido {order}",
+        "nl": "terugbetaling van {amount} voor bestelling {order}",
+        "es": "reembolso de {amount} del pedido {order}",
+        "en": "refund of {amount} for order {order}",
+    },
+    "effect_done": {
+        "pt": "Concluído: {what}.",
+        "nl": "Uitgevoerd: {what}.",
+        "es": "Hecho: {what}.",
+        "en": "Done: {what}.",
+    },
+    "effect_repeated": {
+        "pt": "Já tinha sido feito, e não foi repetido: {what}.",
+        "nl": "Was al uitgevoerd, en is niet herhaald: {what}.",
+        "es": "Ya se había hecho, y no se ha repetido: {what}.",
+        "en": "Already done, and not repeated: {what}.",
+    },
+    "effect_waiting": {
+        "pt": "Aguardando a aprovação da nossa equipe: {what}. Avisaremos você por aqui.",
+        "nl": "Wacht op goedkeuring van ons team: {what}. Je hoort het hier.",
+        "es": "Pendiente de aprobación por nuestro equipo: {what}. Te avisaremos por aquí.",
+        "en": "Waiting for our team’s approval: {what}. We’ll let you know here.",
+    },
+    "effect_unknown": {
+        "pt": "Ainda sem confirmação: {what}. Estamos verificando e avisaremos você por aqui.",
+        "nl": "Nog niet bevestigd: {what}. We zoeken het uit en laten het je hier weten.",
+        "es": "Aún sin confirmar: {what}. Lo estamos comprobando y te avisaremos por aquí.",
+        "en": "Not confirmed yet: {what}. We’re checking, and will let you know here.",
+    },
+    "effect_refused": {
+        "pt": "Não foi possível realizar: {what}.",
+        "nl": "Kon niet worden uitgevoerd: {what}.",
+        "es": "No se ha podido realizar: {what}.",
+        "en": "Could not be carried out: {what}.",
+    },
+    "effect_rejected": {
+        "pt": "Nossa equipe não aprovou: {what}.",
+        "nl": "Niet goedgekeurd door ons team: {what}.",
+        "es": "Nuestro equipo no ha aprobado: {what}.",
+        "en": "Our team did not approve: {what}.",
+    },
+    "effect_expired": {
+        "pt": "Não foi analisado a tempo, e por isso não foi feito: {what}.",
+        "nl": "Niet op tijd beoordeeld, en daarom niet uitgevoerd: {what}.",
+        "es": "No se revisó a tiempo, y por eso no se ha hecho: {what}.",
+        "en": "Not reviewed in time, and so not carried out: {what}.",
+    },
+    "request_filed": {
+        "pt": "Sua solicitação foi registrada para a nossa equipe.",
+        "nl": "Je verzoek is doorgegeven aan ons team.",
+        "es": "Tu solicitud ha quedado registrada para nuestro equipo.",
+        "en": "Your request has been filed for our team.",
+    },
+}
+
+
+def _placeholders(text: str) -> set[str]:
+    return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
+
+
+def _check(overrides: dict[str, str]) -> dict[str, str]:
+    for key, text in overrides.items():
+        if key not in TEXTS:
+            raise ValueError(f"there is no text `{key}`; use {', '.join(TEXTS)}")
+        allowed = _placeholders(TEXTS[key]["en"])
+        if not text.strip() or _placeholders(text) - allowed:
+            names = ", ".join(f"{{{name}}}" for name in sorted(allowed)) or "none"
+            raise ValueError(f"`{key}` needs some text, with only these placeholders: {names}")
+    return overrides
+
+
+TextOverrides = dict[Language, Annotated[dict[str, str], AfterValidator(_check)]]

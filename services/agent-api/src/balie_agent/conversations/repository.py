@@ -1,0 +1,36 @@
+"""Reading and locking conversations. Nothing here commits."""
+
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.schema.conversations import Author, Conversation, Message, MessageStatus
+from balie_kit import clock
+from balie_kit.errors import NotFound
+
+
+async def lock_conversation(session: AsyncSession, account: str, id: str) -> Conversation:
+    query = select(Conversation).where(Conversation.id == id, Conversation.account == account)
+    locked = query.with_for_update(key_share=True).execution_options(populate_existing=True)
+    if conversation := await session.scalar(locked):
+        return conversation
+    raise NotFound("There is no conversation with this id.")
+
+
+def add_message(
+    session: AsyncSession,
+    conversation: Conversation,
+    author: Author,
+    status: MessageStatus,
+    text: str,
+    **columns: Any,
+) -> Message:
+    """Stores a message and sends nothing; `Outbox.say` does both."""
+    conversation.active_at = clock.now()
+    columns = {"sent_at": conversation.active_at, **columns}
+    message = Message(
+        conversation_id=conversation.id, author=author, status=status, text=text, **columns
+    )
+    session.add(message)
+    return message

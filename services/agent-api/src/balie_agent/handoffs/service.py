@@ -1,0 +1,76 @@
+"""Moves a locked conversation from the bot to `waiting`, to a person, and back."""
+
+from datetime import timedelta
+
+from babel.dates import format_skeleton, format_time
+from prometheus_client import Counter
+from sqlalchemy import update
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Config
+from balie_agent.outbox.service import Outbox
+from balie_agent.schema.conversations import Conversation
+from balie_agent.schema.runs import Run
+from balie_kit import clock
+from balie_kit.database import after_commit
+
+HANDOFFS = Counter("balie_handoffs", "Conversations left for a person")
+# A customer who writes again after this long, with still nobody there, hears from us again.
+_REMIND_AFTER = timedelta(hours=24)
+
+
+class Handoffs:
+    def __init__(self, config: Config, outbox: Outbox) -> None:
+        self._config = config
+        self._outbox = outbox
+
+    def request(self, session: AsyncSession, conversation: Conversation, reason: str) -> None:
+        """Asks for a person, unless one is asked for or there already. Sends the customer nothing."""
+        if conversation.state != "bot":
+            return
+        conversation.state = "waiting"
+        conversation.handoff_reason = reason
+        conversation.waiting_since = conversation.active_at = clock.now()
+        notice = f"A customer is waiting for a person: {reason}"
+        data = {"reason": reason}
+        self._outbox.publish(
+            session, conversation.account, conversation.id, "handoff", data, notice
+        )
+        after_commit(session, HANDOFFS.inc)
+
+    def take_notice(self, conversation: Conversation) -> str | None:
+        """The notice for the caller to send, or None if the customer has had it."""
+        noticed_at = conversation.noticed_at
+        if conversation.state == "human" or (
+            noticed_at and clock.now() < noticed_at + _REMIND_AFTER
+        ):
+            return None
+        conversation.noticed_at = clock.now()
+        return self.notice(conversation)
+
+    def notice(self, conversation: Conversation) -> str:
+        account, language = self._config.account(conversation.account), conversation.language
+        notice = account.text("handoff", language)
+        if opening := account.business.next_opening(clock.now()):
+            day = format_skeleton("MMMEd", opening.replace(tzinfo=None), locale=language)
+            time = format_time(opening.time(), "HH:mm", locale=language)
+            notice += " " + account.text("closed", language, day=day, time=time)
+        return notice
+
+    async def take_over(self, session: AsyncSession, conversation: Conversation, by: str) -> None:
+        """From this commit on, the bot sends and does nothing more here."""
+        conversation.state = "human"
+        conversation.assignee = by
+        conversation.active_at = clock.now()
+        await session.execute(
+            update(Run)
+            .where(Run.conversation_id == conversation.id, Run.status.in_(["pending", "running"]))
+            .values(stop_reason="taken_over", not_before=clock.now())
+        )
+        await self._outbox.cancel_bot_replies(session, conversation)
+
+    def hand_back(self, conversation: Conversation) -> None:
+        conversation.state = "bot"
+        conversation.returned_at = clock.now()
+        conversation.assignee = conversation.handoff_reason = None
+        conversation.waiting_since = conversation.noticed_at = conversation.alerted_at = None

@@ -1,0 +1,97 @@
+"""Gives each message of a customer to a run, in the transaction that stores the message."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Select, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Config
+from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.runs import Run
+from balie_agent.work.ports import Wake
+from balie_kit import clock
+from balie_kit.columns import new_id
+from balie_kit.database import after_commit
+from balie_kit.language import detect_language
+
+QUEUE = "runs"
+PREFETCH_QUEUE = "prefetch"
+
+
+class Intake:
+    """The caller has locked the conversation, and has loaded the customer in the same session."""
+
+    def __init__(self, config: Config, wake: Wake) -> None:
+        self._config = config
+        self._wake = wake
+
+    async def add_to_burst(
+        self,
+        session: AsyncSession,
+        conversation: Conversation,
+        customer: Customer,
+        message: Message,
+    ) -> Run | None:
+        """Chat messages that follow each other closely share a run. None if a person has it."""
+        if conversation.state == "human":
+            follow_language(conversation, message.text)
+            return None
+        timing = self._config.account(conversation.account).whatsapp
+        quiet_at = clock.after(timing.quiet_seconds)
+        run = await session.scalar(waiting_burst(conversation.id).with_for_update())
+        if run is None:
+            run = self.start_run(
+                session, conversation, customer, message, principal="customer", owner=customer.id
+            )
+        else:
+            follow_language(conversation, message.text)
+            message.run_id = run.id
+        latest = run.created_at + timedelta(seconds=timing.max_wait_seconds)
+        run.not_before = max(run.not_before, min(quiet_at, latest))
+        run.wants_prefetch = True
+        after_commit(session, lambda: self._wake(PREFETCH_QUEUE, conversation.id))
+        return run
+
+    def start_run(
+        self,
+        session: AsyncSession,
+        conversation: Conversation,
+        customer: Customer,
+        message: Message,
+        **columns: Any,
+    ) -> Run:
+        follow_language(conversation, message.text)
+        run = Run(
+            id=new_id("run"),
+            account=conversation.account,
+            agent=conversation.agent,
+            conversation_id=conversation.id,
+            not_before=self._next_turn(customer),
+            created_at=clock.now(),
+            **columns,
+        )
+        session.add(run)
+        message.run_id = run.id
+        after_commit(session, lambda: self._wake(QUEUE, run.id))
+        return run
+
+    def _next_turn(self, customer: Customer) -> datetime:
+        """A flood is spread out, not dropped."""
+        limits, now = self._config.concurrency, clock.now()
+        gap = timedelta(seconds=limits.seconds_between_runs)
+        customer.paced_until = max(customer.paced_until or now, now) + gap
+        return max(now, customer.paced_until - gap * limits.burst)
+
+
+def waiting_burst(conversation_id: str) -> Select[Run]:
+    return select(Run).where(
+        Run.conversation_id == conversation_id,
+        Run.status == "pending",
+        Run.principal == "customer",
+        Run.stop_reason.is_(None),
+    )
+
+
+def follow_language(conversation: Conversation, text: str) -> None:
+    conversation.language = detect_language(text) or conversation.language

@@ -1,0 +1,98 @@
+"""The daily spend cap. Money is held before a paid call, and settled after it.
+
+Each change is one statement outside any transaction, because all of an agent's runs share the row.
+A crash between holding and settling leaves the money held for the day, which errs on the safe side.
+"""
+
+from datetime import date
+from decimal import Decimal
+
+from sqlalchemy import ColumnElement, and_, bindparam, update
+
+from balie_agent.config.accounts import Config
+from balie_agent.outbox.service import Outbox
+from balie_agent.schema.runs import DailySpend
+from balie_kit import clock
+from balie_kit.columns import Usd
+from balie_kit.database import Database, upsert
+
+WARNING_PERCENT = 80
+
+_ROW: ColumnElement[bool] = and_(
+    DailySpend.account == bindparam("of_account"),
+    DailySpend.agent == bindparam("of_agent"),
+    DailySpend.day == bindparam("of_day"),
+)
+_AMOUNT = bindparam("amount", type_=Usd)
+_HOLD = (
+    update(DailySpend)
+    .where(_ROW, DailySpend.spent_usd + DailySpend.held_usd <= bindparam("room", type_=Usd))
+    .values(held_usd=DailySpend.held_usd + _AMOUNT)
+    .returning(DailySpend.day)
+)
+_SETTLE = (
+    update(DailySpend)
+    .where(_ROW)
+    .values(
+        held_usd=DailySpend.held_usd - _AMOUNT,
+        spent_usd=DailySpend.spent_usd + bindparam("cost", type_=Usd),
+    )
+    .returning(DailySpend.spent_usd, DailySpend.alerted_percent)
+)
+
+
+class Spend:
+    def __init__(self, database: Database, config: Config, outbox: Outbox) -> None:
+        self._database = database
+        self._config = config
+        self._outbox = outbox
+        self._opened: dict[tuple[str, str], date] = {}
+
+    def today(self, account: str) -> date:
+        return clock.now().astimezone(self._config.account(account).business.timezone).date()
+
+    async def hold(self, account: str, agent: str, day: date, amount: Decimal) -> bool:
+        """False if the cap has no room for it."""
+        if self._opened.get((account, agent)) != day:
+            async with self._database.write() as session:
+                row = upsert(session, DailySpend).values(account=account, agent=agent, day=day)
+                await session.execute(row.on_conflict_do_nothing())
+            self._opened[account, agent] = day
+        values = {"amount": amount, "room": self._cap(account, agent) - amount}
+        return bool(await self._database.write_one(_HOLD, _row(account, agent, day) | values))
+
+    async def settle(
+        self, account: str, agent: str, day: date, held: Decimal, cost: Decimal
+    ) -> None:
+        values = _row(account, agent, day) | {"amount": held, "cost": cost}
+        [(spent, alerted)] = await self._database.write_one(_SETTLE, values)
+        cap = self._cap(account, agent)
+        if alerted < WARNING_PERCENT and spent * 100 >= cap * WARNING_PERCENT:
+            text = f"The agent `{agent}` has spent {spent:.2f} of its {cap} USD for today."
+            await self._alert_once(account, agent, day, WARNING_PERCENT, "spend_warning", text)
+
+    async def report_cap_reached(self, account: str, agent: str, day: date) -> None:
+        cap = self._cap(account, agent)
+        text = f"The agent `{agent}` has no room left in today's {cap} USD, and is quoting instead."
+        await self._alert_once(account, agent, day, 100, "spend_cap_reached", text)
+
+    def _cap(self, account: str, agent: str) -> Decimal:
+        settings = self._config.account(account).agents.get(agent)
+        return settings.limits.daily_spend_usd if settings else Decimal(0)
+
+    async def _alert_once(
+        self, account: str, agent: str, day: date, percent: int, kind: str, text: str
+    ) -> None:
+        mark = (
+            update(DailySpend)
+            .filter_by(account=account, agent=agent, day=day)
+            .where(DailySpend.alerted_percent < percent)
+            .values(alerted_percent=percent)
+        )
+        async with self._database.write() as session:
+            if await session.scalar(mark.returning(DailySpend.day)):
+                self._outbox.alert(session, account, kind, text)
+
+
+def _row(account: str, agent: str, day: date) -> dict[str, object]:
+    return {"of_account": account, "of_agent": agent, "of_day": day}

@@ -1,0 +1,104 @@
+"""Customers, their conversations, and every message in them."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, LargeBinary, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from balie_agent.schema.base import Base, only_where
+from balie_kit.columns import SafeText, SerialId
+
+Channel = Literal["whatsapp", "rest"]
+State = Literal["bot", "waiting", "human"]
+# `system` is code speaking to the customer: a handoff notice, or the outcome of an effect.
+Author = Literal["customer", "bot", "system", "staff"]
+# The customer never sees a `note`, `draft` or `cancelled` message.
+MessageStatus = Literal[
+    "received", "note", "draft", "cancelled", "queued", "sent", "delivered", "read", "failed"
+]
+
+
+class Customer(Base):
+    __tablename__ = "agent_customers"
+    __table_args__ = (
+        UniqueConstraint("account", "user_id"),
+        UniqueConstraint("account", "vouched_as"),
+        Index(None, "account", "phone"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    account: Mapped[str]
+    user_id: Mapped[str | None]  # WhatsApp's business-scoped user ID
+    vouched_as: Mapped[str | None]  # a digest of the identifiers that a calling service gave
+    # Only ever what WhatsApp verified or a service vouched for, never what someone typed.
+    phone: Mapped[str | None]  # digits, country code first
+    email: Mapped[str | None]
+    external_id: Mapped[str | None]
+    name: Mapped[str | None]
+    opted_out_at: Mapped[datetime | None]
+    paced_until: Mapped[datetime | None]  # moves ahead with each run, to throttle a flood
+    created_at: Mapped[datetime]
+
+
+class Conversation(Base):
+    __tablename__ = "agent_conversations"
+    __table_args__ = (
+        UniqueConstraint("customer_id", "number_id"),
+        Index(None, "account", "state", "active_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    account: Mapped[str]
+    agent: Mapped[str]
+    channel: Mapped[Channel] = mapped_column(SafeText)
+    customer_id: Mapped[str] = mapped_column(ForeignKey(Customer.id))
+    number_id: Mapped[str | None]  # the business's WhatsApp phone number ID
+    language: Mapped[str]
+    state: Mapped[State] = mapped_column(SafeText, default="bot")
+    assignee: Mapped[str | None]
+    handoff_reason: Mapped[str | None]
+    waiting_since: Mapped[datetime | None]
+    noticed_at: Mapped[datetime | None]  # when the customer was told that a person will help
+    alerted_at: Mapped[datetime | None]  # when staff were told that nobody picked it up
+    returned_at: Mapped[datetime | None]  # when it last went back to the bot
+    introduced: Mapped[bool] = mapped_column(default=False)
+    customer_wrote_at: Mapped[datetime | None]  # by the channel's clock; opens the 24-hour window
+    active_at: Mapped[datetime]
+    created_at: Mapped[datetime]
+
+
+class Message(Base):
+    __tablename__ = "agent_messages"
+    __table_args__ = (
+        Index(None, "conversation_id", "sent_at"),
+        Index(None, "external_id", **only_where("external_id IS NOT NULL")),
+        {"sqlite_autoincrement": True},
+    )
+
+    id: Mapped[int] = mapped_column(SerialId, primary_key=True)
+    conversation_id: Mapped[str] = mapped_column(ForeignKey(Conversation.id, ondelete="CASCADE"))
+    author: Mapped[Author] = mapped_column(SafeText)
+    author_name: Mapped[str | None]
+    status: Mapped[MessageStatus] = mapped_column(SafeText)
+    # Incoming: the channel's type. Outgoing: `text`, `request_contact` or `template`.
+    kind: Mapped[str] = mapped_column(default="text")
+    text: Mapped[str]  # Markdown going out; for media, the caption or transcript
+    # By key: `sources`, `quoted` (the text replied to), `template`, `error`.
+    details: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    external_id: Mapped[str | None]
+    run_id: Mapped[str | None] = mapped_column(index=True)  # the run that consumed or wrote it
+    preparing: Mapped[bool] = mapped_column(default=False)  # its media is still being fetched
+    sent_at: Mapped[datetime]
+
+
+class Attachment(Base):
+    __tablename__ = "agent_attachments"
+
+    message_id: Mapped[int] = mapped_column(
+        SerialId, ForeignKey(Message.id, ondelete="CASCADE"), primary_key=True
+    )
+    media_type: Mapped[str]
+    filename: Mapped[str | None]
+    size: Mapped[int]
+    content: Mapped[bytes] = mapped_column(LargeBinary, deferred=True)

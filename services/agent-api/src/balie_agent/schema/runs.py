@@ -1,0 +1,113 @@
+"""Runs, their steps, and what agents may spend."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, Literal
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from balie_agent.schema.base import Base, only_where
+from balie_agent.schema.conversations import Conversation
+from balie_contracts.runs import Outcome, RunStatus
+from balie_kit.columns import SafeText, Usd
+
+StopReason = Literal["cancelled", "taken_over", "paused", "not_listed", "withdrawn"]
+
+
+class Run(Base):
+    __tablename__ = "agent_runs"
+    __table_args__ = (
+        UniqueConstraint("account", "idempotency_key"),
+        Index(
+            "uq_agent_runs_one_running",
+            "conversation_id",
+            unique=True,
+            **only_where("status = 'running'"),
+        ),
+        Index(None, "status", "not_before"),
+        Index(None, "account", "created_at"),
+        Index(None, "conversation_id", "created_at"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    account: Mapped[str]
+    agent: Mapped[str]
+    conversation_id: Mapped[str] = mapped_column(ForeignKey(Conversation.id, ondelete="CASCADE"))
+    principal: Mapped[str]  # `customer`, or the role of the key that started it
+    owner: Mapped[str]  # whose share of the workers it uses: a customer's or a key's
+    idempotency_key: Mapped[str | None]
+    request_digest: Mapped[str | None]
+
+    status: Mapped[RunStatus] = mapped_column(SafeText, default="pending")
+    not_before: Mapped[datetime]
+    lease_until: Mapped[datetime | None]
+    fence: Mapped[int] = mapped_column(default=0)  # raised by each claim, checked by each write
+    recoveries: Mapped[int] = mapped_column(default=0)
+    stop_reason: Mapped[StopReason | None] = mapped_column(SafeText)
+    wants_prefetch: Mapped[bool] = mapped_column(default=False)
+    prefetched: Mapped[dict[str, Any] | None]
+
+    outcome: Mapped[Outcome | None] = mapped_column(SafeText)
+    failure_reason: Mapped[str | None]
+    final_answer: Mapped[str | None]
+    sources: Mapped[list[Any]] = mapped_column(default=list)
+    handoff: Mapped[bool] = mapped_column(default=False)
+    unanswered: Mapped[str | None]  # the question, when the documents had no answer to it
+    tool_calls: Mapped[list[Any]] = mapped_column(default=list)  # in short, for later runs
+    turns_used: Mapped[int] = mapped_column(default=0)
+    tokens_used: Mapped[int] = mapped_column(default=0)
+    cost_usd: Mapped[Decimal] = mapped_column(Usd, default=Decimal(0))
+
+    created_at: Mapped[datetime]
+    started_at: Mapped[datetime | None]
+    ended_at: Mapped[datetime | None]
+
+
+class Step(Base):
+    """Only ever appended. `runs.transcript` lists the kinds."""
+
+    __tablename__ = "agent_steps"
+
+    run_id: Mapped[str] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    kind: Mapped[str]
+    data: Mapped[dict[str, Any]]
+    tokens: Mapped[int]
+    cost_usd: Mapped[Decimal] = mapped_column(Usd)
+    created_at: Mapped[datetime]
+
+
+class StoredResult(Base):
+    """A tool result too large to show at once, for `read_data`."""
+
+    __tablename__ = "agent_stored_results"
+
+    token: Mapped[str] = mapped_column(primary_key=True)
+    conversation_id: Mapped[str] = mapped_column(
+        ForeignKey(Conversation.id, ondelete="CASCADE"), index=True
+    )
+    pages: Mapped[list[Any]]
+    created_at: Mapped[datetime]
+
+
+class DailySpend(Base):
+    __tablename__ = "agent_daily_spend"
+
+    account: Mapped[str] = mapped_column(primary_key=True)
+    agent: Mapped[str] = mapped_column(primary_key=True)
+    day: Mapped[date] = mapped_column(primary_key=True)  # in the business's time zone
+    spent_usd: Mapped[Decimal] = mapped_column(Usd, default=Decimal(0))
+    held_usd: Mapped[Decimal] = mapped_column(Usd, default=Decimal(0))
+    alerted_percent: Mapped[int] = mapped_column(default=0)
+
+
+class Pause(Base):
+    """An agent is paused while it has a row here."""
+
+    __tablename__ = "agent_pauses"
+
+    account: Mapped[str] = mapped_column(primary_key=True)
+    agent: Mapped[str] = mapped_column(primary_key=True)
+    paused_by: Mapped[str]
+    paused_at: Mapped[datetime]

@@ -1,0 +1,1 @@
+"""What WhatsApp sent us, item by item."""

@@ -1,0 +1,63 @@
+"""What every part of the agent API is built from, and what a part contributes."""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter
+
+from balie_agent.adapters.rag_client import RagClient
+from balie_agent.config.accounts import Config
+from balie_agent.handoffs.service import Handoffs
+from balie_agent.outbox.service import Outbox
+from balie_agent.runs.intake import Intake
+from balie_agent.runs.spend import Spend
+from balie_agent.settings import Settings
+from balie_agent.work.ports import Chore, Wake, WorkQueue
+from balie_kit.database import Database
+from balie_kit.web.auth import SessionLookup
+
+
+@dataclass(frozen=True)
+class Core:
+    settings: Settings
+    config: Config
+    database: Database
+    wake: Wake
+    outbox: Outbox
+    handoffs: Handoffs
+    intake: Intake
+    spend: Spend
+    rag: RagClient
+    closing: AsyncExitStack  # push what must be closed at shutdown
+
+
+@dataclass(frozen=True)
+class Part:
+    routers: Sequence[APIRouter] = ()
+    queues: Sequence[WorkQueue[Any]] = ()
+    chores: Sequence[Chore] = ()
+    sessions: SessionLookup | None = None
+
+
+def build_core(settings: Settings, wake: Wake) -> Core:
+    config = settings.load_config()
+    database = Database(settings.database_url_of("agent"))
+    rag = RagClient(settings.rag_url, config)
+    closing = AsyncExitStack()
+    closing.push_async_callback(database.close)
+    closing.push_async_callback(rag.close)
+    outbox = Outbox(config, wake)
+    return Core(
+        settings=settings,
+        config=config,
+        database=database,
+        wake=wake,
+        outbox=outbox,
+        handoffs=Handoffs(config, outbox),
+        intake=Intake(config, wake),
+        spend=Spend(database, config, outbox),
+        rag=rag,
+        closing=closing,
+    )

@@ -1,0 +1,109 @@
+"""Claims and runs work: when woken, when something falls due, and once a second regardless."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import structlog
+
+from balie_agent.work.ports import Chore, WorkQueue
+from balie_kit import clock
+
+log = structlog.get_logger()
+
+SWEEP_SECONDS = 1.0
+
+
+class _Dispatcher:
+    def __init__(self, queue: WorkQueue[Any]) -> None:
+        self.queue = queue
+        self.woken = asyncio.Event()
+        self.jobs: set[asyncio.Task[None]] = set()
+        self.stopping = False
+
+    async def dispatch(self) -> None:
+        while not self.stopping:
+            self.woken.clear()
+            wait = await self._claim()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait):
+                    await self.woken.wait()
+
+    async def _claim(self) -> float:
+        """Starts what it can claim, and returns how long to wait before looking again."""
+        room = self.queue.capacity - len(self.jobs)
+        if room <= 0:
+            return SWEEP_SECONDS
+        try:
+            claimed = await self.queue.claim(room)
+        except Exception:
+            log.exception("claim_failed", queue=self.queue.name)
+            return SWEEP_SECONDS
+        for job in claimed.jobs:
+            task = asyncio.create_task(self._work(job))
+            self.jobs.add(task)
+            task.add_done_callback(self._make_room)
+        if claimed.next_due is None:
+            return SWEEP_SECONDS
+        return min(SWEEP_SECONDS, max(0.005, (claimed.next_due - clock.now()).total_seconds()))
+
+    async def _work(self, job: Any) -> None:
+        try:
+            await self.queue.work(job)
+        except Exception:
+            log.exception("job_failed", queue=self.queue.name)
+
+    def _make_room(self, task: asyncio.Task[None]) -> None:
+        self.jobs.discard(task)
+        self.woken.set()
+
+    async def drain(self, loop: asyncio.Task[None], deadline: float) -> None:
+        self.stopping = True
+        self.woken.set()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                await loop
+                if self.jobs:
+                    await asyncio.wait(self.jobs)
+        await _cancel(list(self.jobs))
+
+
+class Worker:
+    def __init__(self, queues: Sequence[WorkQueue[Any]], chores: Sequence[Chore]) -> None:
+        """`queues` are listed in the order that work flows through them, and drained in it."""
+        self._dispatchers = {queue.name: _Dispatcher(queue) for queue in queues}
+        self._chores = chores
+
+    def wake(self, queue: str, _id: str) -> None:
+        if dispatcher := self._dispatchers.get(queue):
+            dispatcher.woken.set()
+
+    @asynccontextmanager
+    async def running(self, drain_seconds: float) -> AsyncIterator[None]:
+        """On leaving, what is under way gets `drain_seconds` to finish; the rest is handed on."""
+        loops = {each: asyncio.create_task(each.dispatch()) for each in self._dispatchers.values()}
+        chores = [asyncio.create_task(_repeat(chore)) for chore in self._chores]
+        try:
+            yield
+        finally:
+            now = asyncio.get_running_loop().time
+            deadline = now() + drain_seconds
+            for dispatcher, loop in loops.items():
+                await dispatcher.drain(loop, max(deadline, now() + 1))
+            await _cancel(chores)
+
+
+async def _repeat(chore: Chore) -> None:
+    while True:
+        try:
+            await chore.run()
+        except Exception:
+            log.exception("chore_failed", chore=chore.name)
+        await asyncio.sleep(chore.seconds)
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,67 @@
+"""Effects (what a tool changes outside Balie) and the approvals that some wait for."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field
+
+from balie_contracts.base import RequestModel, ResponseModel
+
+EffectStatus = Literal[
+    "waiting", "approved", "sending", "unknown", "done", "refused", "rejected", "expired"
+]
+ApprovalStatus = Literal["pending", "approved", "rejected", "expired"]
+
+
+class _Action(ResponseModel):
+    id: str
+    operation: str = Field(examples=["issue_refund"])
+    label: str = Field(examples=["refund of R$149.90 for order ORD-1042"])
+    arguments: dict[str, Any] = Field(
+        description="Exactly what is sent.",
+        examples=[{"order_number": "ORD-1042", "amount": "149.90", "reason": "Arrived broken"}],
+    )
+    context: dict[str, Any] = Field(description="What was known when it was asked for.")
+    agent: str
+    conversation_id: str | None
+    run_id: str | None
+    decided_by: str | None
+    decision_reason: str | None
+    decided_at: datetime | None
+    error: str | None
+    created_at: datetime
+
+
+class Effect(_Action):
+    status: EffectStatus
+    result: dict[str, Any] | None
+    attempts: int
+    settle_after: datetime | None = Field(
+        description="An unknown outcome can be settled from then."
+    )
+    settled_by: str | None
+    settlement_note: str | None
+
+
+class LaterMessage(ResponseModel):
+    text: str
+    sent_at: datetime
+
+
+class Approval(_Action):
+    status: ApprovalStatus
+    effect_status: EffectStatus = Field(description="How carrying it out went.")
+    approval_reason: str = Field(description="Why it needs a person.")
+    expires_at: datetime
+    customer_messages_since: list[LaterMessage] = Field(
+        description="What the customer wrote after asking; they may have changed their mind."
+    )
+
+
+class Decision(RequestModel):
+    reason: str | None = Field(None, max_length=2000, description="Kept for staff only.")
+
+
+class Settlement(RequestModel):
+    happened: bool = Field(description="Whether the other system shows it as carried out.")
+    note: str | None = Field(None, max_length=2000)

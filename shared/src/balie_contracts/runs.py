@@ -1,0 +1,83 @@
+"""Runs: one request to an agent, and what came of it."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PlainSerializer
+
+from balie_contracts.base import Name, RequestModel, ResponseModel
+from balie_contracts.rag import Source
+
+MAX_INPUT_CHARACTERS = 8000
+
+RunStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
+Outcome = Literal["answered", "quoted", "asked", "small_talk", "declined", "handed_off", "stopped"]
+Usd = Annotated[
+    Decimal,
+    PlainSerializer(lambda value: f"{value.normalize():f}", return_type=str, when_used="json"),
+    Field(description="US dollars, exact, as a decimal string.", examples=["0.004312"]),
+]
+
+
+class VouchedCustomer(RequestModel):
+    """Who is asking. Give only what you have verified: it opens that person's orders."""
+
+    id: str | None = Field(None, max_length=200, coerce_numbers_to_str=True, examples=["c-1042"])
+    phone: str | None = Field(
+        None, max_length=32, description="With the country code.", examples=["+5511955550101"]
+    )
+    email: str | None = Field(None, max_length=254, examples=["cliente@example.com"])
+    name: str | None = Field(None, max_length=200)
+
+
+class RunRequest(RequestModel):
+    input: str = Field(
+        min_length=1,
+        max_length=MAX_INPUT_CHARACTERS,
+        pattern=r"\S",
+        examples=["Qual o prazo para devolver um produto?"],
+    )
+    agent: Name | None = Field(None, description="Default: the account's first agent.")
+    conversation_id: str | None = Field(
+        None, max_length=64, description="From an earlier run, to continue its conversation."
+    )
+    customer: VouchedCustomer | None = None
+
+
+class Run(ResponseModel):
+    id: str
+    status: RunStatus
+    agent: str
+    conversation_id: str
+    outcome: Outcome | None
+    failure_reason: str | None = Field(examples=["max_turns_exceeded", "budget_exceeded"])
+    stop_reason: str | None = Field(description="Why a cancelled run was stopped.")
+    final_answer: str | None = Field(description="Checked, and safe to show to the customer.")
+    sources: list[Source]
+    handoff: bool = Field(description="Whether the run left the conversation to a person.")
+    turns_used: int
+    tokens_used: int
+    cost_usd: Usd
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class Step(ResponseModel):
+    position: int
+    kind: str = Field(examples=["tool"])
+    data: dict[str, Any]
+    tokens: int
+    cost_usd: Usd
+    created_at: datetime
+
+
+class Agent(ResponseModel):
+    name: str
+    model: str | None = Field(description="None in quote mode.")
+    collection: str
+    tools: list[str]
+    draft_only: bool
+    paused: bool
+    spent_today_usd: Usd
+    daily_spend_cap_usd: Usd
