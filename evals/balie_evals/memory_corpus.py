@@ -1,0 +1,75 @@
+"""A collection held in memory, for fitting and testing retrieval without a database."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from balie_evals.datasets import SetDocument
+from balie_rag.inference.models import Models
+from balie_rag.ingestion.chunking import DEFAULT_OVERLAP, DEFAULT_SIZE, chunk_document
+from balie_rag.ingestion.document import Document, Part
+from balie_rag.retrieval.encoding import Encoder
+from balie_rag.retrieval.ports import StoredChunk, TermStatistics, Vectors
+from balie_rag.retrieval.terms import chunk_weights
+
+
+class MemoryCorpus:
+    def __init__(self, chunks: Iterable[StoredChunk]) -> None:
+        self.chunks = list(chunks)
+        self._vectors = np.array([chunk.encoding.vector for chunk in self.chunks])
+        self._weights = [chunk_weights(chunk.encoding.terms) for chunk in self.chunks]
+        self._counts = Counter(term for weights in self._weights for term in weights)
+
+    async def statistics(self, terms: Collection[int]) -> TermStatistics:
+        length = sum(sum(chunk.encoding.terms.values()) for chunk in self.chunks)
+        counts = {term: self._counts[term] for term in terms if term in self._counts}
+        return TermStatistics(len(self.chunks), length / max(len(self.chunks), 1), counts)
+
+    async def candidates(
+        self, vector: Vectors, term_weights: Mapping[int, float], limit: int
+    ) -> list[StoredChunk]:
+        if not self.chunks:
+            return []
+        bm25 = np.array(
+            [
+                sum(term_weights[term] * weights[term] for term in term_weights.keys() & weights)
+                for weights in self._weights
+            ]
+        )
+        nearest = np.argsort(-(self._vectors @ vector))[:limit]
+        matching = [index for index in np.argsort(-bm25)[:limit] if bm25[index] > 0]
+        return [self.chunks[index] for index in sorted({*nearest, *matching})]
+
+
+async def build_corpus(models: Models, documents: Iterable[SetDocument]) -> MemoryCorpus:
+    """Chunks and encodes the documents as ingestion does by default."""
+    pairs = [
+        (source, chunk)
+        for source in documents
+        for chunk in chunk_document(
+            Document(source.title, [Part(source.text)]),
+            DEFAULT_SIZE,
+            DEFAULT_OVERLAP,
+            models.count_tokens,
+        )
+    ]
+    encoder = Encoder(models)
+    encodings = await asyncio.gather(
+        *(encoder.encode(source.title, chunk.section, chunk.text) for source, chunk in pairs)
+    )
+    return MemoryCorpus(
+        StoredChunk(
+            id=index,
+            document_id=source.id,
+            title=source.title,
+            section=chunk.section,
+            url=None,
+            page=None,
+            lang=source.lang,
+            text=chunk.text,
+            encoding=encodings[index],
+        )
+        for index, (source, chunk) in enumerate(pairs)
+    )

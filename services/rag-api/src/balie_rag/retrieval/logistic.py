@@ -1,0 +1,78 @@
+"""The statistics behind a gate."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from balie_contracts.calibration import Rate
+
+Numbers = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+def fit_logistic(
+    rows: Numbers, labels: Flags, importance: Numbers, prior: Numbers, stiffness: float
+) -> Numbers:
+    """Weights with the bias last, drawn towards `prior` as firmly as `stiffness` says.
+
+    The pull is in units of each feature's spread, so a feature's scale does not matter.
+    """
+    design = np.column_stack([rows, np.ones(len(rows))])
+    # A feature that hardly varies here keeps its prior, instead of standing in for the bias.
+    pull = np.append(stiffness * np.maximum(rows.var(axis=0), 1e-3), 1e-3)
+
+    def loss(weights: Numbers) -> float:
+        logits = design @ weights
+        misfit = importance @ (np.logaddexp(0, logits) - labels * logits)
+        return float(misfit + pull @ (weights - prior) ** 2 / 2)
+
+    weights = prior.copy()
+    for _ in range(100):  # Newton's method
+        chance = 1 / (1 + np.exp(-np.clip(design @ weights, -30, 30)))
+        slope = design.T @ (importance * (chance - labels)) + pull * (weights - prior)
+        curvature = (design.T * (importance * chance * (1 - chance))) @ design + np.diag(pull)
+        step = np.linalg.solve(curvature, slope)
+        while loss(weights - step) > loss(weights):
+            step /= 2
+        weights -= step
+        if np.abs(step).max() < 1e-6:
+            break
+    return weights
+
+
+def balanced(labels: Flags) -> Numbers:
+    """Makes both kinds count equally, however many of each were labelled."""
+    return np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
+
+
+def upper_bound(sample: Numbers, share: float) -> float:
+    """The value that a new member of the sample's population exceeds with a chance of `share`."""
+    size = len(sample)
+    if share * (size + 1) >= 1:
+        return float(np.quantile(sample, 1 - share, method="weibull"))
+    # The sample is too small to reach that far into the tail, so take the tail to be normal.
+    z = NormalDist().inv_cdf(1 - max(share, 1e-9))
+    student = z + (z**3 + z) / (4 * (size - 1))
+    reach = student * sample.std(ddof=1) * math.sqrt(1 + 1 / size)
+    return float(max(sample.max(), sample.mean() + reach))
+
+
+def auroc(scores: Numbers, labels: Flags) -> float:
+    """The chance that a positive scores above a negative."""
+    negatives = np.sort(scores[~labels])
+    below = np.searchsorted(negatives, scores[labels], "left")
+    not_above = np.searchsorted(negatives, scores[labels], "right")
+    return float((below + not_above).mean() / 2 / len(negatives))
+
+
+def rate(outcomes: Flags) -> Rate | None:
+    count, total = int(outcomes.sum()), len(outcomes)
+    if not total:
+        return None
+    z = 1.96
+    centre = (count + z**2 / 2) / (total + z**2)
+    reach = z * math.sqrt(count * (total - count) / total + z**2 / 4) / (total + z**2)
+    low, high = max(centre - reach, 0), min(centre + reach, 1)
+    return Rate(value=count / total, low=low, high=high, count=count, total=total)
