@@ -83,7 +83,7 @@ TEXTS: dict[str, dict[str, str]] = {
     },
     "please_describe": {
         "pt": "Recebi, mas não consigo abrir esse tipo de mensagem. Pode escrever do que precisa?",
-        "nl": "Ontvangen, maar dit soort bericht kan ik niet openen. Wil je typen wat je nodig hebt?",
+        "nl": "Ontvangen, maar dit soort bericht kan ik niet openen. Wil je je vraag typen?",
         "es": "Recibido, pero no puedo abrir este tipo de mensaje. ¿Puedes escribir qué necesitas?",
         "en": "Received, but I can’t open this kind of message. Could you type what you need?",
     },

@@ -25,7 +25,7 @@ class Handoffs:
         self._outbox = outbox
 
     def request(self, session: AsyncSession, conversation: Conversation, reason: str) -> None:
-        """Asks for a person, unless one is asked for or there already. Sends the customer nothing."""
+        """Asks for a person, unless that was done already. Sends the customer nothing."""
         if conversation.state != "bot":
             return
         conversation.state = "waiting"
