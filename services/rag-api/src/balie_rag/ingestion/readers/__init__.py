@@ -1,20 +1,27 @@
 """Turns files into documents."""
 
-from pathlib import PurePath
-
-from balie_kit.errors import Invalid
-from balie_rag.ingestion.document import Document, Part
+from balie_kit.errors import BalieError, Invalid, TooLarge
+from balie_rag.ingestion.document import Document
 from balie_rag.ingestion.readers.limits import Limits
+from balie_rag.ingestion.readers.sandbox import parse
+from balie_rag.ingestion.readers.source import SUPPORTED_SUFFIXES, Source
 
 __all__ = ["SUPPORTED_SUFFIXES", "Limits", "read_file"]
-
-SUPPORTED_SUFFIXES = frozenset({".md", ".txt"})
 
 
 async def read_file(
     name: str, data: bytes, *, limits: Limits, media_type: str | None = None, url: str | None = None
 ) -> list[Document]:
-    text = data.decode("utf-8-sig", "replace").strip()
-    if not text:
-        raise Invalid(f"{name}: the file has no text.")
-    return [Document(PurePath(name).stem, [Part(text)], url=url)]
+    """The file's documents, each with text. `url` is where the file was fetched from.
+
+    Raises Invalid, TooLarge or Unsupported when the file is at fault, and Unavailable when another
+    attempt may succeed.
+    """
+    try:
+        if len(data) > limits.max_bytes:
+            raise TooLarge(limits.too_large)
+        if not data:
+            raise Invalid("the file is empty, so it has no text.")
+        return await parse(Source(name, data, limits, media_type, url))
+    except BalieError as error:
+        raise type(error)(f"{name}: {error}") from None

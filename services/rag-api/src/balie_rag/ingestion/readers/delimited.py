@@ -1,0 +1,85 @@
+"""CSV and TSV, whichever separator the spreadsheet program chose."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from balie_kit.errors import Invalid
+from balie_rag.ingestion.document import Document
+from balie_rag.ingestion.readers.faq import Header, Row, find_header
+from balie_rag.ingestion.readers.sheet import sheet_parts
+from balie_rag.ingestion.readers.source import Source
+from balie_rag.ingestion.readers.text import clean, decode
+
+_SEPARATORS = "\t;,|"  # the earlier wins a tie: commas also occur in prices and prose
+
+
+def read_csv(source: Source) -> Document:
+    csv.field_size_limit(source.limits.max_bytes)
+    text = re.sub(r"\r+\n?", "\n", decode(source.data))
+    if hint := re.match(r'"?sep=(.)"?.*\n', text, re.IGNORECASE):  # Excel's own note
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
+    rows = _all_rows(text, separator)
+    if header := find_header(rows):
+        _refuse_split_cells(rows, header, separator)
+    return Document("", sheet_parts(rows))
+
+
+def _rows(text: str, separator: str, *, strict: bool = False, quoted: bool = True) -> Iterator[Row]:
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    number = 0
+    try:
+        for number, record in enumerate(reader, start=1):
+            if any(cells := [_cell(cell) for cell in record]):
+                yield Row(number, cells)
+    except csv.Error:
+        raise Invalid(
+            f'row {number + 1}: a quote (") is not closed, or one inside a cell is not doubled.'
+        ) from None
+
+
+def _cell(text: str) -> str:
+    text = clean(text)
+    formula = re.fullmatch(r'="([^"]*)"', text)  # how exports keep Excel off leading zeros
+    return formula[1] if formula else text
+
+
+def _fit(text: str, separator: str) -> tuple[bool, int]:
+    """Whether it reveals a FAQ's header, then how many rows it splits alike."""
+    sample = list(islice(_rows(text[:500_000], separator), 200))
+    widths = Counter(len(row.cells) for row in sample if len(row.cells) > 1)
+    return find_header(sample) is not None, max(widths.values(), default=0)
+
+
+def _all_rows(text: str, separator: str) -> list[Row]:
+    # Strictly, since a stray quote would swallow the next rows, marks for staff and all.
+    try:
+        return list(_rows(text, separator, strict=True))
+    except Invalid:
+        unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)
+        if unpadded != text:
+            return _all_rows(unpadded, separator)
+        if separator == "\t" and not re.search(r'(^|\t)"[^"\t\n]*$', text, re.MULTILINE):
+            return list(_rows(text, separator, quoted=False))  # TSV often has no quoting
+        raise
+
+
+def _refuse_split_cells(rows: list[Row], header: Header, separator: str) -> None:
+    width = len(rows[header.position].cells)
+    for row in rows[header.position + 1 :]:
+        if any(row.cells[width:]):
+            raise Invalid(
+                f"row {row.number} has more cells than the header's {width}. "
+                f"Put quotes around a cell that contains {separator!r}."
+            )

@@ -1,0 +1,57 @@
+"""Picks the reader, and holds what it returns to the rules that all formats share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from balie_kit.errors import Invalid
+from balie_rag.ingestion.document import Document, Part
+from balie_rag.ingestion.readers.delimited import read_csv
+from balie_rag.ingestion.readers.json_lines import read_json_lines
+from balie_rag.ingestion.readers.markdown import read_markdown
+from balie_rag.ingestion.readers.office import read_docx
+from balie_rag.ingestion.readers.pdf import read_pdf
+from balie_rag.ingestion.readers.source import Source
+from balie_rag.ingestion.readers.text import clean, one_line
+from balie_rag.ingestion.readers.web_page import read_html
+from balie_rag.ingestion.readers.workbook import read_xlsx
+
+_READERS: dict[str, Callable[[Source], Document]] = {
+    "pdf": read_pdf,
+    "docx": read_docx,
+    "xlsx": read_xlsx,
+    "csv": read_csv,
+    "html": read_html,
+    "markdown": read_markdown,
+}
+_MAX_TITLE = 300
+
+
+def read(source: Source) -> list[Document]:
+    if source.format == "jsonl":
+        documents = read_json_lines(source)
+    else:
+        documents = [_READERS[source.format](source)]
+    documents = [_finish(document, source) for document in documents]
+    if not documents or not all(document.parts for document in documents):
+        raise Invalid("the file has no text.")
+    return documents
+
+
+def _finish(document: Document, source: Source) -> Document:
+    parts = [Part(**_cleaned(vars(part))) for part in document.parts]
+    return replace(
+        document,
+        title=(one_line(document.title) or one_line(source.path.stem))[:_MAX_TITLE],
+        parts=[part for part in parts if any(map(str.isalnum, part.text))],
+        url=_cleaned(document.url or source.url),
+        metadata=_cleaned(document.metadata),
+    )
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {clean(key): _cleaned(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item) for item in value]
+    return clean(value) if isinstance(value, str) else value

@@ -1,0 +1,88 @@
+"""Rows of cells, from CSV or a workbook, as a FAQ or as tables."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from balie_kit.errors import Invalid
+from balie_rag.ingestion.document import Part
+from balie_rag.ingestion.readers.faq import Row, faq_parts, find_header
+from balie_rag.ingestion.readers.fields import AUDIENCE_FIELDS, audience, field_name
+from balie_rag.ingestion.readers.text import markdown_table, one_line
+
+
+def sheet_parts(rows: Sequence[Row], name: str | None = None) -> list[Part]:
+    """`rows` has no empty ones. `name` tells the sheet from the others in its workbook."""
+    if header := find_header(rows):
+        return faq_parts(rows, header)
+    return [part for table in _tables(rows) for part in _table_parts(table, name)]
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell for cell in row.cells if cell]
+
+
+def _tables(rows: Sequence[Row]) -> list[list[Row]]:
+    """An empty row starts another table only if what follows has a header of its own."""
+    tables: list[list[Row]] = []
+    for position, row in enumerate(rows):
+        after_gap = position > 0 and row.number > rows[position - 1].number + 1
+        if not tables or (after_gap and _starts_table(tables[-1], rows[position : position + 3])):
+            tables.append([])
+        tables[-1].append(row)
+    return tables
+
+
+def _starts_table(above: list[Row], rows: Sequence[Row]) -> bool:
+    if len(_filled(rows[0])) == 1:  # its title
+        rows = rows[1:]
+    if len(rows) < 2 or len(_filled(rows[0])) < 2 or len(_filled(above[-1])) < 2:
+        return False
+    if any(field_name(cell) in AUDIENCE_FIELDS for row in above[:10] for cell in row.cells):
+        return False  # a mistaken split would part rows from the column that marks them
+    full = len(_filled(rows[0])) >= len(_filled(rows[1]))
+    return full and _has_digit(above[-1]) and not _has_digit(rows[0]) and _has_digit(rows[1])
+
+
+def _has_digit(row: Row) -> bool:
+    return any(character.isdigit() for cell in row.cells for character in cell)
+
+
+def _table_parts(rows: list[Row], name: str | None) -> list[Part]:
+    width = max(len(_filled(row)) for row in rows)
+    if width == 1:
+        return [Part("\n\n".join(_filled(row)[0] for row in rows), section=name)]
+    # Above the header stand a title and notes such as `Updated: | May`.
+    start = next(i for i, row in enumerate(rows) if len(_filled(row)) > max(1, width / 2))
+    notes = [one_line(" ".join(_filled(row))) for row in rows[:start]]
+    opening = [f"## {notes[0]}", *notes[1:]] if notes else []
+    header, *body = rows[start:]
+    body = [row for row in body if row.cells != header.cells]
+    columns = sorted({i for row in rows[start:] for i, cell in enumerate(row.cells) if cell})
+
+    def part(chosen: list[Row], **metadata: str) -> Part:
+        table = markdown_table([[row.cell(i) for i in columns] for row in [header, *chosen]])
+        return Part("\n\n".join([*opening, table]), section=name, metadata=metadata)
+
+    private = _rows_for_staff(header, body)
+    public = [row for row in body if row.number not in private]
+    parts = [part(public)] if public or not private else []
+    if private:
+        parts.append(part([row for row in body if row.number in private], audience="staff"))
+    return parts
+
+
+def _rows_for_staff(header: Row, body: list[Row]) -> set[int]:
+    private = set()
+    for column, name in enumerate(header.cells):
+        if (field := field_name(name)) not in AUDIENCE_FIELDS:
+            continue
+        marks: dict[int, str | None] = {row.number: None for row in body if row.cell(column)}
+        for row in body:
+            with suppress(Invalid):
+                marks[row.number] = audience(row.cell(column), field)
+        # With no known mark at all it is data, such as `Público: infantil` in a catalogue.
+        unknown = [number for number, mark in marks.items() if not mark]
+        if unknown and "staff" in marks.values():
+            raise Invalid(f"row {unknown[0]}: under `{name}`, write `staff` or `customer`.")
+        private |= {number for number, mark in marks.items() if mark == "staff"}
+    return private
