@@ -1,6 +1,6 @@
-"""A BERT encoder in ONNX Runtime's fused operators, for one unpadded sequence at a time."""
+"""A BERT encoder with 8-bit matrix products, for one unpadded sequence at a time."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,18 +10,14 @@ from balie_rag.inference.manifest import Pooling
 
 Weights = dict[str, NDArray[Any]]
 
-_BLOCK = 128  # weights that share one scale
+
 _RUNTIME = "com.microsoft"
 
 
 def build_graph(weights: Weights, config: dict[str, Any], pooling: Pooling) -> ModelProto:
     """From `embeddings` (word + position + type; 1 x tokens x width) to one pooled row."""
     graph = _Graph(weights, config)
-    hidden = graph.node(
-        "LayerNormalization",
-        ["embeddings", *graph.parameters("embeddings.LayerNorm")],
-        epsilon=graph.epsilon,
-    )
+    hidden = graph.normalise("embeddings", "embeddings.LayerNorm")
     layers = config["num_hidden_layers"]
     for index in range(layers):
         # Where only the first token is read, the last layer need not compute the others.
@@ -49,56 +45,80 @@ def build_graph(weights: Weights, config: dict[str, Any], pooling: Pooling) -> M
     )
 
 
+class _Levelled(NamedTuple):
+    value: str
+    peaks: str  # what each token was divided by
+    channels: NDArray[np.float32] | None  # what each channel was divided by
+
+
 class _Graph:
     def __init__(self, weights: Weights, config: dict[str, Any]) -> None:
         self.weights = weights
         self.heads = config["num_attention_heads"]
-        self.epsilon = config.get("layer_norm_eps", 1e-12)
+        self.epsilon = np.array(config.get("layer_norm_eps", 1e-12), np.float32)
+        self.channel_sizes: dict[str, NDArray[np.float32]] = {}
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
     def layer(self, hidden: str, name: str, only_first: bool) -> str:
-        key = self.linear(hidden, f"{name}.attention.self.key")
-        value = self.linear(hidden, f"{name}.attention.self.value")
+        levelled = self.level(hidden)
+        key = self.linear(levelled, f"{name}.attention.self.key")
+        value = self.linear(levelled, f"{name}.attention.self.value")
         if only_first:
-            first = self.constant(np.zeros(1, np.int64))
-            hidden = self.node("Gather", [hidden, first], axis=1)
-        query = self.linear(hidden, f"{name}.attention.self.query")
+            hidden = self.node("Gather", [hidden, self.constant(np.zeros(1, np.int64))], axis=1)
+            levelled = self.level(hidden)
+        query = self.linear(levelled, f"{name}.attention.self.query")
         attended = self.node(
             "MultiHeadAttention", [query, key, value], domain=_RUNTIME, num_heads=self.heads
         )
         hidden = self.residual(attended, hidden, f"{name}.attention.output")
-        wide = self.linear(hidden, f"{name}.intermediate.dense")
-        return self.residual(self.node("Gelu", [wide], domain=_RUNTIME), hidden, f"{name}.output")
+        wide = self.linear(self.level(hidden), f"{name}.intermediate.dense")
+        return self.residual(
+            self.node("FastGelu", [wide], domain=_RUNTIME), hidden, f"{name}.output"
+        )
 
     def residual(self, value: str, skip: str, name: str) -> str:
-        inputs = [self.linear(value, f"{name}.dense"), skip, *self.parameters(f"{name}.LayerNorm")]
-        return self.node("SkipLayerNormalization", inputs, domain=_RUNTIME, epsilon=self.epsilon)
+        total = self.node("Add", [self.linear(self.level(value), f"{name}.dense"), skip])
+        return self.normalise(total, f"{name}.LayerNorm")
 
-    def linear(self, value: str, name: str) -> str:
-        weight = self.tensor(f"{name}.weight")
-        rows, columns = weight.shape
-        blocks = np.pad(weight, ((0, 0), (0, -columns % _BLOCK))).reshape(rows, -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        quantised = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
-        bias = self.constant(self.tensor(f"{name}.bias"))
-        return self.node(
-            "MatMulNBits",
-            [value, self.constant(quantised), self.constant(scales), "", "", bias],
-            domain=_RUNTIME,
-            K=columns,
-            N=rows,
-            bits=8,
-            block_size=_BLOCK,
-            accuracy_level=4,  # the activations are 8-bit too
+    def normalise(self, value: str, name: str) -> str:
+        """Spelt out, since that is several times faster on Arm than the fused operator."""
+        centred = self.node("Sub", [value, self.node("ReduceMean", [value], axes=[-1])])
+        variance = self.node("ReduceMean", [self.node("Mul", [centred, centred])], axes=[-1])
+        spread = self.node("Sqrt", [self.node("Add", [variance, self.constant(self.epsilon)])])
+        standard = self.node("Mul", [centred, self.node("Reciprocal", [spread])])
+        gain, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
+        scaled = self.node("Mul", [standard, self.constant(gain)])
+        output = self.node("Add", [scaled, self.constant(bias)])
+        self.channel_sizes[output] = np.sqrt(np.hypot(gain, bias) + 1e-3)
+        return output
+
+    def level(self, value: str) -> _Levelled:
+        """Evens out channels and tokens, since all of them share one 8-bit scale."""
+        channels = self.channel_sizes.get(value)
+        if channels is not None:
+            value = self.node("Mul", [value, self.constant(1 / channels)])
+        peaks = self.node("ReduceMax", [self.node("Abs", [value])], axes=[-1])
+        peaks = self.node("Add", [peaks, self.constant(np.array(1e-9, np.float32))])
+        return _Levelled(
+            self.node("Mul", [value, self.node("Reciprocal", [peaks])]), peaks, channels
         )
+
+    def linear(self, levelled: _Levelled, name: str) -> str:
+        weight = self.tensor(f"{name}.weight")
+        if levelled.channels is not None:
+            weight *= levelled.channels
+        scales = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 127
+        # Unsigned, because signed weights can overflow on x86 processors without VNNI.
+        quantised = (np.rint(weight.T / scales) + 128).astype(np.uint8)
+        constants = map(self.constant, (quantised, scales, np.array(128, np.uint8)))
+        product = self.node("DynamicQuantizeMatMul", [levelled.value, *constants], domain=_RUNTIME)
+        restored = self.node("Mul", [product, levelled.peaks])
+        return self.node("Add", [restored, self.constant(self.tensor(f"{name}.bias"))])
 
     def exact_linear(self, value: str, name: str) -> str:
         product = self.node("MatMul", [value, self.constant(self.tensor(f"{name}.weight").T)])
         return self.node("Add", [product, self.constant(self.tensor(f"{name}.bias"))])
-
-    def parameters(self, name: str) -> list[str]:
-        return [self.constant(self.tensor(f"{name}.{part}")) for part in ("weight", "bias")]
 
     def tensor(self, name: str) -> NDArray[np.float32]:
         return self.weights[name].astype(np.float32)

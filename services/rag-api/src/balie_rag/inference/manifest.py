@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-FORMAT = 1  # raise it when the converter's output changes, so that models are converted again
+FORMAT = 2  # raise it when the converter's output changes, so that models are converted again
 
 Role = Literal["embedder", "reranker"]
 Pooling = Literal["first", "mean", "score"]

@@ -3,6 +3,7 @@
 Chunks, windows and excerpts are all made of these.
 """
 
+import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
@@ -76,22 +77,15 @@ class Words:
         self._headers: dict[int, str] = {}
 
     def split(self, size: int, overlap: int = 0, fill: float = 0.65) -> Iterator[Span]:
-        """Spans of at most `size` tokens, and all but the last of at least `fill` of that.
+        """Spans of at most `size` tokens, and where the text allows at least `fill` of that.
 
         Room is left for `header_above` a span. Only a link or a wide header can overrun `size`.
         """
-        total, start, covered = self.tokens_before[-1], 0, 0
+        start = covered = 0
         while covered < len(self.spans):
-            used = self.tokens_before[start]
             header = self.header_above(self.spans[start][0], size)
             room = max(size - self._count(header), size // 2)
-            if total - used <= room:
-                end = len(self.spans)
-            else:
-                # Share the last two spans' text between them, so that no scrap is left over.
-                least = min(room * fill, (total - used + overlap) * 0.45)
-                most = min(room, max(total - used + overlap - room * fill, least + room * 0.2))
-                end = max(self._end(start, least, most, room, covered), covered + 1)
+            end = max(self._end(start, covered, room, overlap, fill), covered + 1)
             yield self.spans[start][0], self.spans[end - 1][1]
             covered = end
             start = max(self._overlap_start(end, overlap), start + 1)
@@ -119,8 +113,16 @@ class Words:
         first = min(bisect_left(self.tokens_before, least), last)
         return max(range(first, last + 1), key=lambda index: (self.gaps[index], index))
 
-    def _end(self, start: int, least: float, most: float, room: int, covered: int) -> int:
+    def _end(self, start: int, covered: int, room: int, overlap: int, fill: float) -> int:
         used = self.tokens_before[start]
+        rest = self.tokens_before[-1] - used
+        if rest <= room:
+            return len(self.spans)
+        # Leave enough to fill the spans that follow; where that cannot be, share it evenly.
+        following = math.ceil((rest - room) / max(room - overlap, 1))
+        even = (rest + following * overlap) / (following + 1)
+        spare = rest - following * (room * fill - overlap * 3 / 4)
+        least, most = min(room * fill, even * 0.9), min(room, max(spare, even * 1.02))
         end = self._best_gap(used + least, used + most)
         if self.gaps[end] < Gap.SENTENCE:
             # An uneven span is better than half a sentence or half a row.
