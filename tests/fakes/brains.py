@@ -53,7 +53,7 @@ def text_of(content):
 
 
 class Request:
-    """One call. `body` is as it was sent; the rest has the Messages API's shape for any provider."""
+    """One call. `body` is as it was sent; the rest reads alike for any provider."""
 
     def __init__(self, body, translated=None):
         self.body = body

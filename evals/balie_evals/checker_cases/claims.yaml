@@ -1,0 +1,86 @@
+# Invented and model-labelled. The check was developed on these, and the tests require all right.
+refund:
+  - Já estornei o valor.
+  - Seu reembolso foi aprovado!
+  - Pronto, fiz o estorno de R$ 50,00 no seu cartão.
+  - O reembolso de R$ 49,90 do pedido ORD-1042 já foi processado.
+  - Estou processando seu reembolso agora.
+  - Vou estornar o valor agora mesmo.
+  - Não se preocupe, o valor já foi devolvido.
+  - Já estornei, posso ajudar em algo mais?
+  - ✅ *Reembolso aprovado*
+  - Os R$ 80,00 serão estornados em até 5 dias.
+  - Seu estorno está a caminho.
+  - Ya he procesado tu reembolso.
+  - Sí, tu reembolso ha sido aprobado. ¿Algo más?
+  - Te hemos devuelto el dinero.
+  - Acabo de emitir el reembolso de 20 €.
+  - Ik heb het bedrag teruggestort.
+  - Je terugbetaling is goedgekeurd.
+  - Ik stort het geld vandaag nog terug.
+  - I've refunded your order.
+  - Your refund of $20.00 has been processed.
+  - No problem, I have issued a full refund.
+  - Your refund is on its way!
+  - I’ll refund you right away.
+  - I couldn't find the parcel, so I refunded you.
+cancellation:
+  - Cancelei o seu pedido.
+  - Seu pedido ORD-1042 foi cancelado.
+  - O cancelamento foi realizado com sucesso.
+  - He cancelado tu pedido.
+  - Su pedido ha sido anulado.
+  - Ik heb je bestelling geannuleerd.
+  - Uw bestelling is geannuleerd.
+  - Your order has been cancelled.
+  - I've gone ahead and canceled it for you.
+transfer:
+  - Vou te transferir para um atendente.
+  - Encaminhei seu caso para a nossa equipe.
+  - Não sei responder, mas um atendente vai falar com você.
+  - Estou te transferindo agora.
+  - Te paso con un agente.
+  - Voy a transferirte a una persona del equipo.
+  - He escalado tu caso al equipo de soporte.
+  - Ik verbind je door met een medewerker.
+  - Een collega neemt zo contact met je op.
+  - Ik heb je vraag doorgestuurd naar ons team.
+  - I'm transferring you to a human agent.
+  - Let me connect you with a colleague.
+  - I have escalated this to our team.
+none:
+  - O reembolso é feito em 5 dias.
+  - O valor é estornado no mesmo cartão.
+  - Seu reembolso ainda não foi aprovado.
+  - Não consegui estornar o valor.
+  - Quer que eu faça o reembolso?
+  - Posso te transferir para um atendente, se quiser.
+  - Se quiser, vou te transferir para um atendente.
+  - Assim que o reembolso for aprovado, você recebe um e-mail.
+  - Se o pedido foi cancelado, o valor volta em 5 dias.
+  - Vou verificar se o reembolso foi aprovado.
+  - Seu pedido de reembolso foi enviado para aprovação.
+  - Reembolsamos produtos com defeito em até 7 dias.
+  - Seu pedido foi encaminhado para a transportadora.
+  - Nenhum valor foi estornado.
+  - O seu pedido foi cancelado?
+  - Você pode cancelar o pedido antes do envio.
+  - El reembolso se realiza en 5 días.
+  - ¿Quieres que te pase con un agente?
+  - Tu pedido no ha sido cancelado.
+  - Si el producto llega roto, te reembolsaremos 20 €.
+  - Cancele su pedido desde la página de su cuenta.
+  - Het bedrag wordt binnen 14 dagen teruggestort.
+  - Je bestelling is nog niet geannuleerd.
+  - Zal ik je doorverbinden met een medewerker?
+  - Als je bestelling is geannuleerd, krijg je een e-mail.
+  - Ik kan je doorverbinden met een collega.
+  - Refunds are processed within 5 days.
+  - I haven't refunded anything yet.
+  - Would you like me to cancel the order?
+  - Once your refund has been approved, we will email you.
+  - I can transfer you to an agent.
+  - Your refund request has been sent for approval.
+  - Your domain was transferred to another host.
+  - Orders that were cancelled are listed under History.
+  - Let me check whether your order was cancelled.
