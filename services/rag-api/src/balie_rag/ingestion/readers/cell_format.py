@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from balie_rag.ingestion.readers.text import fold
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].|General|.', re.IGNORECASE)
-_DATE_TOKEN = re.compile(r"AM/PM|y+|m+|d+|h+|s+", re.IGNORECASE)
+_DATE_TOKEN = re.compile(r"~|AM/PM|y+|m+|d+|h+|s+", re.IGNORECASE)
 _DIGITS = ("0", "#", "?")
 # Brazil, Portugal, the Netherlands, Flanders and Spain, by their Windows locale numbers.
 _COMMA_FORMAT = re.compile(r"R\\?\$|-0?(416|816|413|813|C0A|40A)\]|-(pt|nl)-", re.IGNORECASE)
@@ -102,14 +102,18 @@ def _digits(value: Decimal, pattern: list[str], mark: str | None) -> str:
 
 
 def _moment(value: datetime, code: str) -> str:
-    pattern = "".join(map(_literal, _TOKEN.findall(code.partition(";")[0])))
+    tokens = _TOKEN.findall(code.partition(";")[0])
+    literals = iter([_literal(token) for token in tokens if len(token) > 1])
+    pattern = "".join("~" if len(token) > 1 else token for token in tokens)
     # Excel shows its two built-in dates, and names of months and days, in the reader's locale.
-    if code in ("mm-dd-yy", "m/d/yy h:mm") or re.search("mmm|ddd|^General", pattern, re.IGNORECASE):
+    if code in ("mm-dd-yy", "m/d/yy h:mm") or re.search("mmm|ddd|^~$", pattern, re.IGNORECASE):
         return value.strftime("%Y-%m-%d %H:%M" if "h" in pattern.lower() else "%Y-%m-%d")
     hour = (value.hour % 12 or 12) if "AM/PM" in pattern.upper() else value.hour
 
     def fill(found: re.Match[str]) -> str:
         token = found[0].lower()
+        if token == "~":
+            return next(literals, "")
         if token == "am/pm":
             return "AM" if value.hour < 12 else "PM"
         if token[0] == "y":

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from typing import Any, cast
 
 import anydoc
 from lxml import etree
@@ -57,7 +58,7 @@ def _visible(package: zipfile.ZipFile) -> bytes:
             content = package.read(name)
             if name.endswith(".xml") and b"vanish" in content:
                 root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
-                for run in root.xpath(_HIDDEN_RUNS, namespaces=_WORD):
+                for run in cast(list[Any], root.xpath(_HIDDEN_RUNS, namespaces=_WORD)):
                     run.clear()
                 content = etree.tostring(root)
             target.writestr(name, content)

@@ -1,14 +1,16 @@
 """What stands on a PDF page: lines of text and tables, in the order of reading.
 
-pdf-oxide's own Markdown moves cells to other columns and mixes neighbouring columns of prose, so
-pages are put together here from its spans and its table finder.
+pdf-oxide's own Markdown moves cells to other columns and mixes neighbouring columns of prose, and
+its table finder misses plain grids, so pages are put together here from its spans and paths.
 """
 
+import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
+
+from balie_rag.ingestion.readers.pdf_grid import find_grids
 
 
 @dataclass
@@ -57,7 +59,7 @@ Item = Line | Table
 def page_items(pdf: Any, index: int) -> list[Item]:
     # Programs draw text in the order it was written, which follows columns better than geometry.
     spans = sorted(pdf.extract_spans(index), key=lambda span: span.sequence)
-    tables = _found_tables(pdf.extract_tables(index), spans)
+    tables = _ruled_tables(pdf.extract_paths(index), spans)
     links = [note for note in pdf.get_annotations(index) if note.get("action_uri")]
     items: list[Item] = []
     placed = set()
@@ -112,42 +114,26 @@ def _add_span(items: list[Item], span: Any) -> Line:
 
 
 def _spelled_out(text: str) -> str:
-    """Ligatures as their letters, and Word's private-use bullets as bullets."""
+    """Ligatures as their letters, and the odd codes of bullets as bullets."""
     letters = (unicodedata.normalize("NFKC", c) if "\ufb00" <= c <= "\ufb06" else c for c in text)
-    return "".join(letters).replace("\uf0b7", "•").replace("\uf0a7", "•")
+    return re.sub("[\uf0b7\uf0a7\x7f]", "•", "".join(letters))
 
 
-def _found_tables(found: list[dict[str, Any]], spans: list[Any]) -> dict[int, Table]:
+def _ruled_tables(paths: list[dict[str, Any]], spans: list[Any]) -> dict[int, Table]:
     """The table that each span belongs to, by the span's id."""
     tables: dict[int, Table] = {}
-    for candidate in found:
-        rows = [[_spelled_out(cell["text"]) for cell in row["cells"]] for row in candidate["rows"]]
-        rows = [row for row in rows if any(map(str.strip, row))]
-        if len(rows) < 2 or candidate["col_count"] < 2 or not candidate.get("bbox"):
-            continue
-        x, y, width, height = candidate["bbox"]
-        inside = [
-            span
-            for span in spans
-            if x - 2 <= span.bbox[0] < x + width
-            and y - 2 <= span.bbox[1] < y + height
-            and span.text.strip()
-            and id(span) not in tables
-        ]
-        # A table that loses or invents characters is read as plain lines instead.
-        drawn = _characters(_spelled_out("".join(span.text for span in inside)))
-        if not inside or drawn != _characters("".join(map("".join, rows))):
-            continue
-        top = max(inside, key=lambda span: span.bbox[1])
-        bold_header = top.is_bold and not all(span.is_bold for span in inside)
-        bold_header &= all(span.is_bold for span in inside if span.bbox[1] > top.bbox[1] - 2)
-        table = Table(rows, top.bbox[1], x, x + width, bold_header)
-        tables.update(dict.fromkeys(map(id, inside), table))
+    for rows, words in find_grids(paths, spans):
+        top = max(word.y for word in words)
+        bold_header = all(word.span.is_bold for word in words if word.y > top - 2)
+        table = Table(
+            [[_spelled_out(cell) for cell in row] for row in rows],
+            top,
+            min(word.left for word in words),
+            max(word.right for word in words),
+            bold_header and not all(word.span.is_bold for word in words),
+        )
+        tables.update({id(word.span): table for word in words})
     return tables
-
-
-def _characters(text: str) -> Counter[str]:
-    return Counter(filter(str.isalnum, text))
 
 
 def _with_aligned_tables(items: list[Item]) -> list[Item]:

@@ -80,8 +80,15 @@ def _carry_table_headers(pages: list[list[Item]]) -> None:
         table = after[0]
         if not isinstance(table, Table) or table.bold_header:
             continue
-        if len(table.rows[0]) == len(header) and table.rows[0] != header:
+        fits = len(table.rows[0]) == len(header) and table.rows[0] != header
+        if fits and not _names_figures(table.rows):
             table.rows.insert(0, header)
+
+
+def _names_figures(rows: list[list[str]]) -> bool:
+    """Whether the first row is a header: words alone, above a column of figures."""
+    figures = [[bool(re.search(r"\d", cell)) for cell in row] for row in rows]
+    return all(rows[0]) and not any(figures[0]) and any(map(all, zip(*figures[1:], strict=True)))
 
 
 def _join_loose_rows(page: list[Item], width: int) -> None:

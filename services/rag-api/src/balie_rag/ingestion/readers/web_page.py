@@ -86,7 +86,7 @@ def _markdown(content: Tag, base: str | None) -> str:
         wrap=True,  # with no width: only joins the lines of the HTML source
         wrap_width=None,
     )
-    return converter.convert_soup(content)  # type: ignore[arg-type]
+    return converter.convert_soup(content)
 
 
 class _Converter(MarkdownConverter):
@@ -97,6 +97,9 @@ class _Converter(MarkdownConverter):
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """Joined to what it follows, `19<sup>90</sup>` would become another number."""
         return f"^{text}" if text[:1].isdigit() else text
+
+    def convert_dd(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f"\n\n{text.strip()}\n\n"
 
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         el["data-markdown"] = text
@@ -121,7 +124,7 @@ def _grid(table: Tag) -> list[list[str]]:
         for cell in cells:
             while column in grid[top]:
                 column += 1
-            across = _span(cell, "colspan") if len(cells) > 1 else 1
+            across = _span(cell, "colspan") if len(cells) > 1 or column else 1  # else a banner
             for spanned in grid[top : top + _span(cell, "rowspan")]:
                 text = attribute(cell, "data-markdown")
                 spanned.update(dict.fromkeys(range(column, column + across), text))

@@ -58,7 +58,7 @@ def _refuse_uncalculated(package: zipfile.ZipFile) -> None:
 
 def _rows(sheet: Worksheet) -> list[Row]:
     # iter_rows() would create every cell up to a stray one at XFD1048576.
-    stored = sheet._cells.values()  # type: ignore[attr-defined]
+    stored = sheet._cells.values()
     cells = [cell for cell in stored if cell.value is not None and cell.data_type != "e"]
     mark = decimal_mark(
         {cell.number_format for cell in cells},

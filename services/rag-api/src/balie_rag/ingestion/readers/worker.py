@@ -29,10 +29,11 @@ def main() -> None:
     # Unhandled, the alarm ends the process even inside native code, and even if orphaned.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-    while sys.stdin.buffer.peek(1):
-        for reply in _replies(pickle.load(sys.stdin.buffer)):
-            replies.write(json.dumps(reply) + "\n")
-        replies.flush()
+    with suppress(EOFError):
+        while True:
+            for reply in _replies(pickle.load(sys.stdin.buffer)):
+                replies.write(json.dumps(reply) + "\n")
+            replies.flush()
 
 
 def _replies(source: Source) -> Iterator[tuple[str, Any]]:
