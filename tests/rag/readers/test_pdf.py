@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 from reportlab.lib.pdfencrypt import StandardEncryption
 from reportlab.platypus import PageBreak, Table
@@ -123,15 +125,53 @@ async def test_a_title_drawn_last_is_read_first():
     assert (await read("a.pdf", drawn_pdf(draw))).title == "Shipping"
 
 
-@pytest.mark.parametrize("angle", [90, 180, 270])
-async def test_a_rotated_page(angle):
+@pytest.mark.parametrize("page", [0, 90, 180, 270])
+@pytest.mark.parametrize("content", [0, 90, 180, 270])
+async def test_a_turned_page(page, content):
     def draw(canvas):
-        canvas.setPageRotation(angle)
+        canvas.setPageRotation(page)
+        canvas.translate(150, 150)
+        canvas.rotate(content)
         for n, line in enumerate(["Delivery takes three", "working days from the", "day you pay."]):
-            canvas.drawString(30, 200 - 14 * n, line)
+            canvas.drawString(-100, 80 - 14 * n, line)
+        for n, (item, price) in enumerate([("Item", "Price"), ("Jar", "12")]):
+            canvas.drawString(-95, -15 - 20 * n, item)
+            canvas.drawString(5, -15 - 20 * n, price)
+        canvas.grid([-100, 0, 100], [0, -20, -40])
 
-    text = await read_text("a.pdf", drawn_pdf(draw))
-    assert text == "Delivery takes three working days from the day you pay."
+    assert (await read_text("a.pdf", drawn_pdf(draw))).split("\n\n") == [
+        "Delivery takes three working days from the day you pay.",
+        "| Item | Price |\n| --- | --- |\n| Jar | 12 |",
+    ]
+
+
+async def test_a_watermark_is_no_heading():
+    def draw(canvas):
+        canvas.drawString(30, 100, "Delivery takes three working days.")
+        canvas.setFontSize(40)
+        canvas.rotate(30)
+        canvas.drawString(150, 100, "Sample")
+
+    assert "#" not in await read_text("a.pdf", drawn_pdf(draw))
+
+
+@pytest.mark.parametrize("borders", ["border: 1px solid", "border-bottom: 1px solid", ""])
+async def test_a_table_printed_by_a_browser(borders, tmp_path):
+    note = PROSE[:153]
+    rows = [["Sul", "R$ 1.299,90", note], ["Norte", "", "Nada"], ["Leste", "R$ 5,00", note]]
+    page = tmp_path / "page.html"
+    page.write_text(
+        "<meta charset=utf-8><style>table { border-collapse: collapse; font-family: sans-serif }"
+        f"td, th {{ padding: 6px 12px; {borders} }}</style><table><tr><th>Região<th>Preço<th>Nota"
+        + "".join(f"<tr><td>{'<td>'.join(row)}" for row in rows),
+        encoding="utf-8",
+    )
+    options = ["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    options += ["--no-pdf-header-footer", "--print-to-pdf=page.pdf", "--user-data-dir=profile"]
+    command = [require_program("chromium"), *options, page]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=120)
+    text = await read_text("a.pdf", (tmp_path / "page.pdf").read_bytes())
+    assert text.splitlines()[2:] == [f"| {' | '.join(row)} |" for row in rows]
 
 
 async def test_only_a_password_for_opening_stops_reading():

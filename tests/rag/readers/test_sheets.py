@@ -87,6 +87,28 @@ async def test_marks_for_staff(column, private, public):
     assert other.metadata.get("audience") != "staff"
 
 
+@pytest.mark.parametrize("label", ["FAQ (uso interno)", "Doelgroep;intern", "Staff only"])
+@pytest.mark.parametrize("rows", ["Q;A;B\nOne?;Secret;", "Item;Custo;Nota\nJarra;12;x"])
+async def test_a_label_above_the_header_marks_every_row(label, rows):
+    (part,) = (await read("a.csv", f"{label}\n{rows}")).parts
+    assert part.metadata == {"audience": "staff"}
+
+
+async def test_the_name_of_a_sheet_and_a_status_mark_rows_too():
+    book = workbook([["Item", "Status"], ["Jarra", "Ativo"], ["Filtro", "Interno"]])
+    book.create_sheet("Interno").append(["Margem de 40%"])
+    parts = (await read("a.xlsx", saved(book))).parts
+    assert [part.metadata.get("audience") for part in parts] == [None, "staff", "staff"]
+    assert "Filtro" not in parts[0].text
+
+
+async def test_a_header_of_two_rows_and_a_header_alone():
+    text = await read_text("a.csv", ";PAC;;Sedex;\nRegião;Dias;Preço;Dias;Preço\nSul;5;10;2;30")
+    assert text.startswith("| Região | PAC Dias | PAC Preço | Sedex Dias | Sedex Preço |\n")
+    with pytest.raises(Invalid, match="no text"):
+        await read("a.csv", "Região;Dias\n")
+
+
 async def test_a_column_pair_for_each_language():
     text = "question_en,answer_en,Vraag (NL),Antwoord (NL),Internal answer\nWhen?,Now,Wanneer?,Nu,x"
     parts = (await read("a.csv", text)).parts

@@ -16,7 +16,7 @@ async def test_short_texts_in_any_encoding(text, encoding):
 
 
 async def test_characters_are_normalised():
-    typed = unicodedata.normalize("NFD", "Devo\xadlução\xa0já\u200b\U000e0041 \r\nfim\r")
+    typed = unicodedata.normalize("NFD", "Devo\xadlução\xa0já\u200b\U000e0041 \r\n\x1b[32mfi\0m\r")
     assert await read_text("a.txt", typed) == "Devolução já\nfim"
 
 
@@ -120,6 +120,7 @@ async def test_json_lines():
     [
         ('{"id": "b", "text": "cut', "not valid JSON"),
         ("[1]", "expected one object"),
+        ('{"text": "x", "audience": "st\\ud800\\u0000af"}', "the audience `staf` is unknown"),
         ('{"id": "b", "text": " "}', "it has no `text`"),
         ('{"id": "b", "text": ["x"]}', ".* must be strings"),
         ('{"text": "x", "metadata": "y"}', "`metadata` must be an object"),

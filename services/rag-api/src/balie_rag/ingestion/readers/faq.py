@@ -18,6 +18,7 @@ ANSWER |= {"respuestas", "antwoord", "antwoorden"}
 # `Question ID` is about the question, and `Internal answer` is not the one for customers.
 _ABOUT = {"id", "no", "nr", "n", "numero", "number", "type", "tipo", "date", "data", "status"}
 _ABOUT |= {"url", "link", "internal", "interna", "interno", "intern", "interne", "category"}
+_ABOUT |= {"time", "tempo", "tiempo", "prazo", "count"}
 _HTML = re.compile(r"</(p|a|b|i|li|ul|ol|div|span|strong|em|h\d|table)>|<br\s*/?>", re.IGNORECASE)
 _HEADER_WITHIN = 30  # rows that are not empty
 _MAX_VALUE = 500  # characters; a longer cell is prose, which no one filters on

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from babel import localedata
@@ -89,6 +90,19 @@ def audience(value: object, field: str = "audience") -> str:
     return _AUDIENCES[word]
 
 
+def is_status_for_staff(name: str, value: object) -> bool:
+    return fold(name) in _MAY_MARK and field_name(str(value)) == "staff_only"
+
+
+def is_label_for_staff(label: str) -> bool:
+    """For a sheet's name or title: `Interno`, `FAQ (staff only)`, `Doelgroep: intern`."""
+    pieces = re.split(r"[:=()\[\],|–—]| - ", label)
+    if field_name(pieces[0]) in AUDIENCE_FIELDS and pieces[1:]:
+        with suppress(Invalid):
+            return audience(pieces[1], field_name(pieces[0]) or "") == "staff"
+    return any(field_name(piece) == "staff_only" for piece in pieces)
+
+
 def metadata_from(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Known names become Balie's own, and empty values are left out."""
     metadata: dict[str, Any] = {}
@@ -96,7 +110,7 @@ def metadata_from(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         field = field_name(name)
         if value in (None, "", []):
             continue
-        if fold(name) in _MAY_MARK and field_name(str(value)) == "staff_only":
+        if is_status_for_staff(name, value):
             metadata["audience"] = "staff"
         if field in AUDIENCE_FIELDS:
             mark = audience(value, field)

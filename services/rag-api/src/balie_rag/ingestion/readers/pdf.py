@@ -11,6 +11,7 @@ from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.ocr import name_pages, read_scans
 from balie_rag.ingestion.readers.pdf_layout import Item, Line, page_items
 from balie_rag.ingestion.readers.pdf_markdown import to_markdown
+from balie_rag.ingestion.readers.pdf_page import load_page
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import opening_heading
 
@@ -25,17 +26,21 @@ def read_pdf(source: Source) -> Document:
     count, limit = int(pdf.page_count()), source.limits.max_pages
     if count > limit:
         raise TooLarge(f"it has {count} pages; the limit is {limit} (max_pages).")
-    pages = [page_items(pdf, index) for index in range(count)]
+    pages, extents = [], []
+    for index in range(count):
+        page = load_page(pdf, index)
+        pages.append(page_items(page))
+        extents.append((page.foot, page.top))
     scans = [index + 1 for index, items in enumerate(pages) if _needs_ocr(pdf, index, items)]
     scanned = read_scans(pdf, scans, source.limits) if scans else {}
-    extents = [pdf.page_media_box(index)[1::2] for index in range(count)]
     parts = [
         Part(scanned.get(number, "").strip() or text, page=number)
         for number, text in enumerate(to_markdown(pages, extents), start=1)
     ]
     if scans and not any(part.text for part in parts):
         raise Invalid(f"OCR found no text on {name_pages(scans)}.")
-    title = opening_heading(parts[0].text) if parts else ""
+    opening = parts[0].text.split("\n\n")[:3] if parts else []  # a page header may come first
+    title = next(filter(None, map(opening_heading, opening)), "")
     return Document(title or _stated_title(pdf), parts)
 
 

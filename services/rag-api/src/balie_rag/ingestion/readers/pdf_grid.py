@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from balie_rag.ingestion.readers.pdf_page import Box, Page, Span
 
 _NEAR = 2.5  # points; rules this close are one
 _MAX_RULES = 600  # more than that is a drawing
@@ -24,7 +26,7 @@ class Word(NamedTuple):
     left: float
     right: float
     y: float  # through the middle of the letters
-    span: Any
+    span: Span
 
     @property
     def x(self) -> float:
@@ -36,11 +38,11 @@ class Grid(NamedTuple):
     words: list[Word]
 
 
-def find_grids(paths: list[dict[str, Any]], spans: list[Any]) -> Iterator[Grid]:
-    across, down = _rules(paths)
+def find_grids(page: Page) -> Iterator[Grid]:
+    across, down = _rules(page.strokes)
     if len(across) < 2 or len(across) + len(down) > _MAX_RULES:
         return
-    free = [word for span in spans for word in _words(span)]
+    free = [word for span in page.spans for word in _words(span)]
     for levels, walls in _frames(across, down):
         left, right = min(rule.start for rule in levels), max(rule.end for rule in levels)
         words = [w for w in free if left < w.x < right and levels[0].at < w.y < levels[-1].at]
@@ -48,56 +50,30 @@ def find_grids(paths: list[dict[str, Any]], spans: list[Any]) -> Iterator[Grid]:
             walls, words = _walls_from_gaps(levels, words, free)
         rows = _rows(levels, walls, words) if walls else []
         if sum(sum(map(bool, row)) > 1 for row in rows) >= 2:
-            taken = {id(word.span) for word in words}
-            if len(words) == sum(id(word.span) in taken for word in free):  # no span is cut in two
-                free = [word for word in free if id(word.span) not in taken]
+            taken = {word.span for word in words}
+            if len(words) == sum(word.span in taken for word in free):  # no span is cut in two
+                free = [word for word in free if word.span not in taken]
                 yield Grid(rows, words)
 
 
-def _words(span: Any) -> Iterator[Word]:
-    x, y, width, _ = span.bbox
+def _words(span: Span) -> Iterator[Word]:
     text = span.text
-    widths = span.char_widths if len(span.char_widths) == len(text) else [1.0] * len(text)
+    widths = span.letter_widths if len(span.letter_widths) == len(text) else [1.0] * len(text)
     offsets = [0.0, *accumulate(widths)]
-    scale = width / (offsets[-1] or 1)
+    scale = span.width / (offsets[-1] or 1)
     for found in re.finditer(r"\S+", text):
-        left, right = (x + offsets[index] * scale for index in found.span())
-        yield Word(found[0], left, right, y + span.font_size / 3, span)
+        left, right = (span.x + offsets[index] * scale for index in found.span())
+        yield Word(found[0], left, right, span.y + span.size / 3, span)
 
 
-def _rules(paths: list[dict[str, Any]]) -> tuple[list[Rule], list[Rule]]:
+def _rules(strokes: list[Box]) -> tuple[list[Rule], list[Rule]]:
     across, down = [], []
-    for path in paths:
-        for left, bottom, right, top in _strokes(path):
-            if top - bottom <= _NEAR < right - left:
-                across.append(Rule((bottom + top) / 2, left, right))
-            elif right - left <= _NEAR < top - bottom:
-                down.append(Rule((left + right) / 2, bottom, top))
+    for left, bottom, right, top in strokes:
+        if top - bottom <= _NEAR < right - left:
+            across.append(Rule((bottom + top) / 2, left, right))
+        elif right - left <= _NEAR < top - bottom:
+            down.append(Rule((left + right) / 2, bottom, top))
     return _merged(across), _merged(down)
-
-
-def _strokes(path: dict[str, Any]) -> Iterator[tuple[float, float, float, float]]:
-    """Boxes around the straight pieces of a path. Many programs draw a rule as a thin box."""
-    x, y, width, height = path["bbox"]
-    yield x, y, x + width, y + height
-    outlined = path.get("stroke_color") is not None
-    points: list[tuple[float, float]] = []
-    for step in path["operations"]:
-        if step["op"] == "rectangle":
-            x, y, x2, y2 = (
-                step["x"],
-                step["y"],
-                step["x"] + step["width"],
-                step["y"] + step["height"],
-            )
-            corners = [(x, y), (x2, y), (x2, y2), (x, y2), (x, y)]
-            points = corners if outlined else [(x, y), (x2, y2)]
-        elif step["op"] == "line_to" and outlined:
-            points = [*points[-1:], (step["x"], step["y"])]
-        else:
-            points = [(step["x"], step["y"])] if step["op"] == "move_to" else []
-        for (x, y), (x2, y2) in pairwise(points):
-            yield min(x, x2), min(y, y2), max(x, x2), max(y, y2)
 
 
 def _merged(rules: list[Rule]) -> list[Rule]:
@@ -160,7 +136,7 @@ def _gaps(words: list[Word]) -> list[float]:
     return [
         (edge + word.left) / 2
         for edge, word in zip(reach, ordered[1:], strict=False)
-        if word.left - edge > 0.8 * word.span.font_size
+        if word.left - edge > 0.8 * word.span.size
     ]
 
 
@@ -190,17 +166,17 @@ def _rows(levels: list[Rule], walls: list[Rule], words: list[Word]) -> list[list
 def _lines(words: list[Word]) -> list[tuple[float, str]]:
     lines: list[list[Word]] = []
     for word in sorted(words, key=lambda word: -word.y):
-        if not lines or lines[-1][0].y - word.y > 0.6 * word.span.font_size:
+        if not lines or lines[-1][0].y - word.y > 0.6 * word.span.size:
             lines.append([])
         lines[-1].append(word)
     return [(line[0].y, _spaced(sorted(line, key=lambda word: word.left))) for line in lines]
 
 
 def _spaced(words: list[Word]) -> str:
-    """A word that changes font halfway comes in two spans."""
+    """A word that is kerned, or changes font halfway, comes in two spans."""
     text = words[0].text
     for before, word in pairwise(words):
-        touches = word.span is not before.span and abs(word.left - before.right) < 0.5
+        touches = word.span is not before.span and word.left - before.right < 0.12 * word.span.size
         text += word.text if touches and word.y - before.y < 1 else f" {word.text}"
     return text
 

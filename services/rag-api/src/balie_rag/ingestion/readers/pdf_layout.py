@@ -4,13 +4,11 @@ pdf-oxide's own Markdown moves cells to other columns and mixes neighbouring col
 its table finder misses plain grids, so pages are put together here from its spans and paths.
 """
 
-import re
-import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
 
 from balie_rag.ingestion.readers.pdf_grid import find_grids
+from balie_rag.ingestion.readers.pdf_page import Page, Span, spelled_out
 
 
 @dataclass
@@ -20,12 +18,14 @@ class Cell:
     text: str
     left: float
     right: float
+    y: float  # of its last line
+    wrapped: bool = False
 
 
 @dataclass
 class Line:
     cells: list[Cell]
-    y: float  # of the baseline, upwards from the foot of the page
+    y: float
     size: float
     bold: bool
     links: list[str] = field(default_factory=list)
@@ -56,83 +56,66 @@ class Table:
 Item = Line | Table
 
 
-def page_items(pdf: Any, index: int) -> list[Item]:
-    # Programs draw text in the order it was written, which follows columns better than geometry.
-    spans = sorted(pdf.extract_spans(index), key=lambda span: span.sequence)
-    tables = _ruled_tables(pdf.extract_paths(index), spans)
-    links = [note for note in pdf.get_annotations(index) if note.get("action_uri")]
+def page_items(page: Page) -> list[Item]:
+    tables = _ruled_tables(page)
     items: list[Item] = []
     placed = set()
-    for span in spans:
-        if table := tables.get(id(span)):
+    for span in page.spans:
+        if table := tables.get(span):
             if id(table) not in placed:
                 placed.add(id(table))
                 items.append(table)
-            table.links += _links_at(span, links)
+            table.links += span.links
         elif span.text.strip():
-            _add_span(items, span).links += _links_at(span, links)
+            cell = Cell(spelled_out(span.text), span.x, span.x + span.width, span.y)
+            line = items[-1] if items else None
+            if not (isinstance(line, Line) and _extend(line, cell, span)):
+                items.append(line := Line([cell], span.y, span.size, span.bold))
+            line.links += span.links
     return _top_down_if_one_column(_with_aligned_tables(items))
 
 
-def _links_at(span: Any, links: list[dict[str, Any]]) -> list[str]:
-    x, y, width, height = span.bbox
-    return [
-        link["action_uri"]
-        for link in links
-        if link["action_uri"].startswith(("http://", "https://", "mailto:", "tel:"))
-        and (box := link.get("rect"))
-        and min(box[1], box[3]) <= y + height / 3 <= max(box[1], box[3])
-        and min(box[2], x + width) - max(box[0], x) > 1
-    ]
-
-
-def _add_span(items: list[Item], span: Any) -> Line:
-    x, y, width, _ = span.bbox
-    text, size = _spelled_out(span.text), round(span.font_size, 1)
-    line = items[-1] if items else None
-    if not (
-        isinstance(line, Line)
-        and abs(y - line.y) < 0.6 * max(size, line.size)
-        and x > line.cells[-1].left - 1
-    ):
-        items.append(line := Line([Cell(text, x, x + width)], y, size, span.is_bold))
-        return line
-    gap, last = x - line.right, line.cells[-1]
+def _extend(line: Line, cell: Cell, span: Span) -> bool:
+    """Adds the span to the line, if that is where it belongs."""
+    last, size = line.cells[-1], max(span.size, line.size)
+    gap, drop = cell.left - last.right, last.y - cell.y
+    level = abs(drop) < 0.5 * size
     has_words = any(map(str.isalnum, line.text))
-    if gap > size and (has_words or len(line.cells) > 1):
-        line.cells.append(Cell(text, x, x + width))
+    # In a table, neighbours that wrap start above or below one another.
+    beside = level or abs(cell.y - line.y) < size * (2.5 if drop < 0 or last.wrapped else 0.5)
+    if gap > span.size and beside and (has_words or len(line.cells) > 1):
+        line.cells.append(cell)
+    elif level and cell.left > last.left - 1:
+        raised = drop < -0.2 * size and span.size < line.size and cell.text[:1].isdigit()
+        last.text += ("^" if raised else " " if gap > 0.12 * span.size else "") + cell.text
+        last.right = cell.right
+    elif len(line.cells) > 1 and 0 < drop < 1.4 * size and abs(cell.left - last.left) < 1:
+        last.text, last.y, last.wrapped = f"{last.text} {cell.text}", cell.y, True
+        last.right = cell.right
     else:
-        raised = y - line.y > 0.2 * line.size and size < line.size and text[:1].isdigit()
-        last.text += ("^" if raised else " " if gap > 0.12 * size else "") + text
-        last.right = x + width
+        return False
     if not has_words:  # so far only a bullet
-        line.size, line.bold, line.y = size, span.is_bold, y
-    elif any(map(str.isalnum, text)):
-        line.bold = line.bold and span.is_bold
-        line.size = size if len(text) > len(line.text) / 2 else line.size
-    return line
+        line.size, line.bold, line.y = span.size, span.bold, span.y
+    elif any(map(str.isalnum, cell.text)):
+        line.bold = line.bold and span.bold
+        line.size = span.size if len(cell.text) > len(line.text) / 2 else line.size
+    return True
 
 
-def _spelled_out(text: str) -> str:
-    """Ligatures as their letters, and the odd codes of bullets as bullets."""
-    letters = (unicodedata.normalize("NFKC", c) if "\ufb00" <= c <= "\ufb06" else c for c in text)
-    return re.sub("[\uf0b7\uf0a7\x7f]", "•", "".join(letters))
-
-
-def _ruled_tables(paths: list[dict[str, Any]], spans: list[Any]) -> dict[int, Table]:
-    """The table that each span belongs to, by the span's id."""
-    tables: dict[int, Table] = {}
-    for rows, words in find_grids(paths, spans):
+def _ruled_tables(page: Page) -> dict[Span, Table]:
+    """The table that each span belongs to."""
+    tables: dict[Span, Table] = {}
+    for rows, words in find_grids(page):
         top = max(word.y for word in words)
-        bold_header = all(word.span.is_bold for word in words if word.y > top - 2)
+        bold_header = all(word.span.bold for word in words if word.y > top - 2)
         table = Table(
-            [[_spelled_out(cell) for cell in row] for row in rows],
+            [[spelled_out(cell) for cell in row] for row in rows],
             top,
             min(word.left for word in words),
             max(word.right for word in words),
-            bold_header and not all(word.span.is_bold for word in words),
+            bold_header and not all(word.span.bold for word in words),
         )
-        tables.update({id(word.span): table for word in words})
+        tables.update({word.span: table for word in words})
     return tables
 
 
@@ -155,18 +138,28 @@ def _with_aligned_tables(items: list[Item]) -> list[Item]:
 
 
 def _rows_from(items: list[Item], start: int) -> list[list[str]]:
-    header = above = items[start]
+    header = items[start]
     if not isinstance(header, Line) or len(header.cells) < 2 or _is_numbered(header):
         return []
     rows = [[cell.text for cell in header.cells]]
+    above, extents = header, [replace(cell) for cell in header.cells]
     for line in items[start + 1 :]:
-        if not isinstance(line, Line) or not 0 < above.y - line.y < 4 * line.size:
+        foot = min(cell.y for cell in above.cells)
+        if not isinstance(line, Line) or not 0 < foot - line.y < 4 * line.size:
             break
-        columns = [_column(cell, header.cells) for cell in line.cells]
+        columns = [_column(cell, extents) for cell in line.cells]
+        if len(line.cells) == len(extents):
+            columns = list(range(len(extents))) if None not in columns else columns
         if None in columns or len(set(columns)) < len(columns) or columns == [0]:
             break
-        texts = {column: cell.text for column, cell in zip(columns, line.cells, strict=True)}
-        rows.append([texts.get(column, "") for column in range(len(header.cells))])
+        cells = dict(zip(columns, line.cells, strict=True))
+        rows.append([cells[i].text if i in cells else "" for i in range(len(extents))])
+        for column, extent in enumerate(extents):  # a centred header says little about its width
+            if cell := cells.get(column):
+                extent.left, extent.right = (
+                    min(extent.left, cell.left),
+                    max(extent.right, cell.right),
+                )
         above = line
     return rows
 
@@ -176,8 +169,8 @@ def _is_numbered(line: Line) -> bool:
     return len(line.cells) == 2 and len(marker) <= 5 and marker.endswith((".", ")"))
 
 
-def _column(cell: Cell, header: list[Cell]) -> int | None:
-    gaps = [max(name.left - cell.right, cell.left - name.right) for name in header]
+def _column(cell: Cell, extents: list[Cell]) -> int | None:
+    gaps = [max(extent.left - cell.right, cell.left - extent.right) for extent in extents]
     return gaps.index(min(gaps)) if sum(gap < 0 for gap in gaps) <= 1 else None
 
 

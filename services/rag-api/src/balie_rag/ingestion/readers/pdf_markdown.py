@@ -148,7 +148,7 @@ def _block(block: Table | list[Line], body: float, larger: Sequence[float]) -> s
 
 def _joined(lines: list[Line]) -> str:
     text = lines[0].text
-    widest = max(line.right - line.left for line in lines)
+    widest = max(150, *(line.right - line.left for line in lines))  # or all are short: a list
     for above, line in pairwise(lines):
         if text.endswith("\xad"):
             glue = ""

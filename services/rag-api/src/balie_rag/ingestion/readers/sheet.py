@@ -2,19 +2,35 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate, takewhile
 
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Part
 from balie_rag.ingestion.readers.faq import Row, faq_parts, find_header
-from balie_rag.ingestion.readers.fields import AUDIENCE_FIELDS, audience, field_name
+from balie_rag.ingestion.readers.fields import (
+    AUDIENCE_FIELDS,
+    audience,
+    field_name,
+    is_label_for_staff,
+    is_status_for_staff,
+)
 from balie_rag.ingestion.readers.text import markdown_table, one_line
 
 
 def sheet_parts(rows: Sequence[Row], name: str | None = None) -> list[Part]:
     """`rows` has no empty ones. `name` tells the sheet from the others in its workbook."""
     if header := find_header(rows):
-        return faq_parts(rows, header)
-    return [part for table in _tables(rows) for part in _table_parts(table, name)]
+        parts, above = faq_parts(rows, header), rows[: header.position]
+    else:
+        parts = [part for table in _tables(rows) for part in _table_parts(table, name)]
+        above = list(takewhile(lambda row: len(_filled(row)) == 1, rows[:3]))
+    marked = any(is_label_for_staff(": ".join(_filled(row))) for row in above)
+    return for_staff(parts) if marked else parts
+
+
+def for_staff(parts: list[Part]) -> list[Part]:
+    return [replace(part, metadata={**part.metadata, "audience": "staff"}) for part in parts]
 
 
 def _filled(row: Row) -> list[str]:
@@ -53,17 +69,25 @@ def _table_parts(rows: list[Row], name: str | None) -> list[Part]:
         return [Part("\n\n".join(_filled(row)[0] for row in rows), section=name)]
     # Above the header stand a title and notes such as `Updated: | May`.
     start = next(i for i, row in enumerate(rows) if len(_filled(row)) > max(1, width / 2))
-    notes = [one_line(" ".join(_filled(row))) for row in rows[:start]]
-    opening = [f"## {notes[0]}", *notes[1:]] if notes else []
-    header, *body = rows[start:]
+    if _groups_columns(rows[start : start + 3]):
+        start += 1
+    above, (header, *body) = rows[:start], rows[start:]
     body = [row for row in body if row.cells != header.cells]
+    if not body and not _has_digit(header) and max(map(len, header.cells)) < 40:
+        return []  # an export without rows must not replace a full one
+    private = _rows_for_staff(header, body)
+    if any(is_label_for_staff(": ".join(_filled(row))) for row in above):
+        private = {row.number for row in body}
+    if above and _groups_columns(rows[start - 1 : start + 2]):
+        header = _grouped(above.pop(), header)
+    notes = [one_line(" ".join(_filled(row))).lstrip("# ") for row in above]
+    opening = [f"## {notes[0]}", *notes[1:]] if notes else []
     columns = sorted({i for row in rows[start:] for i, cell in enumerate(row.cells) if cell})
 
     def part(chosen: list[Row], **metadata: str) -> Part:
         table = markdown_table([[row.cell(i) for i in columns] for row in [header, *chosen]])
         return Part("\n\n".join([*opening, table]), section=name, metadata=metadata)
 
-    private = _rows_for_staff(header, body)
     public = [row for row in body if row.number not in private]
     parts = [part(public)] if public or not private else []
     if private:
@@ -71,10 +95,27 @@ def _table_parts(rows: list[Row], name: str | None) -> list[Part]:
     return parts
 
 
+def _groups_columns(rows: list[Row]) -> bool:
+    """Whether the first row names groups of the columns that the second names."""
+    if len(rows) < 3 or rows[1].number > rows[0].number + 1 or not _has_digit(rows[2]):
+        return False
+    sparser = 1 < len(_filled(rows[0])) < len(_filled(rows[1]))
+    return sparser and not _has_digit(rows[1]) and not _filled(rows[0])[0].endswith(":")
+
+
+def _grouped(groups: Row, header: Row) -> Row:
+    names = [groups.cell(column) for column in range(len(header.cells))]
+    spread = accumulate(names, lambda left, own: own or left)
+    return header._replace(
+        cells=[" ".join(dict.fromkeys(pair)) for pair in zip(spread, header.cells, strict=True)]
+    )
+
+
 def _rows_for_staff(header: Row, body: list[Row]) -> set[int]:
     private = set()
     for column, name in enumerate(header.cells):
         if (field := field_name(name)) not in AUDIENCE_FIELDS:
+            private |= {row.number for row in body if is_status_for_staff(name, row.cell(column))}
             continue
         marks: dict[int, str | None] = {row.number: None for row in body if row.cell(column)}
         for row in body:

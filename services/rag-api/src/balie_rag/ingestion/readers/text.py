@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 from bs4 import UnicodeDammit
 
@@ -10,8 +11,10 @@ from balie_kit.errors import Invalid
 
 _LINE_BREAK = re.compile("\r+\n|[\r\v\f\x85\u2028\u2029]")
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")
-# Controls, soft hyphens, zero-width marks, lone surrogates, and tags that can hide a message.
+# Terminal colours, controls, soft hyphens, zero-width marks, lone surrogates, and the tag
+# characters that can hide a message.
 _INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|"
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff"
     "\U000e0000-\U000e007f]"
 )
@@ -21,7 +24,7 @@ _FIRST_HEADING = re.compile(r"#{1,6}[ \t]+(.+)|(.+)\n=+[ \t]*(?:\n|$)")
 def decode(data: bytes, declared: Sequence[str] = ()) -> str:
     encodings = ["utf-8", *declared, "windows-1252"]
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
-    if "\0" in text.rstrip("\0"):
+    if text.rstrip("\0").count("\0") > 2 + len(text) // 1000:  # exports do have stray ones
         raise Invalid("it holds binary data, not text. If it is text, save it as UTF-8.")
     return text
 
@@ -36,6 +39,7 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+@lru_cache(maxsize=1024)  # a column's name is folded for each of its cells
 def fold(text: str) -> str:
     """Words without case, accents or punctuation: `Última_Atualização:` is `ultima atualizacao`."""
     letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))

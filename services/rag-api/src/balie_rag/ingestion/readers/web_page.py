@@ -82,7 +82,6 @@ def _markdown(content: Tag, base: str | None) -> str:
         bullets="-",
         escape_asterisks=False,
         escape_underscores=False,
-        sup_symbol="<sup>",
         wrap=True,  # with no width: only joins the lines of the HTML source
         wrap_width=None,
     )

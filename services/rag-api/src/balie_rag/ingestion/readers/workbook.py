@@ -15,9 +15,9 @@ from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.cell_format import decimal_mark, shown
 from balie_rag.ingestion.readers.faq import Row, find_header
-from balie_rag.ingestion.readers.fields import AUDIENCE_FIELDS, field_name
+from balie_rag.ingestion.readers.fields import AUDIENCE_FIELDS, field_name, is_label_for_staff
 from balie_rag.ingestion.readers.office import open_package
-from balie_rag.ingestion.readers.sheet import sheet_parts
+from balie_rag.ingestion.readers.sheet import for_staff, sheet_parts
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean
 
@@ -36,10 +36,13 @@ def read_xlsx(source: Source) -> Document:
     for name, rows in sheets:
         try:
             if len(sheets) == 1:
-                parts += sheet_parts(rows)
+                found = sheet_parts(rows)
             elif (header := find_header(rows)) is None or rows[header.position + 1 :]:
                 found = sheet_parts(rows, name)
-                parts += [replace(p, metadata={"sheet": name, **p.metadata}) for p in found]
+                found = [replace(p, metadata={"sheet": name, **p.metadata}) for p in found]
+            else:
+                continue  # a FAQ that has yet to be filled in
+            parts += for_staff(found) if is_label_for_staff(name) else found
         except Invalid as error:
             raise Invalid(f"sheet `{name}`: {error}") from None
     return Document("", parts)

@@ -16,6 +16,7 @@ from balie_rag.ingestion.readers.formats import read
 from balie_rag.ingestion.readers.limits import MB
 from balie_rag.ingestion.readers.sandbox import out_of_memory
 from balie_rag.ingestion.readers.source import Source
+from balie_rag.ingestion.readers.text import one_line
 
 
 def main() -> None:
@@ -46,13 +47,13 @@ def _replies(source: Source) -> Iterator[tuple[str, Any]]:
     try:
         documents = read(source)
     except BalieError as error:
-        yield type(error).__name__, str(error)
+        yield type(error).__name__, one_line(str(error))
     except MemoryError:
         yield "TooLarge", str(out_of_memory(source.limits))
     except RecursionError:
         yield "Invalid", "its content is nested too deeply."
     except BaseException as error:  # a panic in a Rust library is no Exception
-        cause = f"{type(error).__name__}: {str(error)[:200]}".encode(errors="replace").decode()
+        cause = one_line(f"{type(error).__name__}: {str(error)[:200]}")
         yield "Invalid", f"it is damaged, or not a {source.format.upper()} file ({cause})."
     else:
         signal.setitimer(signal.ITIMER_REAL, 0)
