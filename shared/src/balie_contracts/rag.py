@@ -73,3 +73,13 @@ class AnswerResponse(ResponseModel):
     handoff: bool
     sources: list[Source] = Field(description="Only what the answer cites.")
     mode: Literal["model", "quote", "refusal"] = Field(description="Who wrote `text`.")
+
+
+class EmbeddingsRequest(RequestModel):
+    texts: list[Annotated[str, Field(max_length=2000)]] = Field(
+        max_length=256, examples=[["Quero falar com um atendente"]]
+    )
+
+
+class EmbeddingsResponse(ResponseModel):
+    vectors: list[list[float]] = Field(description="Unit length: a dot product is the cosine.")

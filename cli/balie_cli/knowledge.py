@@ -1,0 +1,214 @@
+"""The commands that talk to the RAG API: ingest, ask, calibrate and reindex."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import httpx
+import typer
+from pydantic import ValidationError
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from balie_cli.connection import rag_client
+from balie_cli.ingesting import Ingest, Options, Report, Watcher, collection_path, pages, wait_for
+from balie_contracts.calibration import CalibrationReport, LabelledQuestion
+from balie_contracts.documents import CollectionInfo, JobInfo
+from balie_contracts.rag import AnswerResponse, SearchResponse, Source
+from balie_kit.config_file import describe
+from balie_kit.errors import Invalid
+
+Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
+
+
+def ingest(
+    sources: Annotated[list[str], typer.Argument(help="Files, folders and URLs.")],
+    collection: Collection = "default",
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Delete the documents whose file has left the folder.")
+    ] = False,
+    metadata: Annotated[
+        list[str] | None, typer.Option("--metadata", "-m", help="NAME=VALUE for every document.")
+    ] = None,
+    staff: Annotated[bool, typer.Option("--staff", help="Keep it all from customers.")] = False,
+    prefix: Annotated[str, typer.Option(help="Put this before every file's id.")] = "",
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite documents that came from elsewhere.")
+    ] = False,
+    origin: Annotated[
+        str | None, typer.Option(help="Know the folder by this name, wherever it is checked out.")
+    ] = None,
+    refresh_hours: Annotated[
+        float | None, typer.Option(help="Fetch the URLs again this often; 0 stops that.")
+    ] = None,
+) -> None:
+    """Add files, folders and web pages to a collection, or bring them up to date."""
+    fields = _pairs("--metadata", metadata) | ({"audience": "staff"} if staff else {})
+    options = Options(prune, fields, prefix, replace, origin, refresh_hours)
+    with rag_client() as client, _progress_bar() as watcher:
+        report = Ingest(client, collection, options, watcher).run(sources)
+    for name in report.skipped:
+        typer.echo(f"Skipped {name}: Balie does not read this kind of file.")
+    for failure in report.failures:
+        typer.echo(f"Failed: {failure}", err=True)
+    typer.echo(
+        f"Documents in `{collection}`: {report.changed} new or changed,"
+        f" {report.unchanged} unchanged, {report.deleted} deleted."
+        + (f" Failures: {len(report.failures)}." if report.failures else "")
+    )
+    if report.failures:
+        raise typer.Exit(1)
+
+
+def mirror_folder(
+    client: httpx.Client, folder: Path, collection: str = "default", origin: str | None = None
+) -> Report:
+    """As `balie ingest --prune`, without output. Raises `Invalid` if any file fails."""
+    report = Ingest(client, collection, Options(prune=True, origin=origin)).run([str(folder)])
+    if report.failures:
+        raise Invalid(" ".join(report.failures))
+    return report
+
+
+def ask(
+    question: Annotated[list[str], typer.Argument(help="The question, as a customer would ask.")],
+    collection: Collection = "default",
+    filter: Annotated[
+        list[str] | None, typer.Option("--filter", "-f", help="NAME=VALUE that must match.")
+    ] = None,
+    lang: Annotated[str | None, typer.Option(help="The language to prefer.")] = None,
+    passages: Annotated[
+        bool, typer.Option("--passages", help="Show what the search finds, and call no model.")
+    ] = False,
+) -> None:
+    """Answer a question from a collection."""
+    path, text = collection_path(collection), " ".join(question)
+    body = {"filter": _pairs("--filter", filter), "lang": lang}
+    with rag_client() as client:
+        if passages:
+            found = client.post(f"{path}/search", json={"query": text, **body})
+            _show_passages(SearchResponse.model_validate_json(found.content))
+            return
+        response = client.post(f"{path}/answer", json={"question": text, **body})
+    answer = AnswerResponse.model_validate_json(response.content)
+    typer.echo(answer.text)
+    for source in answer.sources:
+        typer.echo(f"\nSource: {_cite(source)}")
+    if answer.handoff:
+        typer.echo("\n(This goes to a person. Add --passages to see what was found.)")
+
+
+def calibrate(
+    questions: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, help="Labelled questions, as JSON Lines.")
+    ],
+    collection: Collection = "default",
+    max_false_accept: Annotated[
+        float, typer.Option(help="The share of unanswerable questions that may pass.")
+    ] = 0.1,
+    split: Annotated[
+        str | None,
+        typer.Option(help="Use this `split` only, or `all`. Default: all but `test`."),
+    ] = None,
+) -> None:
+    """Fit a collection's gate to labelled questions."""
+    labelled = [question.model_dump() for question in _read_questions(questions, split)]
+    body = {"questions": labelled, "max_false_accept": max_false_accept}
+    with rag_client() as client, Console(stderr=True).status(f"Searching {len(labelled)} times"):
+        response = client.post(f"{collection_path(collection)}/calibrate", json=body)
+    report = CalibrationReport.model_validate_json(response.content)
+    typer.echo(f"{report.summary}\n")
+    for name, rate in (
+        ("Answerable questions that pass", report.coverage),
+        ("... with a right passage", report.answered_right),
+        ("Unanswerable questions that pass", report.false_accepts),
+    ):
+        if rate:
+            figures = f"{rate.count} of {rate.total}; 95% interval {rate.low:.0%}-{rate.high:.0%}"
+            typer.echo(f"{name:<34}{rate.value:>5.0%}  ({figures})")
+    if report.auroc is not None:
+        typer.echo(f"{'AUROC':<34}{report.auroc:.3f}")
+    if not report.fitted:
+        raise typer.Exit(1)
+
+
+def reindex(
+    collection: Annotated[
+        str | None, typer.Option("--collection", "-c", help="Default: every collection.")
+    ] = None,
+) -> None:
+    """Rebuild the search index from the database."""
+    with rag_client() as client:
+        everything = (item["name"] for item in pages(client, "/v1/collections"))
+        for name in [collection] if collection else list(everything):
+            path = collection_path(name)
+            with _progress_bar() as watcher:
+                job = JobInfo.model_validate_json(client.post(f"{path}/reindex").content)
+                while job.status in ("pending", "running"):
+                    job = wait_for(client, path, job)
+                    watcher(name, job.progress.fraction)
+            if job.status != "completed":
+                raise Invalid(f"`{name}` was not reindexed: {job.error}")
+            info = CollectionInfo.model_validate_json(client.get(path).content)
+            typer.echo(
+                f"Reindexed `{name}`: {info.chunks} chunks,"
+                f" {job.progress.chunks_embedded} embedded again. Gate: {info.gate.status}."
+            )
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Watcher]:
+    console = Console(stderr=True)
+    name = TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), name)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda what, fraction: bar.update(task, description=what[-50:], completed=fraction)
+
+
+def _pairs(option: str, given: list[str] | None) -> dict[str, Any]:
+    """A name that is given twice gets a list."""
+    values: dict[str, list[str]] = {}
+    for pair in given or ():
+        name, _, value = map(str.strip, pair.partition("="))
+        if not name or not value:
+            raise Invalid(f"Write {option} as NAME=VALUE, not as `{pair}`.")
+        values.setdefault(name, []).append(value)
+    return {name: found if len(found) > 1 else found[0] for name, found in values.items()}
+
+
+def _read_questions(path: Path, split: str | None) -> list[LabelledQuestion]:
+    questions = []
+    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            fields = json.loads(line)
+            question = LabelledQuestion.model_validate(fields)
+        except ValidationError as error:
+            raise Invalid(f"{path}, line {number}: {describe(error.errors())}") from None
+        except ValueError as error:
+            raise Invalid(f"{path}, line {number} is not JSON in UTF-8: {error}") from None
+        # Fitting on the test split would flatter the figures that are measured on it later.
+        if split in ("all", fields.get("split")) if split else fields.get("split") != "test":
+            questions.append(question)
+    if not questions:
+        raise Invalid(f"{path} has no questions for this split. Try --split all.")
+    return questions
+
+
+def _show_passages(found: SearchResponse) -> None:
+    verdict = "answerable" if found.answerable else "not answerable"
+    typer.echo(f"The gate says {verdict}, with confidence {found.confidence:.2f}.")
+    for number, passage in enumerate(found.passages, 1):
+        typer.echo(f"\n{number}. {_cite(passage)}\n{passage.excerpt or passage.text}")
+
+
+def _cite(source: Source) -> str:
+    heading = " > ".join(filter(None, (source.title, source.section)))
+    page = f", page {source.page}" if source.page else ""
+    return f"{heading} ({source.url or source.document_id}{page})"

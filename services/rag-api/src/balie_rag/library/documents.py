@@ -1,0 +1,82 @@
+"""Looking at documents and their chunks, and deleting them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, or_, select
+from sqlalchemy.orm import defer, undefer
+
+from balie_contracts.documents import ChunkInfo, DocumentDetail, DocumentInfo
+from balie_kit.database import Database
+from balie_kit.errors import NotFound
+from balie_rag.ingestion.service import Ingestor
+from balie_rag.jobs.queue import JobQueue
+from balie_rag.schema import Chunk, Collection, Document, Job, UrlSource
+from balie_rag.store import versions
+
+
+def describe_document(document: Document) -> DocumentInfo:
+    return DocumentInfo.model_validate(vars(document) | {"metadata": document.fields})
+
+
+class Documents:
+    def __init__(self, database: Database, ingestor: Ingestor, queue: JobQueue) -> None:
+        self._database = database
+        self._ingestor = ingestor
+        self._queue = queue
+
+    async def page(
+        self, collection: Collection, containing: str | None, after: str | None, limit: int
+    ) -> Sequence[DocumentInfo]:
+        query = select(Document).filter_by(collection_id=collection.id).order_by(Document.id)
+        if after:
+            query = query.where(Document.id > after)
+        if containing:
+            columns = (Document.id, Document.title)
+            query = query.where(or_(*(c.icontains(containing, autoescape=True) for c in columns)))
+        async with self._database.read() as session:
+            return [describe_document(row) for row in await session.scalars(query.limit(limit))]
+
+    async def get(self, collection: Collection, document_id: str) -> DocumentDetail:
+        key = (collection.id, document_id)
+        async with self._database.read() as session:
+            document = await session.get(Document, key, options=[undefer(Document.parts)])
+        if document is None:
+            raise _missing(collection, document_id)
+        text = "\n\n".join(
+            f"## {part['section']}\n\n{part['text']}" if part["section"] else part["text"]
+            for part in document.parts
+        )
+        return DocumentDetail(**dict(describe_document(document)), text=text)
+
+    async def chunks(
+        self, collection: Collection, document_id: str, after: int, limit: int
+    ) -> Sequence[ChunkInfo]:
+        query = (
+            select(Chunk)
+            .filter_by(collection_id=collection.id, document_id=document_id)
+            .where(Chunk.id > after)
+            .options(defer(Chunk.window_vectors))
+            .order_by(Chunk.id)
+        )
+        async with self._database.read() as session:
+            chunks = (await session.scalars(query.limit(limit))).all()
+        if not chunks and not after:
+            raise _missing(collection, document_id)
+        return [ChunkInfo.model_validate(vars(row) | {"metadata": row.fields}) for row in chunks]
+
+    async def delete(self, collection: Collection, document_id: str) -> None:
+        """Also stops what would bring it back: its waiting uploads, and its URL's refreshes."""
+        url = delete(UrlSource).filter_by(collection_id=collection.id, url=document_id)
+        jobs = (Job.collection_id == collection.id, Job.source == document_id)
+        async with self._ingestor.changing(collection.id) as (session, locked):
+            found = [
+                await versions.remove(session, locked, document_id),
+                await session.scalar(url.returning(UrlSource.url)),
+                await self._queue.cancel(session, *jobs, why="The document was deleted."),
+            ]
+        if not any(found):
+            raise _missing(collection, document_id)
+
+
+def _missing(collection: Collection, document_id: str) -> NotFound:
+    return NotFound(f"Collection `{collection.name}` has no document `{document_id}`.")

@@ -1,0 +1,137 @@
+"""Searching a collection behind its own gate, and fitting that gate."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+import structlog
+from prometheus_client import Counter
+from sqlalchemy import select
+
+from balie_contracts.calibration import CalibrationReport, CalibrationRequest
+from balie_contracts.documents import CollectionInfo, GateState
+from balie_contracts.rag import Passage, SearchRequest, SearchResponse, WholeCollection
+from balie_kit import clock
+from balie_kit.database import Database
+from balie_rag.index.filters import bare_language, matches, tag_filter
+from balie_rag.ingestion.metadata import normalised_filter
+from balie_rag.ingestion.service import Ingestor
+from balie_rag.retrieval.calibration import calibrate, collect_examples
+from balie_rag.retrieval.gate import Gate
+from balie_rag.retrieval.search import Searcher
+from balie_rag.schema import Chunk, Collection
+from balie_rag.store import collections
+from balie_rag.store.corpus import PASSAGE_COLUMNS, IndexedCorpus, require_searchable
+from balie_rag.store.indexer import Indexer
+
+log = structlog.get_logger()
+
+SEARCHES = Counter("balie_searches", "Searches, by what the gate said", ["gate"])
+
+_FRAMING_TOKENS = 40  # what a passage's title and source add to a prompt
+
+
+class Search:
+    def __init__(
+        self,
+        database: Database,
+        indexer: Indexer,
+        ingestor: Ingestor,
+        searcher: Searcher,
+        cache_augmented_max_tokens: int,
+    ) -> None:
+        self._database = database
+        self._indexer = indexer
+        self._ingestor = ingestor
+        self._searcher = searcher
+        self._max_tokens = cache_augmented_max_tokens
+
+    async def search(self, collection: Collection, request: SearchRequest) -> SearchResponse:
+        corpus = self._corpus(collection, request.filter, staff=request.audience == "staff")
+        calibration = self._current_calibration(collection)
+        gate = Gate.model_validate(calibration["gate"]) if calibration else None
+        lang = bare_language(request.lang or "") or None
+        result = await self._searcher.search(corpus, request.query, request.top_k, lang, gate)
+        SEARCHES.labels("passed" if result.answerable else "refused").inc()
+        passages = [
+            Passage.model_validate(vars(hit.chunk) | {"score": hit.score, "excerpt": hit.excerpt})
+            for hit in result.hits
+        ]
+        return SearchResponse(
+            answerable=result.answerable, confidence=result.confidence, passages=passages
+        )
+
+    async def whole(
+        self, collection: Collection, filter: Mapping[str, Any] | None, lang: str | None
+    ) -> WholeCollection:
+        """All that customers may see, in an order that only changes when the documents do."""
+        if not self._is_cache_augmented(collection):
+            return WholeCollection(active=False, passages=[])
+        query = select(*PASSAGE_COLUMNS, Chunk.id, Chunk.tags).where(
+            Chunk.collection_id == collection.id, ~Chunk.staff_only
+        )
+        async with self._database.read() as session:
+            rows = await session.execute(query)
+        wanted = tag_filter(normalised_filter(filter), staff=False)
+        first = bare_language(lang or "")
+        allowed = sorted(
+            (row for row in rows if matches(row.tags, wanted)),
+            key=lambda row: (row.lang != first, row.document_id, row.id),
+        )
+        passages = [Passage.model_validate({**row._mapping, "score": 0}) for row in allowed]
+        return WholeCollection(active=True, passages=passages)
+
+    async def calibrate(
+        self, collection: Collection, request: CalibrationRequest
+    ) -> CalibrationReport:
+        corpus = self._corpus(collection, None, staff=False)
+        examples = await collect_examples(self._searcher, corpus, request.questions)
+        gate, report = await asyncio.to_thread(calibrate, examples, request.max_false_accept)
+        if report.fitted:
+            async with self._database.write() as session:
+                (await collections.by_id(session, collection.id, lock=True)).calibration = {
+                    "fingerprint": self._gate_fingerprint(collection),
+                    "gate": gate.model_dump(mode="json"),
+                    "report": report.model_dump(mode="json"),
+                    "calibrated_at": clock.now().isoformat(),
+                }
+        log.info("gate_calibrated", collection_id=collection.id, fitted=report.fitted)
+        return report
+
+    def describe(self, collection: Collection) -> CollectionInfo:
+        assert collection.name
+        gate = {"status": "default"}
+        if collection.calibration:
+            status = "calibrated" if self._current_calibration(collection) else "stale"
+            gate = collection.calibration | {"status": status}
+        return CollectionInfo(
+            name=collection.name,
+            status="reembedding" if collection.reembedding else "ready",
+            documents=collection.documents,
+            chunks=collection.chunks,
+            tokens=collection.customer_tokens,
+            gate=GateState.model_validate(gate),
+            settings=self._ingestor.settings_of(collection),
+            cache_augmented_active=self._is_cache_augmented(collection),
+            updated_at=collection.updated_at,
+        )
+
+    def _corpus(
+        self, collection: Collection, filter: Mapping[str, Any] | None, *, staff: bool
+    ) -> IndexedCorpus:
+        require_searchable(collection, self._ingestor.embedder)
+        fields = normalised_filter(filter)
+        return IndexedCorpus(self._database, self._indexer, collection, fields, staff=staff)
+
+    def _is_cache_augmented(self, collection: Collection) -> bool:
+        tokens = collection.customer_tokens + _FRAMING_TOKENS * collection.customer_chunks
+        opted_in = self._ingestor.settings_of(collection).cache_augmented
+        return bool(opted_in) and tokens <= self._max_tokens
+
+    def _gate_fingerprint(self, collection: Collection) -> str:
+        return self._searcher.gate_fingerprint(self._ingestor.chunking_of(collection).fingerprint)
+
+    def _current_calibration(self, collection: Collection) -> dict[str, Any] | None:
+        stored = collection.calibration
+        is_current = stored and stored["fingerprint"] == self._gate_fingerprint(collection)
+        return stored if is_current else None

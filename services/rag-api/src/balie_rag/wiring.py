@@ -1,0 +1,143 @@
+"""Builds the service's parts, starts its background work, and closes it all again."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+
+from balie_contracts.documents import CollectionSettings
+from balie_kit.database import Database
+from balie_kit.errors import Misconfigured
+from balie_kit.llm.prices import PriceList
+from balie_kit.llm.providers import build_models
+from balie_migrations import require_current
+from balie_rag.adapters.url_fetcher import UrlFetcher
+from balie_rag.answering.service import Answerer
+from balie_rag.answering.spend import Meter
+from balie_rag.config import Config
+from balie_rag.index.ports import Index
+from balie_rag.inference.models import Models, load_models
+from balie_rag.ingestion.preparation import Preparer
+from balie_rag.ingestion.readers import Limits
+from balie_rag.ingestion.service import Ingestor
+from balie_rag.jobs.handlers import Handlers
+from balie_rag.jobs.intake import Intake
+from balie_rag.jobs.queue import JobQueue
+from balie_rag.jobs.worker import Worker
+from balie_rag.library.collections import Collections
+from balie_rag.library.documents import Documents
+from balie_rag.library.search import Search
+from balie_rag.library.upkeep import Upkeep, repeat
+from balie_rag.retrieval.search import Searcher
+from balie_rag.settings import Settings
+from balie_rag.store.indexer import Indexer
+
+log = structlog.get_logger()
+
+_JOBS_AT_ONCE = 3  # so that a small upload does not wait behind a large one
+
+
+@dataclass(frozen=True)
+class Services:
+    models: Models
+    index: Index
+    limits: Limits
+    ingestor: Ingestor
+    queue: JobQueue
+    intake: Intake
+    collections: Collections
+    documents: Documents
+    search: Search
+    answerer: Answerer
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings, config: Config, database: Database, models: Models | None = None
+) -> AsyncIterator[Services]:
+    knowledge = config.knowledge
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(database.close)
+        await require_current(database, "rag")
+        language_models = build_models(settings)
+        stack.push_async_callback(language_models.close)
+        prices = PriceList(config.prices)
+        for model in filter(None, (language_models.main, language_models.judge)):
+            if not await asyncio.to_thread(prices.knows, model.name):
+                log.warning("model_price_unknown", model=model.name, fix="Add it to `prices:`.")
+        if models is None:
+            names = (knowledge.embedder, knowledge.reranker)
+            threads = settings.inference_threads
+            models = await asyncio.to_thread(load_models, *names, threads=threads)
+            stack.callback(models.close)
+        index = await _open_index(settings, database, models.dimensions)
+        stack.push_async_callback(index.close)
+
+        preparer = Preparer(database, models)
+        indexer = Indexer(database, index, preparer.embedder)
+        defaults = CollectionSettings(
+            chunk_tokens=knowledge.chunk_tokens,
+            chunk_overlap=knowledge.chunk_overlap,
+            cache_augmented=False,
+        )
+        ingestor = Ingestor(database, indexer, preparer, defaults)
+        queue = JobQueue(database, settings.lease_seconds)
+        max_tokens = knowledge.cache_augmented_max_tokens
+        search = Search(database, indexer, ingestor, Searcher(models), max_tokens)
+        meter = Meter(database, prices, knowledge.answers.daily_spend_usd)
+        services = Services(
+            models=models,
+            index=index,
+            limits=knowledge.limits,
+            ingestor=ingestor,
+            queue=queue,
+            intake=Intake(database, queue),
+            collections=Collections(database, indexer, ingestor, queue),
+            documents=Documents(database, ingestor, queue),
+            search=search,
+            answerer=Answerer(search, language_models, meter, knowledge.answers),
+        )
+        await services.collections.reindex_outdated()
+
+        fetcher = UrlFetcher(allow_private=knowledge.allow_private_urls, limits=knowledge.limits)
+        handlers = Handlers(database, queue, ingestor, fetcher.fetch, knowledge.limits)
+        worker = Worker(database, queue, handlers.handle, preparer.embedder)
+        chores = Upkeep(database, indexer, services.intake, queue).schedule()
+        async with _in_background(
+            *(worker.run() for _ in range(_JOBS_AT_ONCE)), *(repeat(*chore) for chore in chores)
+        ):
+            yield services
+
+
+@asynccontextmanager
+async def _in_background(*loops: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    with structlog.contextvars.bound_contextvars(service="rag"):
+        tasks = [asyncio.create_task(loop) for loop in loops]
+    try:
+        yield
+    finally:
+        # Again until they end: a failure during clean-up can take a cancellation's place.
+        while pending := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(pending, timeout=3)
+
+
+async def _open_index(settings: Settings, database: Database, dimensions: int) -> Index:
+    # Only the adapter in use is imported: each library takes tens of megabytes.
+    if settings.index == "pgvector":
+        if database.is_sqlite:
+            raise Misconfigured("BALIE_INDEX=pgvector needs PostgreSQL: set BALIE_DATABASE_URL.")
+        from balie_rag.adapters.pgvector import PgvectorIndex
+
+        return await PgvectorIndex.connect(database.url, dimensions)
+    if settings.qdrant_url:
+        from balie_rag.adapters.qdrant_server import QdrantServerIndex
+
+        key = settings.qdrant_api_key
+        api_key = key.get_secret_value() if key else None
+        return QdrantServerIndex(settings.qdrant_url, api_key, dimensions)
+    from balie_rag.adapters.qdrant_edge import EdgeIndex
+
+    return EdgeIndex(settings.data_dir / "index", dimensions)

@@ -1,0 +1,159 @@
+"""Managing knowledge: collections, documents, ingest jobs and URL sources."""
+
+import json
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from balie_contracts.base import RequestModel, ResponseModel
+
+MAX_TEXT_CHARACTERS = 5_000_000
+MAX_METADATA_CHARACTERS = 16_000
+MAX_METADATA_DEPTH = 8
+
+
+def _depth(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _within_limit(metadata: dict[str, Any]) -> dict[str, Any]:
+    if _depth(metadata) > MAX_METADATA_DEPTH:
+        raise ValueError(f"at most {MAX_METADATA_DEPTH} levels deep")
+    if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False)) > MAX_METADATA_CHARACTERS:
+        raise ValueError(f"at most {MAX_METADATA_CHARACTERS:,} characters of JSON")
+    return metadata
+
+
+DocumentId = Annotated[
+    str, Field(min_length=1, max_length=512, pattern=r"^[^\x00-\x1f]+$", examples=["trocas.md"])
+]
+Metadata = Annotated[
+    dict[str, Any],
+    AfterValidator(_within_limit),
+    Field(
+        description="For filters. `audience: staff` keeps the document from customers.",
+        examples=[{"category": "trocas", "product": "cafeteira"}],
+    ),
+]
+JobStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
+
+
+class CollectionSettings(RequestModel):
+    """What is null follows `balie.yaml`."""
+
+    chunk_tokens: int | None = Field(None, ge=64, le=500, examples=[400])
+    chunk_overlap: float | None = Field(
+        None, ge=0, le=0.5, description="As a share of `chunk_tokens`.", examples=[0.15]
+    )
+    cache_augmented: bool | None = Field(
+        None, description="Give the model the whole collection instead of searching it."
+    )
+
+
+class GateState(ResponseModel):
+    status: Literal["default", "calibrated", "stale"] = Field(
+        description="`stale`: the models or the chunking changed, so the default gate is used."
+    )
+    calibrated_at: datetime | None = None
+    report: dict[str, Any] | None = Field(None, description="What calibrating answered.")
+
+
+class CollectionInfo(ResponseModel):
+    name: str = Field(examples=["default"])
+    status: Literal["ready", "reembedding"]
+    documents: int
+    chunks: int
+    tokens: int = Field(description="In the chunks that customers may see.")
+    gate: GateState
+    settings: CollectionSettings = Field(description="As they are in effect.")
+    cache_augmented_active: bool = Field(description="Opted in, and within the token limit.")
+    updated_at: datetime
+
+
+class DocumentRequest(RequestModel):
+    title: str = Field(max_length=1000, examples=["Trocas e devoluções"])
+    text: str = Field(
+        max_length=MAX_TEXT_CHARACTERS,
+        description="Markdown or plain text.",
+        examples=["## Prazo\n\nVocê pode devolver um produto em até 7 dias após a entrega."],
+    )
+    lang: str | None = Field(None, max_length=16, examples=["pt"])
+    url: str | None = Field(None, max_length=2000, description="Shown when it is cited.")
+    metadata: Metadata | None = None
+
+
+class DocumentInfo(ResponseModel):
+    id: str
+    title: str
+    lang: str | None
+    url: str | None
+    metadata: dict[str, Any]
+    version: int = Field(description="Starts at 1, and rises with each change.")
+    chunks: int
+    source: str | None = Field(description="The id of the file, or the URL, it was read from.")
+    origin: str | None = Field(description="The folder that `balie ingest` found the file in.")
+    updated_at: datetime
+
+
+class DocumentDetail(DocumentInfo):
+    text: str
+
+
+class StoredDocument(DocumentInfo):
+    changed: bool = Field(description="False when it was already stored exactly like this.")
+    embedded: int = Field(description="How many of its chunks had to be embedded.")
+
+
+class ChunkInfo(ResponseModel):
+    id: int
+    document_id: str
+    section: str | None
+    url: str | None
+    page: int | None
+    lang: str | None
+    text: str
+    tokens: int
+    staff_only: bool
+    metadata: dict[str, Any] = Field(description="Its own, on top of the document's.")
+
+
+class JobProgress(BaseModel):
+    documents_total: int = 0
+    documents_done: int = 0
+    documents_changed: int = 0
+    chunks_embedded: int = 0
+    fraction: float = Field(0, description="From 0 to 1.")
+
+
+class JobInfo(ResponseModel):
+    id: str
+    kind: Literal["file", "url", "reindex"]
+    source: str | None = Field(description="The file's id, or the URL.", examples=["faq.xlsx"])
+    status: JobStatus
+    progress: JobProgress
+    error: str | None = Field(description="Why it failed, or why it is waiting to try again.")
+    document_ids: list[str] = Field(description="What the source holds, once it is completed.")
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class UrlRequest(RequestModel):
+    url: str = Field(
+        max_length=512, pattern=r"^(?i:https?)://\S+$", examples=["https://example.com/ajuda"]
+    )
+    metadata: Metadata | None = Field(None, description="Added to what was given before.")
+    refresh_hours: float | None = Field(
+        None,
+        ge=0,
+        le=8760,
+        description="0 stops refreshing; under 0.1 counts as 0.1. Default: as it was last given.",
+    )
+
+
+class UrlSourceInfo(ResponseModel):
+    url: str = Field(description="Also the id of its document.")
+    refresh_hours: float | None
+    next_refresh_at: datetime | None
