@@ -1,6 +1,6 @@
 """Rows of cells, from CSV or a workbook, as a FAQ or as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, takewhile
@@ -105,7 +105,7 @@ def _groups_columns(rows: list[Row]) -> bool:
 
 def _grouped(groups: Row, header: Row) -> Row:
     names = [groups.cell(column) for column in range(len(header.cells))]
-    spread = accumulate(names, lambda left, own: own or left)
+    spread: Iterator[str] = accumulate(names, lambda left, own: own or left)
     return header._replace(
         cells=[" ".join(dict.fromkeys(pair)) for pair in zip(spread, header.cells, strict=True)]
     )
