@@ -63,6 +63,32 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("account", "agent", name=op.f("pk_agent_pauses")),
     )
     op.create_table(
+        "agent_sign_in_attempts",
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("subject", name=op.f("pk_agent_sign_in_attempts")),
+    )
+    op.create_table(
+        "agent_staff",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folded_name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("link_digest", sa.Text(), nullable=True),
+        sa.Column("link_expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("signed_in_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_agent_staff")),
+        sa.UniqueConstraint(
+            "account", "folded_name", name=op.f("uq_agent_staff_account_folded_name")
+        ),
+        sa.UniqueConstraint("link_digest", name=op.f("uq_agent_staff_link_digest")),
+    )
+    op.create_table(
         "agent_conversations",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("account", sa.Text(), nullable=False),
@@ -95,6 +121,25 @@ def upgrade() -> None:
             batch_op.f("ix_agent_conversations_account_state_active_at"),
             ["account", "state", "active_at"],
             unique=False,
+        )
+
+    op.create_table(
+        "agent_staff_sessions",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("member_id", sa.Text(), nullable=False),
+        sa.Column("may_reset_until", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["member_id"],
+            ["agent_staff.id"],
+            name=op.f("fk_agent_staff_sessions_member_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_agent_staff_sessions")),
+    )
+    with op.batch_alter_table("agent_staff_sessions", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_agent_staff_sessions_member_id"), ["member_id"], unique=False
         )
 
     op.create_table(
@@ -306,6 +351,50 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_agent_attachments")),
     )
+    op.create_table(
+        "agent_closed_gaps",
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("closed_by", sa.Text(), nullable=False),
+        sa.Column("document_id", sa.Text(), nullable=True),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["agent_runs.id"],
+            name=op.f("fk_agent_closed_gaps_run_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("pk_agent_closed_gaps")),
+    )
+    op.create_table(
+        "agent_golden_marks",
+        sa.Column(
+            "message_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("collection", sa.Text(), nullable=True),
+        sa.Column("conversation_id", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("lang", sa.Text(), nullable=False),
+        sa.Column("answerable", sa.Boolean(), nullable=False),
+        sa.Column("document_ids", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("answers", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("marked_by", sa.Text(), nullable=False),
+        sa.Column("marked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"],
+            ["agent_messages.id"],
+            name=op.f("fk_agent_golden_marks_message_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_agent_golden_marks")),
+        sa.UniqueConstraint("id", name=op.f("uq_agent_golden_marks_id")),
+    )
+    with op.batch_alter_table("agent_golden_marks", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_agent_golden_marks_account"), ["account"], unique=False
+        )
+
     op.create_table(
         "agent_outbox",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
