@@ -1,7 +1,34 @@
 """Builds the staff's API and pages."""
 
+from balie_agent.staff.conversation_routes import conversations_router
+from balie_agent.staff.handling import Handling
+from balie_agent.staff.inbox import Inbox
+from balie_agent.staff.replies import Replies
+from balie_agent.staff.sessions import Sessions
+from balie_agent.staff.team import Team
+from balie_agent.staff.team_routes import CookieSessions, session_router, team_router
+from balie_agent.staff.timers import HandoffTimers
 from balie_agent.wiring.core import Core, Part
+from balie_agent.work.ports import Chore
 
 
 def build_console(core: Core) -> Part:
-    return Part()
+    database, config = core.database, core.config
+    handling = Handling(database, core.handoffs, core.intake)
+    replies = Replies(database, config, core.outbox, handling)
+    timers = HandoffTimers(database, config, core.outbox, handling)
+    sessions = Sessions(database)
+    cookies = CookieSessions(sessions)
+    return Part(
+        routers=[
+            conversations_router(Inbox(database), handling, replies),
+            session_router(config, sessions, cookies),
+            team_router(config, Team(database, core.settings.public_url)),
+        ],
+        chores=[
+            Chore("alert_unattended", timers.seconds, timers.alert_unattended),
+            Chore("release_idle", timers.seconds, timers.release_idle),
+            Chore("forget_sessions", 3600, sessions.forget_expired),
+        ],
+        sessions=cookies.caller,
+    )

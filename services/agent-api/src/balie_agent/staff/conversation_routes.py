@@ -1,0 +1,141 @@
+"""Conversations: reading them, and everything that staff do in them."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Header, Path, Query, Response
+
+from balie_agent.schema.conversations import Channel
+from balie_agent.staff.handling import Handling
+from balie_agent.staff.inbox import Inbox, Order, Wanted, describe_message
+from balie_agent.staff.replies import Replies
+from balie_contracts import conversations as wire
+from balie_contracts.base import Page
+from balie_kit.web.auth import AnyCaller, StaffCaller
+
+Limit = Annotated[int, Query(ge=1, le=200)]
+MessageId = Annotated[int, Path(ge=0, lt=2**63)]
+RetryKey = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=255, description="Makes a retry harmless."),
+]
+
+# A browser can only show or play these. Anything else, SVG and HTML above all, is a download.
+_SHOWN_INLINE = {
+    *(f"image/{name}" for name in ("jpeg", "png", "webp", "gif")),
+    *(f"audio/{name}" for name in ("ogg", "mpeg", "mp4", "aac", "amr")),
+    *(f"video/{name}" for name in ("mp4", "3gpp")),
+}
+
+
+def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> APIRouter:
+    router = APIRouter(prefix="/v1", tags=["conversations"])
+
+    @router.get("/workload", summary="Count what waits for staff")
+    async def get_workload(caller: StaffCaller) -> wire.Workload:
+        return await inbox.workload(caller)
+
+    @router.get("/conversations", summary="List or search conversations")
+    async def list_conversations(
+        caller: StaffCaller,
+        state: Annotated[list[wire.State] | None, Query(description="May be repeated.")] = None,
+        assignee: str | None = None,
+        agent: str | None = None,
+        channel: Channel | None = None,
+        customer_id: str | None = None,
+        has_draft: bool | None = None,
+        q: Annotated[
+            str | None, Query(max_length=200, description="A name, phone, e-mail or words said.")
+        ] = None,
+        order: Order = "recent",
+        cursor: str | None = None,
+        limit: Limit = 50,
+    ) -> Page[wire.Conversation]:
+        wanted = Wanted(state or (), assignee, agent, channel, customer_id, has_draft, q)
+        return await inbox.conversations(caller, wanted, order, cursor, limit)
+
+    @router.get("/conversations/{id}", summary="Get a conversation, its customer and its window")
+    async def get_conversation(caller: AnyCaller, id: str) -> wire.Conversation:
+        return await inbox.conversation(caller, id)
+
+    @router.get("/conversations/{id}/messages", summary="List its messages, newest first")
+    async def list_messages(
+        caller: AnyCaller, id: str, cursor: str | None = None, limit: Limit = 50
+    ) -> Page[wire.Message]:
+        """A service key gets only what the customer can see: no notes and no drafts."""
+        return await inbox.messages(caller, id, cursor, limit)
+
+    @router.post("/conversations/{id}/messages", status_code=201, summary="Reply to the customer")
+    async def send_reply(
+        caller: StaffCaller, id: str, reply: wire.Reply, key: RetryKey = None
+    ) -> wire.Message:
+        """Takes the conversation over. Once WhatsApp's window has closed, it needs a template."""
+        return describe_message(await replies.reply(caller, id, reply, key))
+
+    @router.post("/conversations/{id}/notes", status_code=201, summary="Add a private note")
+    async def add_note(
+        caller: StaffCaller, id: str, note: wire.Note, key: RetryKey = None
+    ) -> wire.Message:
+        return describe_message(await replies.note(caller, id, note.text, key))
+
+    @router.post("/conversations/{id}/drafts/{message_id}/send", summary="Send the bot's draft")
+    async def send_draft(
+        caller: StaffCaller, id: str, message_id: MessageId, edit: wire.DraftEdit | None = None
+    ) -> wire.Message:
+        """Takes over like any reply, except from a draft-only agent, which goes on drafting."""
+        text = edit.text if edit else None
+        return describe_message(await replies.send_draft(caller, id, message_id, text))
+
+    @router.delete(
+        "/conversations/{id}/drafts/{message_id}", status_code=204, summary="Discard a draft"
+    )
+    async def discard_draft(caller: StaffCaller, id: str, message_id: MessageId) -> None:
+        await replies.discard_draft(caller, id, message_id)
+
+    @router.post("/conversations/{id}/take-over", summary="Take over from the bot")
+    async def take_over(
+        caller: StaffCaller, id: str, options: wire.TakeOver | None = None
+    ) -> wire.Conversation:
+        """The bot sends and does nothing more. 409 names the colleague who has it."""
+        await handling.take_over(caller, id, force=bool(options and options.force))
+        return await inbox.conversation(caller, id)
+
+    @router.post("/conversations/{id}/hand-back", summary="Let the bot carry on")
+    async def hand_back(caller: StaffCaller, id: str) -> wire.Conversation:
+        """The bot answers whatever the customer wrote since the last reply by staff."""
+        await handling.hand_back(caller, id)
+        return await inbox.conversation(caller, id)
+
+    @router.post("/conversations/{id}/resolve", summary="Mark the matter as dealt with")
+    async def resolve_conversation(
+        caller: StaffCaller, id: str, resolution: wire.Resolution | None = None
+    ) -> wire.Conversation:
+        """Drops its drafts and sends nothing. The bot answers the customer's next message."""
+        await handling.resolve(caller, id, resolution.last_seen_message_id if resolution else None)
+        return await inbox.conversation(caller, id)
+
+    @router.get(
+        "/conversations/{id}/messages/{message_id}/attachment",
+        summary="Download what a customer attached",
+        response_class=Response,
+        responses={200: {"content": {"application/octet-stream": {}}}},
+    )
+    async def get_attachment(caller: StaffCaller, id: str, message_id: MessageId) -> Response:
+        attachment = await inbox.attachment(caller, id, message_id)
+        media_type = attachment.media_type.split(";")[0].strip().lower()
+        inline = media_type in _SHOWN_INLINE
+        extension = ".pdf" if media_type == "application/pdf" else ""
+        name = quote((attachment.filename or f"attachment-{message_id}{extension}")[-200:], safe="")
+        disposition = f"{'inline' if inline else 'attachment'}; filename*=UTF-8''{name}"
+        return Response(
+            attachment.content,
+            media_type=media_type if inline or extension else "application/octet-stream",
+            headers={
+                "Content-Disposition": disposition,
+                "Content-Security-Policy": "sandbox; default-src 'none'",
+                "Cross-Origin-Resource-Policy": "same-origin",
+                "Cache-Control": "private, no-store",
+            },
+        )
+
+    return router

@@ -1,0 +1,164 @@
+"""Who has a conversation: taking it over, handing it back and resolving it."""
+
+from sqlalchemy import ColumnElement, and_, exists, func, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
+
+from balie_agent.conversations.repository import add_message, lock_conversation
+from balie_agent.handoffs.service import Handoffs
+from balie_agent.runs.intake import Intake
+from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.runs import Run
+from balie_agent.staff.window import is_closed
+from balie_contracts.conversations import StaffEvent
+from balie_kit.database import Database
+from balie_kit.errors import Conflict
+from balie_kit.keys import Caller
+
+_SAID = ("queued", "sent", "delivered", "read")
+_NEEDS_NO_ANSWER = ("reaction", "sticker", "revoked", "system")
+_EVENT_TEXTS: dict[StaffEvent, str] = {
+    "taken_over": "{by} took over.",
+    "handed_back": "{by} handed it back to the bot.",
+    "resolved": "{by} resolved it.",
+    "returned_idle": "It was idle with {by}, and went back to the bot.",
+    "queued_again": "{by} had not answered, so it waits for a person again.",
+}
+
+
+class HeldByColleague(Conflict):
+    pass
+
+
+class Handling:
+    def __init__(self, database: Database, handoffs: Handoffs, intake: Intake) -> None:
+        self._database = database
+        self._handoffs = handoffs
+        self._intake = intake
+
+    async def take_over(self, caller: Caller, id: str, force: bool) -> None:
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            if not force:
+                require_free(conversation, caller)
+            await self.assign(session, conversation, caller.name)
+
+    async def assign(self, session: AsyncSession, conversation: Conversation, to: str) -> None:
+        if (conversation.state, conversation.assignee) != ("human", to):
+            await self._handoffs.take_over(session, conversation, to)
+            _record(session, conversation, "taken_over", to)
+
+    async def hand_back(self, caller: Caller, id: str) -> None:
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            require_free(conversation, caller)
+            if conversation.state == "bot":
+                return
+            unanswered = await _unanswered(session, conversation)
+            if unanswered and is_closed(conversation):
+                raise Conflict(
+                    "The customer's last message has no answer, and the bot cannot reply now that"
+                    " the 24-hour window has closed. Send a template, or resolve the conversation."
+                )
+            _record(session, conversation, "handed_back", caller.name)
+            await self._give_to_bot(session, conversation, unanswered)
+
+    async def resolve(self, caller: Caller, id: str, last_seen: int | None) -> None:
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            require_free(conversation, caller)
+            if last_seen is not None and await session.scalar(
+                select(exists().where(_asked_in(conversation), Message.id > last_seen))
+            ):
+                raise Conflict("The customer has just written again. Read that first.")
+            drafts = update(Message).filter_by(conversation_id=id, status="draft")
+            dropped = await session.scalars(drafts.values(status="cancelled").returning(Message.id))
+            if dropped.all() or conversation.state != "bot":
+                _record(session, conversation, "resolved", caller.name)
+                self._handoffs.hand_back(conversation)
+
+    async def release_idle(self, session: AsyncSession, conversation: Conversation) -> None:
+        """Back to the bot, or into the queue if the customer is owed what the bot cannot give."""
+        held_by = conversation.assignee or "Someone"
+        unanswered = await _unanswered(session, conversation)
+        if (unanswered and is_closed(conversation)) or await _never_helped(session, conversation):
+            reason = conversation.handoff_reason or "Their last message has no answer."
+            noticed_at = conversation.noticed_at
+            _record(session, conversation, "queued_again", held_by)
+            await self._give_to_bot(
+                session, conversation, [] if is_closed(conversation) else unanswered
+            )
+            self._handoffs.request(session, conversation, reason)
+            conversation.noticed_at = noticed_at
+        else:
+            _record(session, conversation, "returned_idle", held_by)
+            await self._give_to_bot(session, conversation, unanswered)
+
+    async def _give_to_bot(
+        self, session: AsyncSession, conversation: Conversation, unanswered: list[Message]
+    ) -> None:
+        self._handoffs.hand_back(conversation)
+        customer = await session.get_one(Customer, conversation.customer_id)
+        for message in unanswered:
+            await self._intake.add_to_burst(session, conversation, customer, message)
+
+
+def require_free(conversation: Conversation, caller: Caller) -> None:
+    if conversation.state == "human" and conversation.assignee != caller.name:
+        raise HeldByColleague(
+            f"{conversation.assignee} has this conversation. Take it over with `force` first."
+        )
+
+
+def _record(session: AsyncSession, conversation: Conversation, event: StaffEvent, by: str) -> None:
+    text = _EVENT_TEXTS[event].format(by=by)
+    columns = {"kind": "event", "author_name": by, "details": {"event": event}}
+    add_message(session, conversation, "system", "note", text, **columns)
+
+
+def _asked_in(conversation: Conversation) -> ColumnElement[bool]:
+    return and_(
+        Message.conversation_id == conversation.id,
+        Message.author == "customer",
+        Message.kind.not_in(_NEEDS_NO_ANSWER),
+    )
+
+
+async def _unanswered(session: AsyncSession, conversation: Conversation) -> list[Message]:
+    """What the customer wrote since staff last replied, and a takeover kept from the bot."""
+    if (await session.get_one(Customer, conversation.customer_id)).opted_out_at:
+        return []
+    dealt_with = select(func.max(Message.id)).where(
+        Message.conversation_id == conversation.id,
+        or_(
+            and_(Message.author == "staff", Message.status.in_(_SAID)),
+            Message.details["event"].as_string() == "resolved",
+        ),
+    )
+    reply = aliased(Message)
+    replies = exists().where(reply.run_id == Message.run_id, reply.author != "customer")
+    query = select(Message).where(
+        _asked_in(conversation),
+        Message.id > (await session.scalar(dealt_with) or 0),
+        or_(
+            Message.run_id.is_(None),
+            exists().where(Run.id == Message.run_id, Run.stop_reason == "taken_over"),
+            replies.where(reply.status == "cancelled"),
+        ),
+        ~replies.where(reply.status.in_(_SAID)),
+    )
+    return list(await session.scalars(query.order_by(Message.sent_at, Message.id)))
+
+
+async def _never_helped(session: AsyncSession, conversation: Conversation) -> bool:
+    """Whether the customer was promised a person, who took over and then said nothing."""
+    if conversation.waiting_since is None:
+        return False
+    replied = exists().where(
+        Message.conversation_id == conversation.id,
+        Message.author == "staff",
+        Message.status.in_(_SAID),
+        # WhatsApp dates a reply typed in the Business app to the second.
+        Message.sent_at >= conversation.waiting_since.replace(microsecond=0),
+    )
+    return not await session.scalar(select(replied))

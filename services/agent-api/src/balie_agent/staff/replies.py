@@ -1,0 +1,159 @@
+"""What staff write: replies, the bot's drafts, and private notes."""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Config
+from balie_agent.conversations.repository import add_message, lock_conversation
+from balie_agent.outbox.service import Outbox
+from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.staff.handling import Handling, require_free
+from balie_agent.staff.window import is_closed
+from balie_contracts.conversations import Reply
+from balie_kit import clock
+from balie_kit.database import Database
+from balie_kit.errors import Conflict, Invalid, NotFound
+from balie_kit.keys import Caller, digest
+
+# With no Idempotency-Key, the same words again this soon are taken for a double click.
+_DOUBLE_CLICK = timedelta(seconds=10)
+
+
+class WindowClosed(Conflict):
+    pass
+
+
+class Replies:
+    def __init__(
+        self, database: Database, config: Config, outbox: Outbox, handling: Handling
+    ) -> None:
+        self._database = database
+        self._config = config
+        self._outbox = outbox
+        self._handling = handling
+
+    async def reply(self, caller: Caller, id: str, reply: Reply, key: str | None) -> Message:
+        details = _fingerprint(caller, reply.model_dump(), key)
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            if earlier := await _earlier(session, conversation, details):
+                return earlier
+            require_free(conversation, caller)
+            await _require_reachable(session, conversation, by_template=reply.template is not None)
+            await self._handling.assign(session, conversation, caller.name)
+            kind, text = "text", reply.text or ""
+            if template := reply.template:
+                kind, text = "template", text or " · ".join([template.name, *template.parameters])
+                details["template"] = template.model_dump()
+            return await self._outbox.say(
+                session,
+                conversation,
+                "staff",
+                text,
+                author_name=caller.name,
+                kind=kind,
+                details=details,
+            )
+
+    async def note(self, caller: Caller, id: str, text: str, key: str | None) -> Message:
+        details = _fingerprint(caller, {"note": text}, key)
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            return await _earlier(session, conversation, details) or add_message(
+                session,
+                conversation,
+                "staff",
+                "note",
+                text,
+                author_name=caller.name,
+                details=details,
+            )
+
+    async def send_draft(self, caller: Caller, id: str, draft_id: int, text: str | None) -> Message:
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            draft = await _draft(session, conversation, draft_id)
+            text = text or draft.text
+            if draft.status != "draft":
+                return await _as_sent(session, draft, text)
+            require_free(conversation, caller)
+            await _require_reachable(session, conversation, by_template=False)
+            agent = self._config.account(caller.account).agents.get(conversation.agent)
+            if not (agent and agent.draft_only):
+                await self._handling.assign(session, conversation, caller.name)
+            # Edited words may no longer rest on the bot's sources.
+            details = draft.details if text == draft.text else {}
+            sent = await self._outbox.say(
+                session,
+                conversation,
+                "staff",
+                text,
+                author_name=caller.name,
+                kind=draft.kind,
+                details=details,
+            )
+            draft.status, draft.details = "cancelled", draft.details | {"sent_as": sent.id}
+            return sent
+
+    async def discard_draft(self, caller: Caller, id: str, draft_id: int) -> None:
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, caller.account, id)
+            require_free(conversation, caller)
+            draft = await _draft(session, conversation, draft_id)
+            if "sent_as" in draft.details:
+                raise Conflict("This draft was already sent.")
+            draft.status = "cancelled"
+
+
+def _fingerprint(caller: Caller, body: dict[str, Any], key: str | None) -> dict[str, Any]:
+    request = {"request": digest(json.dumps([caller.id, body]))}
+    return request | {"idempotency_key": digest(f"{caller.id} {key}")} if key else request
+
+
+async def _earlier(
+    session: AsyncSession, conversation: Conversation, fingerprint: dict[str, Any]
+) -> Message | None:
+    """The message that this very request has made before."""
+    messages = select(Message).filter_by(conversation_id=conversation.id)
+    if key := fingerprint.get("idempotency_key"):
+        same_key = Message.details["idempotency_key"].as_string() == key
+        earlier = await session.scalar(messages.where(same_key))
+        if earlier and earlier.details["request"] != fingerprint["request"]:
+            raise Invalid("This Idempotency-Key was used before, with another body.")
+        return earlier
+    recent = Message.sent_at > clock.now() - _DOUBLE_CLICK
+    same = Message.details["request"].as_string() == fingerprint["request"]
+    return await session.scalar(messages.where(recent, same, Message.status != "failed"))
+
+
+async def _require_reachable(
+    session: AsyncSession, conversation: Conversation, by_template: bool
+) -> None:
+    if (await session.get_one(Customer, conversation.customer_id)).opted_out_at:
+        raise Conflict("This customer has asked not to be sent messages.")
+    if by_template and conversation.channel != "whatsapp":
+        raise Invalid("Templates are for WhatsApp. Send `text` instead.")
+    if not by_template and is_closed(conversation):
+        raise WindowClosed(
+            "The customer last wrote over 24 hours ago, so WhatsApp takes only a template."
+        )
+
+
+async def _draft(session: AsyncSession, conversation: Conversation, id: int) -> Message:
+    query = select(Message).filter_by(conversation_id=conversation.id, id=id)
+    if draft := await session.scalar(query.where(Message.status.in_(["draft", "cancelled"]))):
+        return draft
+    raise NotFound("There is no draft with this id.")
+
+
+async def _as_sent(session: AsyncSession, draft: Message, text: str) -> Message:
+    if "sent_as" not in draft.details:
+        raise Conflict("This draft was discarded.")
+    sent = await session.get_one(Message, draft.details["sent_as"])
+    if sent.text != text:
+        raise Conflict(f"{sent.author_name} has already sent this draft, in other words.")
+    return sent

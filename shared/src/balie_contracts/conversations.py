@@ -1,0 +1,136 @@
+"""Conversations, their messages, and what staff do with them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.rag import Source
+
+MAX_REPLY_CHARACTERS = 16_000
+
+State = Literal["bot", "waiting", "human"]
+Text = Annotated[str, Field(max_length=MAX_REPLY_CHARACTERS, pattern=r"\S")]
+StaffEvent = Literal["taken_over", "handed_back", "resolved", "returned_idle", "queued_again"]
+
+
+class Customer(ResponseModel):
+    id: str
+    name: str | None = Field(description="As they gave it; not verified.", examples=["Conceição"])
+    phone: str | None = Field(description="Country code first.", examples=["5511955550101"])
+    email: str | None
+    external_id: str | None = Field(description="Their id in your own system.")
+    opted_out_at: datetime | None = Field(description="Since when they want no messages.")
+
+
+class Window(ResponseModel):
+    """WhatsApp takes free text for 24 hours after a customer writes, and then only templates."""
+
+    open: bool
+    closes_at: datetime | None
+
+
+class Preview(ResponseModel):
+    author: str
+    kind: str
+    status: str
+    text: str = Field(description="Its first 200 characters.")
+    sent_at: datetime
+
+
+class Conversation(ResponseModel):
+    id: str
+    agent: str
+    channel: Literal["whatsapp", "rest"]
+    number_id: str | None = Field(description="The business's WhatsApp phone number ID.")
+    language: str = Field(examples=["pt"])
+    state: State = Field(description="`waiting`: for a person. `human`: the bot is silent.")
+    assignee: str | None = Field(description="Who took it over.", examples=["Ana"])
+    handoff_reason: str | None
+    waiting_since: datetime | None
+    customer: Customer
+    window: Window | None = Field(description="None on a channel that has no such limit.")
+    last_message: Preview | None
+    has_draft: bool = Field(description="Whether a reply by the bot waits for staff to send it.")
+    active_at: datetime
+    created_at: datetime
+
+
+class Attachment(ResponseModel):
+    media_type: str = Field(examples=["image/jpeg"])
+    filename: str | None
+    size: int
+
+
+class Message(ResponseModel):
+    id: int
+    author: Literal["customer", "bot", "system", "staff"]
+    author_name: str | None
+    status: str = Field(
+        description="`received`; `queued`, `sent`, `delivered`, `read` or `failed`; or, never seen"
+        " by the customer, `note`, `draft` or `cancelled`.",
+        examples=["delivered"],
+    )
+    kind: str = Field(examples=["text", "image", "template", "event"])
+    text: str = Field(examples=["Já conferi o seu pedido."])
+    quoted: str | None = Field(None, description="The text that it replies to.")
+    sources: list[Source] = Field(default_factory=list)
+    template: dict[str, Any] | None = None
+    error: str | None = Field(None, description="Why it could not be delivered or fetched.")
+    event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
+    attachment: Attachment | None = None
+    run_id: str | None = Field(description="The run that read or wrote it.")
+    sent_at: datetime
+
+
+class Template(RequestModel):
+    name: str = Field(pattern=r"^[a-z0-9_]{1,512}$", examples=["order_update"])
+    language: str = Field(pattern=r"^[A-Za-z_]{2,16}$", examples=["pt_BR"])
+    parameters: list[Annotated[str, Field(max_length=1024, pattern=r"^[^\n\r\t]+$")]] = Field(
+        [], max_length=50, description="One line each.", examples=[["ORD-1042"]]
+    )
+
+
+class Reply(RequestModel):
+    text: Text | None = Field(
+        None,
+        description="With a template, only what the history shows for it.",
+        examples=["Olá! Aqui é a Ana. Já vou conferir o seu pedido."],
+    )
+    template: Template | None = Field(None, examples=[None])
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.text is None and self.template is None:
+            raise ValueError("give `text` or `template`")
+        return self
+
+
+class DraftEdit(RequestModel):
+    text: Text | None = Field(None, description="To send in place of the bot's wording.")
+
+
+class Note(RequestModel):
+    text: Text = Field(examples=["The carrier will call back tomorrow."])
+
+
+class TakeOver(RequestModel):
+    force: bool = Field(False, description="Take it even from a colleague.")
+
+
+class Resolution(RequestModel):
+    last_seen_message_id: int | None = Field(
+        None, ge=0, lt=2**63, description="Refuse if the customer has written after this message."
+    )
+
+
+class Workload(ResponseModel):
+    """What waits for staff now."""
+
+    waiting: int
+    latest_waiting_since: datetime | None
+    mine: int = Field(description="Conversations that the caller has taken over.")
+    drafts: int = Field(description="Conversations with a draft to send.")
+    approvals: int
+    unknown_effects: int
