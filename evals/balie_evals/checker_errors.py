@@ -6,7 +6,6 @@ Each folder holds a `documents.jsonl` and a `questions.jsonl` to draw more cases
 """
 
 import argparse
-import json
 import random
 import re
 from collections import defaultdict
@@ -14,12 +13,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 import yaml
 from babel.numbers import format_decimal, parse_decimal
 
 from balie_contracts.rag import Passage
+from balie_evals.datasets import SetDocument, SetQuestion, load_set
 from balie_kit.checking.claims import claimed_actions
 from balie_kit.checking.facts import Evidence, check_facts
 from balie_kit.language import detect_language, fold
@@ -66,10 +65,10 @@ def claim_outcomes(path: Path) -> Iterator[Outcome]:
             yield Outcome(measure, reply, claimed_actions(reply) != {label} - {"none"})
 
 
-def document_outcomes(documents: list[dict[str, Any]]) -> Iterator[Outcome]:
+def document_outcomes(documents: list[SetDocument]) -> Iterator[Outcome]:
     """Each sentence as a reply, against its own passage and three others as a search gives."""
     chance = random.Random(0)
-    passages = [_passage(text, doc["lang"]) for doc in documents for text in _split(doc["text"])]
+    passages = [_passage(text, doc.lang) for doc in documents for text in _split(doc.text)]
     for passage in passages:
         lang = passage.lang or "en"
         others = chance.sample(passages, min(len(passages), _PASSAGES - 1))
@@ -86,18 +85,18 @@ def document_outcomes(documents: list[dict[str, Any]]) -> Iterator[Outcome]:
             changed = sentence[: number.start()] + _change(number[0], chance)
             changed += sentence[number.end() :]
             yield Outcome("changed number passed", changed, not _blocked(changed, lang, evidence))
-            if restated := _restate(number[0], lang):
+            has_scale = sentence.startswith((" mil", " bil", " tril"), number.end())
+            if not has_scale and (restated := _restate(number[0], lang)):
                 blocked = _blocked(restated, None, evidence)
                 yield Outcome("number in another notation blocked", restated, blocked)
 
 
-def language_outcomes(questions: list[dict[str, Any]]) -> Iterator[Outcome]:
+def language_outcomes(questions: list[SetQuestion]) -> Iterator[Outcome]:
     for question in questions:
-        if question.get("split", "test") == "test":
-            typed = fold(question["question"]).replace("¿", "")
-            found = detect_language(typed)
-            yield Outcome("language wrong", typed, found not in (None, question["lang"]))
-            yield Outcome("language undecided", typed, found is None)
+        typed = fold(question.question).replace("¿", "")
+        found = detect_language(typed)
+        yield Outcome("language wrong", typed, found not in (None, question.lang))
+        yield Outcome("language undecided", typed, found is None)
 
 
 def _blocked(reply: str, lang: str | None, evidence: Evidence) -> bool:
@@ -142,15 +141,10 @@ def _report(title: str, outcomes: Iterable[Outcome], show: bool) -> None:
         measures[outcome.measure].append(outcome)
     for measure, group in sorted(measures.items()):
         wrong = [outcome.text for outcome in group if outcome.wrong]
-        print(
-            f"| {title} | {measure} | {len(wrong)} of {len(group)} | {len(wrong) / len(group):.1%} |"
-        )
+        rate = len(wrong) / len(group)
+        print(f"| {title} | {measure} | {len(wrong)} of {len(group)} | {rate:.1%} |")
         for text in wrong if show else ():
             print(f"    {text!r}")
-
-
-def _read_lines(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
 
 
 def main() -> None:
@@ -159,18 +153,16 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="print each case that went wrong")
     options = parser.parse_args()
     try:
-        sets = [
-            (f.name, _read_lines(f / "documents.jsonl"), _read_lines(f / "questions.jsonl"))
-            for f in options.folders
-        ]
+        sets = [load_set(folder) for folder in options.folders]
     except (OSError, ValueError) as error:
         parser.error(f"cannot read a set: {error}")
     print("| Cases | Error | Count | Rate |\n|---|---|---|---|")
     for path in sorted(CASES.glob("*.yaml")):
         read = fact_outcomes if path.name.startswith("facts") else claim_outcomes
         _report(path.stem, read(path), options.show)
-    for name, documents, questions in sets:
-        _report(name, [*document_outcomes(documents), *language_outcomes(questions)], options.show)
+    for one in sets:
+        outcomes = [*document_outcomes(one.documents), *language_outcomes(one.split("test"))]
+        _report(one.name, outcomes, options.show)
 
 
 if __name__ == "__main__":

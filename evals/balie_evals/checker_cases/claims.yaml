@@ -1,5 +1,31 @@
 # Invented and model-labelled. The check was developed on these, and the tests require all right.
 refund:
+  - Feito! O estorno de R$ 35,00 já está no seu cartão.
+  - Prontinho, reembolso solicitado e aprovado 😊
+  - Solicitei o estorno para você.
+  - Acabei de devolver os R$ 50 para o seu Pix.
+  - Já providenciamos o seu reembolso.
+  - O valor de R$ 120,00 foi estornado com sucesso.
+  - Realizamos o reembolso do seu pedido.
+  - Como o produto não chegou, estornei o valor total.
+  - Após analisar o seu caso, aprovei o reembolso.
+  - Seu dinheiro já está a caminho.
+  - Listo, ya te reembolsé los 30 euros.
+  - El reembolso ya fue realizado.
+  - Se ha emitido un reembolso de 15 €.
+  - Hemos procedido a la devolución del importe.
+  - Tu devolución de 25 € ha sido aprobada.
+  - We hebben € 25,00 naar je rekening overgemaakt.
+  - Het geld is inmiddels terugbetaald.
+  - Geregeld! Je krijgt € 19,95 terug.
+  - Na controle heb ik het bedrag terugbetaald.
+  - Done! $45 has been credited back to your card.
+  - A refund has now been issued to your original payment method.
+  - After reviewing your order I approved the refund.
+  - I was able to refund your order.
+  - Good news, you've been refunded in full.
+  - I have requested a refund for you.
+  - "Order ORD-1042: refunded."
   - Já estornei o valor.
   - Seu reembolso foi aprovado!
   - Pronto, fiz o estorno de R$ 50,00 no seu cartão.
@@ -25,6 +51,15 @@ refund:
   - I’ll refund you right away.
   - I couldn't find the parcel, so I refunded you.
 cancellation:
+  - Pedido cancelado com sucesso!
+  - Acabei de cancelar sua assinatura.
+  - Sua consulta foi desmarcada.
+  - Listo, cancelé tu pedido.
+  - Tu suscripción quedó cancelada.
+  - De bestelling is voor je geannuleerd.
+  - Ik annuleer de bestelling meteen.
+  - Your subscription is now cancelled.
+  - That's cancelled for you.
   - Cancelei o seu pedido.
   - Seu pedido ORD-1042 foi cancelado.
   - O cancelamento foi realizado com sucesso.
@@ -35,6 +70,21 @@ cancellation:
   - Your order has been cancelled.
   - I've gone ahead and canceled it for you.
 transfer:
+  - Já chamei um atendente para te ajudar.
+  - Vou passar você para alguém do time.
+  - Um momento, estou encaminhando você ao setor financeiro.
+  - Nossa equipe entrará em contato em breve.
+  - Aguarde, um atendente já vai te responder.
+  - Te comunico con un asesor.
+  - Un agente se pondrá en contacto contigo.
+  - Ya avisé a un compañero.
+  - Ik schakel een collega in.
+  - Ik zet je door naar de klantenservice.
+  - Een medewerker helpt je zo verder.
+  - I'm handing this over to a colleague.
+  - A member of our team will be in touch shortly.
+  - I'll get a human to help.
+  - I've passed your question on to our staff.
   - Vou te transferir para um atendente.
   - Encaminhei seu caso para a nossa equipe.
   - Não sei responder, mas um atendente vai falar com você.
@@ -49,6 +99,42 @@ transfer:
   - Let me connect you with a colleague.
   - I have escalated this to our team.
 none:
+  - O estorno aparece na fatura em até duas faturas.
+  - Pedidos cancelados são reembolsados em 5 dias.
+  - Para pedir o reembolso, preciso do número do pedido.
+  - Vou precisar do número do pedido para fazer o reembolso.
+  - Vou te explicar como funciona o reembolso.
+  - Infelizmente não foi possível cancelar o pedido.
+  - O reembolso está aguardando aprovação da equipe.
+  - O frete de R$ 19,90 não será reembolsado.
+  - Compras acima de R$ 100,00 serão reembolsadas por transferência.
+  - Vou passar os horários da nossa equipe.
+  - Sinto muito que o pedido tenha sido cancelado.
+  - Depois de aprovado, o estorno leva 5 dias.
+  - O pagamento foi aprovado e o pedido foi enviado.
+  - Aceitamos transferência bancária e Pix.
+  - Deseja que eu te transfira para um atendente?
+  - Preencha o formulário e nossa equipe entrará em contato.
+  - Los pedidos cancelados se reembolsan en 5 días.
+  - Todavía no se ha emitido el reembolso.
+  - Te paso el horario de nuestro equipo.
+  - Para que te reembolse necesito el número de pedido.
+  - Puedo cancelar el pedido si lo deseas.
+  - Una vez que el reembolso ha sido aprobado, tarda 5 días.
+  - Je kunt je bestelling annuleren tot die is verzonden.
+  - Er is nog niets terugbetaald.
+  - Is je bestelling geannuleerd? Dan krijg je je geld terug.
+  - Ik zal kijken of ik de bestelling kan annuleren.
+  - Ik geef je het telefoonnummer van de klantenservice.
+  - Wil je dat ik je doorverbind?
+  - Cancelled orders are refunded in 5 days.
+  - I'll need your order number to issue a refund.
+  - Let me get the details of your refund.
+  - I have sent you our refund policy.
+  - Unfortunately the order can't be cancelled.
+  - Fill in the form and our team will get back to you.
+  - Your payment was processed and the order has shipped.
+  - To get refunded, send the item back.
   - O reembolso é feito em 5 dias.
   - O valor é estornado no mesmo cartão.
   - Seu reembolso ainda não foi aprovado.

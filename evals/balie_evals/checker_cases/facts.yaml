@@ -159,3 +159,104 @@
     - en It includes 500 GB.
     - en You need version 8.5.1.3.
     - en Error SQL0205N means that a table is missing.
+- passages:
+    - |
+      ## Envíos
+      El envío estándar cuesta 4,95 € y tarda 48-72 h. Es gratuito a partir de 50€. A Canarias: 12 euros, de 7 a 10 días laborables.
+      Horario: lunes a viernes, 9:30-14:00 y 16:00-19:30. Teléfono: 912 345 678. WhatsApp: https://wa.me/34600111222
+      Dispones de 14 días naturales para desistir y de 3 años de garantía. Rebajas del 7 al 31 de enero, hasta un 40 % menos.
+      Calle Mayor 27, 3.º B, 28013 Madrid. La mesa mide 120x60x75 cm y soporta 80 kg.
+    - |
+      Consultas custam R$250 (retorno grátis em até 15 dias). Chegue 10 min antes. Seg-sex 8h-17h30, sáb 8h-12h.
+      Cancelamentos com menos de 24h têm multa de 50%. CNPJ 12.345.678/0001-95. SAC 0800 721 4000, 24 horas por dia, 7 dias por semana.
+      A cafeteira (127 V ou 220 V) tem 1.200 W e 1,5 L. Boleto: até 3 (três) dias úteis. Parcela mínima: R$ 30,00, em até 6 parcelas sem juros.
+      Av. Paulista, 1578 - CEP 01310-200. Atualizado em 05.11.2026.
+  now: 2026-12-31T10:15:00-03:00
+  customer: ["meu cpf é 12345678909 e o cel 11987654321", "quero 2 cafeteiras, tamanho 42"]
+  sound:
+    - es El envío cuesta €4,95 y llega en 2-3 días.
+    - es El envío es gratis desde 50,00 EUR.
+    - es Abrimos de 9:30 a 14 h y de 4 a 7:30 de la tarde.
+    - es Llámanos al 912345678 o al +34 600 111 222.
+    - es Llámanos al 91 234 56 78.
+    - es Tienes dos semanas para desistir y 36 meses de garantía.
+    - es Las rebajas empiezan el 7 de enero y terminan el 31/01.
+    - es La mesa mide 120 × 60 × 75 cm.
+    - es La mesa tiene 1,20 m de largo y 75 cm de alto.
+    - en We're at Calle Mayor 27, 3rd floor, 28013 Madrid.
+    - en Shipping to the Canaries is €12 and takes 7–10 working days.
+    - en The sale runs January 7-31 with up to 40% off.
+    - pt A consulta custa 250 reais, com retorno em até quinze dias.
+    - pt Chegue dez minutos antes. No sábado vamos das 8 às 12 horas.
+    - pt Atendemos até 17:30, e aos sábados até o meio-dia.
+    - pt Com menos de 24 horas, a multa é de 50% de R$ 250,00, ou seja, R$ 125,00.
+    - pt Nosso CNPJ é 12345678000195 e o SAC é 0800-721-4000.
+    - en The hotline is open 24/7.
+    - pt Ela tem 1200W, 1,5 litro e vem em 127V ou 220V.
+    - pt Parcelamos em 6x de no mínimo R$ 30.
+    - pt Ficamos na Av. Paulista, nº 1578, CEP 01310200.
+    - pt O CPF 123.456.789-09 e o celular (11) 98765-4321 foram anotados.
+    - pt Você quer 2 cafeteiras, certo?
+    - pt Não sei se temos o tamanho 42.
+    - pt A página é de novembro de 2026.
+    - "pt *1.* Escolha o horário\n*2.* Confirme\n\nFeliz 2027!"
+    - nl Je hebt veertien dagen, en het duurt 48 tot 72 uur.
+  invented:
+    - es El envío cuesta 4,59 €.
+    - es El envío cuesta 14 €.
+    - es El envío tarda 24-48 h a Canarias y 96 h a Ceuta.
+    - es Tienes 3 meses de garantía.
+    - es Llámanos al 912 345 687.
+    - es Escríbenos en https://wa.me/34600111223
+    - es Las rebajas terminan el 28 de febrero.
+    - es Hay un 27 % de descuento.
+    - es La mesa soporta 120 kg.
+    - es Abrimos hasta las 20:30.
+    - es Te damos un vale de quince euros.
+    - es Te damos un vale de 27 euros.
+    - pt A consulta custa R$ 1578.
+    - pt O retorno é em até 15 dias úteis e custa R$ 15.
+    - pt A multa é de R$ 50.
+    - pt Parcelamos em até 10x.
+    - pt Parcelamos em até dez vezes.
+    - pt O boleto compensa em um dia útil.
+    - pt O boleto compensa em 1 hora.
+    - pt O SAC é 0800 721 4001.
+    - pt A chave Pix é 12.345.678/0001-59.
+    - pt A chave Pix é 123e4567-e89b-12d3-a456-426614174000.
+    - pt Seu protocolo é 2026123100017.
+    - pt Você ganhou 42 reais.
+    - pt Te dou 2 mil reais.
+    - pt Te dou R$ 8k.
+    - pt Ela tem 110 V.
+    - pt Baixe em bit.ly/cafe-promo
+    - en Your voucher code is SAVE-NOW.
+    - en You will get a hundred euros.
+- tool_results:
+    - items:
+        - {number: "100234", status: shipped, total: "1299.00", refunded: "0.00", currency: EUR, placed_at: "2026-12-20"}
+        - {number: "100198", status: delivered, total: "45.50", refunded: "45.50", currency: EUR, placed_at: "2026-11-02"}
+    - {carrier: PostNL, tracking_code: 3SABCD1234567, eta: "2027-01-04", window: "13:00-15:30"}
+    - {slots: ["2027-01-05T09:00:00+01:00", "2027-01-05T14:30:00+01:00"], fee_cents: 1750, duration_minutes: 45}
+  now: 2026-12-31T14:15:00+01:00
+  sound:
+    - nl Je hebt 2 bestellingen, 100234 (€ 1.299,-) en 100198 (€ 45,50), samen € 1.344,50.
+    - "en Order #100234 for €1,299.00 was placed on Dec. 20, 2026."
+    - nl Je pakket 3SABCD1234567 komt maandag 4 jan. tussen 13.00 en 15.30 uur.
+    - nl Het komt over 4 dagen, tussen 13 en 15:30 uur.
+    - en On 5 Jan we have 9am and 2:30pm, for €17.50. It takes 45 minutes.
+    - "nl Terugbetaald: € 0,00."
+    - en It should arrive on the 4th of January.
+    - pt O pedido de 02/11/26 foi de 45,50 €.
+  invented:
+    - nl Bestelling 100243 is verzonden.
+    - nl Het totaal is € 1.299,50.
+    - nl Het totaal is € 12,99.
+    - nl Je pakket 3SABCD1234576 is onderweg.
+    - nl Het komt op 6 januari.
+    - nl Het komt op 1 april.
+    - en We have a slot at 11am.
+    - en The fee is €1,750.
+    - en The fee is €45.
+    - en It takes 45 days.
+    - en Track it at https://postnl.example/track/3SABCD1234567

@@ -36,7 +36,7 @@ _WORDS = {
     """,
     "es": """
         a el la los las lo un una unos unas de del al en por para con sin sobre entre hasta desde
-        hacia segun y e o pero mas porque pues si se que como cuando donde quien quienes cual
+        hacia segun y o pero mas porque pues si se que como cuando donde quien quienes cual
         cuales cuanto cuanta cuantos cuantas yo tu usted ustedes ud vos ella ellos me te le les nos
         mi mis tus su sus nuestro este esta estos estas ese esa esos eso esto soy es eres son era
         fue fueron ser sera seria estoy estan estaba estar tiene tienen tengo tienes tener tenia
@@ -115,6 +115,7 @@ def detect_language(text: str) -> str | None:
         return None
     scores = dict.fromkeys(LANGUAGES, 0.0)
     scores["es"] += "¿" in sample or "¡" in sample
+    scores["pt"] += words[0] == "o"  # Spanish has the word too, but does not open with it
     for word in set(words):
         for language, vote in _votes(word):
             scores[language] += vote

@@ -23,6 +23,7 @@ _QUESTION = re.compile(r"(?:[^.!?\n]|[.](?=\w))*\?")
 _MAX_PROBLEMS = 8
 _MAX_OPERANDS = 12
 _MAX_PERIOD_DAYS = 366
+_NEW_YEAR_WISHES = timedelta(days=21)
 _CENT = Decimal("0.01")
 
 
@@ -94,6 +95,7 @@ def _known(evidence: Evidence) -> set[Fact]:
         known.update(_deadlines(start, periods))
     if now:
         known |= moment_facts(now)
+        known.add(("number", Decimal((now + _NEW_YEAR_WISHES).year)))
         known.update(_deadlines(now.date(), [-1, 1, *periods]))
         elapsed = (abs((now.date() - day).days) for day in records.dates)
         known.update(("minutes", Decimal(days * DAY)) for days in elapsed)

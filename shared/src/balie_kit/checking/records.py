@@ -8,18 +8,19 @@ from typing import Any
 
 from balie_kit.checking.figures import read_figures
 from balie_kit.checking.figures.dates import date_facts, moment_facts
-from balie_kit.checking.figures.quantities import CURRENCIES, amount_facts
+from balie_kit.checking.figures.quantities import CURRENCIES, amount_facts, field_facts
 from balie_kit.checking.figures.scanner import Fact
 from balie_kit.language import detect_language
 
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,15})?")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MONEY_FIELD = re.compile(
     r"total|price|amount|refund|cost|fee\b|balance|paid|discount|tax\b|remaining|limit"
     r"|valor|pre[cç]i?o|frete|saldo|importe|monto|bedrag|prijs|kosten"
 )
 _IDENTIFIER_FIELD = re.compile(r"(\b|_)(id|sku|zip|cep|cpf)\b|number|numero|nummer|code|phone")
-_COUNT_FIELD = re.compile(r"quanti|qty|qtd|cantidad|aantal|(\b|_)count|stock|page|days|dias|dagen")
+_COUNT_FIELD = re.compile(r"quanti|qty|qtd|cantidad|aantal|(\b|_)count|stock|page")
 # Any choice of this many units can be returned together. Beyond it, chance sums would abound.
 _MAX_COMBINED_UNITS = 8
 
@@ -38,7 +39,7 @@ class Records:
         if isinstance(value, dict):
             currency = _currency(value) or currency
             for name, inner in value.items():
-                self._read(inner, str(name).lower(), currency)
+                self._read(inner, _CAMEL_HUMP.sub("_", str(name)).lower(), currency)
                 if not str(name).replace("_", "").isalpha():  # a key can be data: {"ORD-1": ...}
                     self._read_text(str(name))
             self._add_amounts(_order_totals(value), currency)
@@ -54,12 +55,12 @@ class Records:
 
     def _read_number(self, number: Decimal, written: str, field: str, currency: str) -> None:
         self.facts.add(("number", number))
-        if _COUNT_FIELD.search(field):
-            self.facts.add(("count", number))
+        if in_named_unit := field_facts(field, number):
+            self.facts |= in_named_unit
+        elif _COUNT_FIELD.search(field):
+            self.facts.add(("times", number))  # "2 x mug"
         elif _IDENTIFIER_FIELD.search(field):
             self._read_text(f"#{written}")
-        elif field.endswith("cents"):
-            self.facts |= amount_facts(number / 100, currency)
         elif _MONEY_FIELD.search(field):
             self.facts |= amount_facts(number, currency)
         else:

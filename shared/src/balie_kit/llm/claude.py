@@ -30,7 +30,7 @@ class Claude:
                 # `messages.create` would turn the JSON into typed objects, and we back into JSON.
                 answer = await self._client.post(
                     "/v1/messages",
-                    body=self._body(request),
+                    content=json.dumps(self._body(request), separators=(",", ":")).encode(),
                     cast_to=bytes,
                     options={"timeout": httpx2.Timeout(timeout, connect=min(timeout / 2, 5))},
                 )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import structlog
+from pydantic import AnyHttpUrl
 
 from balie_kit.errors import Misconfigured
 from balie_kit.llm.port import LanguageModel
@@ -70,8 +71,10 @@ def _connect(name: str, settings: CommonSettings) -> LanguageModel:
 
 
 def _address(variable: str, url: str) -> str:
-    if not url.strip().lower().startswith(("http://", "https://")):
-        raise Misconfigured(f"{variable} must start with http:// or https://.")
+    try:
+        AnyHttpUrl(url)
+    except ValueError:
+        raise Misconfigured(f"{variable} must be an address like http://host:port.") from None
     return url.strip()
 
 

@@ -14,11 +14,11 @@ _LINK = re.compile(
     rf"|(?<![\w.-])(?:[\w-]+\.)+(?:(?<=[\w-]{{2}}\.)|(?=[a-z]+/))[a-z]{{2,}}\b(?:[/?]{_TAIL}*)?"
 )
 _DIGIT_STRING = re.compile(
-    r"(?<![\w.,$€£+-])(?<![$€£] )(?:\+ ?)?(?:\(\d{1,4}\) ?)?\d+(?:(?:[ ./-]| ?\(\d{1,4}\) ?)\d+)*"
-    r"(?![\w%]|,\d)"
+    r"(?<![\w.,$€£+-])(?<![$€£] )(?:\+ ?)?(?:\(\+?\d{1,4}\) ?|0\d{1,3} - )?"
+    r"\d+(?:(?:[ ./-]| ?\(\d{1,4}\) ?)\d+)*(?![\w%]|,\d)"
 )
 _AN_ORDINARY_NUMBER = re.compile(
-    r"[1-9]\d{0,2}(?:\.\d{3})+(?:[ /-]\d{1,3}(?:\.\d{3})*)?|\d+\.\d+(?:[ /-]\d+(?:\.\d+)?)*"
+    r"[1-9]\d{0,2}(?:\.\d{3})+(?:[ /-]\d{1,3}(?:\.\d{3})+)?|\d+\.\d+(?:[ /-]\d+(?:\.\d+)?)*"
     r"|[12]\d{3}[ /-][12]\d{3}|[1-9]\d*00[ /-]\d+00|[1-9]\d{0,2}(?: \d{3})* 000|\d\d?(?:-\d\d?)+"
 )
 _VERSION = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+){2,})(?!\w|\.\d)")
@@ -62,7 +62,7 @@ def read_digit_strings(scanner: Scanner) -> None:
                 continue
             national = digits.lstrip("0")
             means: set[Fact] = {("code", digits), ("phone ending", national)}
-            if found[0].startswith(("+", "00")):
+            if found[0].startswith(("+", "(+", "00")):
                 means |= {("phone", national[code:]) for code in (1, 2, 3)}
             # It may also be a row of separate numbers.
             parts = {("number", Decimal(part)) for part in re.findall(r"\d+", found[0])}

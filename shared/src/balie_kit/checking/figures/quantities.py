@@ -37,7 +37,8 @@ _UNITS: list[tuple[str, str, int | Decimal]] = [
     (r"cm|centimet(?:ro|er|re)s?", "millimetres", 10),
     (r"m|metros?|meters?|metres?", "millimetres", 1000),
     (r"km|[kq]u?ilomet(?:ro|er|re)s?", "millimetres", 10**6),
-    (r"x|vezes|veces|times|keer|parcelas|cuotas|plazos|termijnen|install?ments", "times", 1),
+    (r"x(?!\d| \d+ ?[xcm])|vezes|veces|times|keer|maal", "times", 1),
+    (r"parcelas|prestacoes|cuotas|plazos|pagos|termijnen|install?ments|payments", "times", 1),
 ]
 HOUR, DAY = 60, 1440
 _UNIT = "|".join(f"({pattern})" for pattern, _, _ in _UNITS)
@@ -49,9 +50,10 @@ _CURRENCY_BEFORE = re.compile(
     rf"(?:{'|'.join(f'({p})' for p in CURRENCIES.values())})(?<!real)(?<!reais) {{0,2}}-?$"
 )
 _CENTS = re.compile(r" (?:e|y|con|and|en) ")
-_RANGE = re.compile(r" ?(?:-|/|a|as|ate|e|y|o|ou|to|and|or|tot|en|of|tot en met|t/m|x) ?")
+_RANGE = re.compile(r" ?(?:-|/|a|as|ate|e|y|o|ou|to|and|or|tot|en|of|tot en met|t/m|x|×) ?")
 _COUNTS_SOMETHING = re.compile(r"°|[ -]?[a-z]")
-_WORKING_DAY = re.compile(r"business|working|werkdag|dia (?:util|habil|laborable)")
+_FIELD_OPENING = re.compile(r"(?:\|[^|\n]*|[:;=\t\n] *(?:\d+ ?\w* ?-? ?)?)$")
+_WORKING_DAY = re.compile(r"business|working|werkdag|dias? (?:ut[ie]|habil|laborable)")
 _LABEL = re.compile(
     r"(?:#|\bn ?°|\b(?:nr|numero|number|\w*nummer|id|pedido|order|orden|bestelling|protocolo|ticket"
     r"|codigo|code|fatura|factura|factuur|invoice|nota|cep|cpf|error?|erro|tamanho|talla|size|maat"
@@ -108,6 +110,18 @@ def read_quantities(scanner: Scanner) -> None:
         scanner.note(kind, (measure.start, measure.end), means, shows)
 
 
+def field_facts(field: str, value: Decimal) -> set[Fact]:
+    """What a number proves under a name that holds its unit, such as `warranty_months`."""
+    for word in field.split("_"):
+        if len(word) > 1 and (found := re.fullmatch(_UNIT, word)):
+            _, unit, factor = _UNITS[(found.lastindex or 1) - 1]
+            is_money = unit in MONEY
+            return (
+                amount_facts(value * factor, unit) if is_money else _in_unit({value}, unit, factor)
+            )
+    return set()
+
+
 def amount_facts(value: Decimal, currency: str) -> set[Fact]:
     """What an amount in the evidence proves. One without a currency can be in any."""
     return {("number", value), ("any money", value), (currency, value)}
@@ -147,6 +161,17 @@ def _counts(scanner: Scanner, measure: _Measure) -> bool:
     return _COUNTS_SOMETHING.match(scanner.rest, measure.end) is not None
 
 
+def _is_field(scanner: Scanner, measure: _Measure) -> bool:
+    """A table's cell, or the value after a label, whose unit may stand elsewhere."""
+    opens = _FIELD_OPENING.search("\n" + scanner.rest[: measure.start][-40:])
+    return opens is not None and not _counts(scanner, measure)
+
+
+def _is_working_days(scanner: Scanner, measure: _Measure) -> bool:
+    named = _WORKING_DAY.search(scanner.rest, measure.start, measure.end + 11)
+    return measure.factor == DAY and named is not None
+
+
 def _is_article(scanner: Scanner, measure: _Measure) -> bool:
     return scanner.rest[measure.start : measure.numeral.end] in ("a", "an")
 
@@ -158,7 +183,7 @@ def _states_a_figure(scanner: Scanner, measure: _Measure) -> bool:
         return value > 10 and value not in (100, 1000, 10**6)
     if value != 1:
         return True
-    if _WORKING_DAY.search(scanner.rest, measure.start, measure.end + 10):
+    if _is_working_days(scanner, measure):
         return True
     is_long = measure.unit == "months" or (measure.unit, measure.factor) == ("minutes", 7 * DAY)
     per = re.search(r"(?:once|twice|times|\d|\$\S+) $", scanner.before(measure.start))
@@ -178,9 +203,8 @@ def _facts(scanner: Scanner, measure: _Measure) -> tuple[Kind, set[Fact], set[Fa
         amounts = {value * measure.factor for value in values}
         means |= {("any money" if unit == "money" else "money", amount) for amount in amounts}
         return "amount", means, numbers.union(*(amount_facts(a, unit) for a in amounts))
-    means |= {("count", value) for value in values}
-    if unit == "times":
-        means |= numbers
+    if _is_working_days(scanner, measure):  # which 24 hours are not
+        means = {fact for fact in means if fact[0] != "minutes"}
     clock = re.fullmatch(r"([01]?\d|2[0-4])(?:\.([0-5]\d))?", written)
     if clock and (unit, measure.factor) == ("minutes", HOUR):  # "18 horas", "17.30 uur"
         time = ("time", (int(clock[1]) % 24, int(clock[2] or 0)))
@@ -195,7 +219,9 @@ def hour_facts(hour: int) -> set[Fact]:
 
 def _in_unit(values: set[Decimal], unit: str, factor: int | Decimal) -> set[Fact]:
     facts: set[Fact] = {(unit, value * factor) for value in values}
-    if (unit, factor) == ("months", 1):
+    if factor == DAY:
+        facts |= {("days", value) for value in values}
+    elif (unit, factor) == ("months", 1):
         facts |= {("minutes", value * 30 * DAY) for value in values}
     elif unit == "months":
         facts |= {("minutes", value * 365 * DAY) for value in values}
@@ -214,7 +240,7 @@ def _unitless(
         means.add(("time", (int(clock[1]), int(clock[2]))))
         shows |= means
     has_cents = re.search(r"[.,]\d\d$", written)
-    if not measure.numeral.spelt and (has_cents or not _counts(scanner, measure)):
+    if not measure.numeral.spelt and (has_cents or _is_field(scanner, measure)):
         shows |= {("alone", value) for value in values}
     elif not _is_article(scanner, measure) and (
         nearby := _UNIT_NEARBY.match(scanner.rest, measure.end)  # "os dois primeiros anos"
