@@ -8,7 +8,8 @@ from balie_kit.language import LANGUAGES, detect_language, fold
 
 MESSAGES = {
     "pt": "oi|Oiiii|olá|obrigado|vlw|bom dia|cade meu pedido|nao chegou|quero cancelar|sim"
-    "|O que é Pix?|meu pedido ORD-1042 atrasou|vcs entregam em manaus?|Vocês vendem passagens aéreas?",
+    "|O que é Pix?|meu pedido ORD-1042 atrasou|vcs entregam em manaus?"
+    "|Vocês vendem passagens aéreas?",
     "es": "hola|gracias|buenos dias|donde esta mi pedido|no ha llegado|quiero cancelar|¿Envían?"
     "|cuanto cuesta el envio|buenas",
     "nl": "hoi|bedankt|goedemorgen|waar is mijn pakket|ik wil annuleren|nee|Wat kost verzending?",

@@ -23,7 +23,7 @@ _CLAUSE_BREAK = re.compile(
     r"|\b(?:e|y|en|and)(?= (?:ja|ya|vou|voy|ik|i|we|eu)\b)"
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-_NOISE = re.compile(r"[^\w\s$€£'#.,;:!?¿–—-]|_")
+_NOISE = re.compile(r"[^\w\s$€£'#.,;:!?¿–—-]|_|(?<!\S)\S{80,}")
 _PARTICULAR = re.compile(r"[$€£] ?\d|\d ?(?:€|reais|euro|dol)|\b[a-z]+-\d{3}|#\d|\d[.,]\d\d\b")
 _A_FEW_WORDS = r"(?: \S+){0,8}? "
 

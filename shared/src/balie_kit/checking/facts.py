@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
-from functools import lru_cache
 from itertools import permutations
 
 from balie_kit.checking.citations import heading
 from balie_kit.checking.evidence import Evidence
-from balie_kit.checking.figures import read_figures
+from balie_kit.checking.figures import facts_in, read_figures
 from balie_kit.checking.figures.dates import date_facts, moment_facts
 from balie_kit.checking.figures.quantities import DAY, MONEY
 from balie_kit.checking.figures.scanner import Fact, Figure, readable
@@ -39,7 +38,7 @@ def check_facts(reply: str, lang: str | None, evidence: Evidence) -> list[str]:
     if not doubted:
         return []
 
-    typed = set().union(*(_facts_in(text, reply_lang) for text in evidence.customer_texts))
+    typed = set().union(*(facts_in(text, reply_lang) for text in evidence.customer_texts))
     identifiers = {fact for fact in typed if fact[0] in _IDENTIFIERS}
     proven = [figure for figure in figures if not known.isdisjoint(figure.means)]
     text = readable(reply)
@@ -71,22 +70,15 @@ def _supported(lang: str | None) -> str | None:
     return primary if primary in LANGUAGES else None
 
 
-@lru_cache(maxsize=1024)
-def _facts_in(text: str, lang: str | None) -> frozenset[Fact]:
-    """Cached, as the same passages and policy come back all day."""
-    figures = read_figures(text, detect_language(text) or lang)
-    return frozenset().union(*(figure.shows for figure in figures))
-
-
 def _known(evidence: Evidence) -> set[Fact]:
     known: set[Fact] = set()
     for passage in evidence.passages:
         text = f"{heading(passage)}\n{passage.text}\n{passage.url or ''}"
-        known |= _facts_in(text, _supported(passage.lang))
+        known |= facts_in(text, _supported(passage.lang))
         if passage.page:
             known.add(("number", Decimal(passage.page)))
     for text in (evidence.policy, *evidence.confirmed_texts):
-        known |= _facts_in(text, None)
+        known |= facts_in(text, None)
     now = evidence.now
     records = Records(evidence.tool_results, now.tzinfo if now else None)
     known |= records.facts

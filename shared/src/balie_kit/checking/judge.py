@@ -34,7 +34,7 @@ _MAX_TOKENS = 1024
 _MAX_REASON_CHARACTERS = 300
 _EARLIER_MESSAGES = 6
 _VERDICT = re.compile(
-    r"^\W*(?:(?:final )?(?:verdict|answer)\W+)?(?:the reply is\W+)?"
+    r"^[^\w\n]*(?:(?:final )?(?:verdict|answer)\W+)?(?:the reply is\W+)?"
     r"(?:(?P<no>un|not )supported\b\W*(?P<reason>.*)|supported(?P<rest>\W*$|\W*[:.(–—-].*))",
     re.IGNORECASE | re.MULTILINE,
 )

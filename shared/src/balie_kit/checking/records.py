@@ -6,11 +6,10 @@ from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from typing import Any
 
-from balie_kit.checking.figures import read_figures
+from balie_kit.checking.figures import facts_in
 from balie_kit.checking.figures.dates import date_facts, moment_facts
 from balie_kit.checking.figures.quantities import CURRENCIES, amount_facts, field_facts
 from balie_kit.checking.figures.scanner import Fact
-from balie_kit.language import detect_language
 
 _NUMBER = re.compile(r"-?\d{1,15}(\.\d{1,15})?")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?")
@@ -69,8 +68,7 @@ class Records:
     def _read_text(self, text: str) -> None:
         if _TIMESTAMP.fullmatch(text) and self._read_timestamp(text):
             return
-        for figure in read_figures(text, detect_language(text)):
-            self.facts |= figure.shows
+        self.facts |= facts_in(text)
 
     def _read_timestamp(self, text: str) -> bool:
         try:

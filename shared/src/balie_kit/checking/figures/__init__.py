@@ -1,9 +1,19 @@
 """Finds the figures in a text: links, dates, times, codes, amounts and quantities."""
 
+from functools import lru_cache
+
 from balie_kit.checking.figures.dates import read_dates, read_times
 from balie_kit.checking.figures.identifiers import read_addresses, read_codes, read_digit_strings
 from balie_kit.checking.figures.quantities import read_quantities, skip_list_numbers
-from balie_kit.checking.figures.scanner import Figure, Scanner
+from balie_kit.checking.figures.scanner import Fact, Figure, Scanner
+from balie_kit.language import detect_language
+
+
+@lru_cache(maxsize=2048)
+def facts_in(text: str, lang: str | None = None) -> frozenset[Fact]:
+    """All that a text proves. Cached, as the same passages and policy come back all day."""
+    figures = read_figures(text, detect_language(text) or lang)
+    return frozenset().union(*(figure.shows for figure in figures))
 
 
 def read_figures(text: str, lang: str | None) -> list[Figure]:

@@ -13,6 +13,7 @@ _LINK = re.compile(
     # Chat apps turn a bare name into a link too.
     rf"|(?<![\w.-])(?:[\w-]+\.)+(?:(?<=[\w-]{{2}}\.)|(?=[a-z]+/))[a-z]{{2,}}\b(?:[/?]{_TAIL}*)?"
 )
+_HOST_AND_PATH = re.compile(r"(?i:https?://)?(?i:www\.)?([^/?#]*)([^#]*)")
 _DIGIT_STRING = re.compile(
     r"(?<![\w.,$€£+-])(?<![$€£] )(?:\+ ?)?(?:\(\+?\d{1,4}\) ?|0\d{1,3} - )?"
     r"\d+(?:(?:[ ./-]| ?\(\d{1,4}\) ?)\d+)*(?![\w%]|,\d)"
@@ -42,7 +43,7 @@ def read_addresses(scanner: Scanner) -> None:
             scanner.add("e-mail address", found.span(), [("email", found[0])], [("link", found[1])])
     for found in list(_LINK.finditer(scanner.rest)):
         link = scanner.original[slice(*found.span())].rstrip(".,;:!?")
-        host, path = re.match(r"(?i:https?://)?(?i:www\.)?([^/?#]*)([^#]*)", link).groups()  # type: ignore[union-attr]
+        host, path = _HOST_AND_PATH.findall(link)[0]
         if not path and host.rpartition(".")[2].istitle() and "//" not in link:
             continue  # a missing space between two sentences
         page = host.lower() + unquote(path).rstrip("/")
