@@ -89,6 +89,65 @@ def upgrade() -> None:
         sa.UniqueConstraint("link_digest", name=op.f("uq_agent_staff_link_digest")),
     )
     op.create_table(
+        "agent_whatsapp_holds",
+        sa.Column("number_id", sa.Text(), nullable=False),
+        sa.Column("token_digest", sa.Text(), nullable=False),
+        sa.Column("since", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("retry_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("alerted_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("number_id", name=op.f("pk_agent_whatsapp_holds")),
+    )
+    op.create_table(
+        "agent_whatsapp_inbox",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("number_id", sa.Text(), nullable=True),
+        sa.Column("business_account_id", sa.Text(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("lane", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=True),
+        sa.Column("customer_id", sa.Text(), nullable=True),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("received_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_agent_whatsapp_inbox")),
+        sa.UniqueConstraint("key", name=op.f("uq_agent_whatsapp_inbox_key")),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("agent_whatsapp_inbox", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_inbox_customer_id"),
+            ["customer_id"],
+            unique=False,
+            sqlite_where=sa.text("customer_id IS NOT NULL"),
+            postgresql_where=sa.text("customer_id IS NOT NULL"),
+        )
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_inbox_due_at"),
+            ["due_at"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_inbox_lane_id"),
+            ["lane", "id"],
+            unique=False,
+            sqlite_where=sa.text("due_at IS NOT NULL"),
+            postgresql_where=sa.text("due_at IS NOT NULL"),
+        )
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_inbox_received_at"),
+            ["received_at"],
+            unique=False,
+            sqlite_where=sa.text("body IS NOT NULL"),
+            postgresql_where=sa.text("body IS NOT NULL"),
+        )
+
+    op.create_table(
         "agent_conversations",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("account", sa.Text(), nullable=False),
@@ -140,6 +199,24 @@ def upgrade() -> None:
     with op.batch_alter_table("agent_staff_sessions", schema=None) as batch_op:
         batch_op.create_index(
             batch_op.f("ix_agent_staff_sessions_member_id"), ["member_id"], unique=False
+        )
+
+    op.create_table(
+        "agent_whatsapp_former_ids",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("customer_id", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["customer_id"],
+            ["agent_customers.id"],
+            name=op.f("fk_agent_whatsapp_former_ids_customer_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("account", "user_id", name=op.f("pk_agent_whatsapp_former_ids")),
+    )
+    with op.batch_alter_table("agent_whatsapp_former_ids", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_former_ids_customer_id"), ["customer_id"], unique=False
         )
 
     op.create_table(
@@ -454,3 +531,56 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("run_id", "position", name=op.f("pk_agent_steps")),
     )
+    op.create_table(
+        "agent_whatsapp_downloads",
+        sa.Column(
+            "message_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("media_id", sa.Text(), nullable=False),
+        sa.Column("filename", sa.Text(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"],
+            ["agent_messages.id"],
+            name=op.f("fk_agent_whatsapp_downloads_message_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("message_id", name=op.f("pk_agent_whatsapp_downloads")),
+    )
+    with op.batch_alter_table("agent_whatsapp_downloads", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_downloads_due_at"), ["due_at"], unique=False
+        )
+
+    op.create_table(
+        "agent_whatsapp_parts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column(
+            "delivery_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("refused_attempt", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("resent", sa.Boolean(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("external_id", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["delivery_id"],
+            ["agent_outbox.id"],
+            name=op.f("fk_agent_whatsapp_parts_delivery_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_agent_whatsapp_parts")),
+    )
+    with op.batch_alter_table("agent_whatsapp_parts", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_parts_delivery_id"), ["delivery_id"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_agent_whatsapp_parts_external_id"), ["external_id"], unique=False
+        )
