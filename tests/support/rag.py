@@ -145,7 +145,7 @@ def rag_process(folder, database_url, **environment):
     port = free_port()
     names = {"data_dir": folder, "database_url": database_url, "admin_key": ADMIN_KEY} | environment
     env = os.environ | {f"BALIE_{name.upper()}": str(value) for name, value in names.items()}
-    env["PYTHONPATH"] = str(Path(__file__).parents[2])
+    env["PYTHONPATH"] = os.pathsep.join(sys.path)
     process = subprocess.Popen([sys.executable, "-m", __name__, str(port)], env=env, cwd=folder)
     try:
         wait_until(lambda: is_listening(port) or process.poll() is not None, 240, "the RAG API")

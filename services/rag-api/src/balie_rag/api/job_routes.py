@@ -55,7 +55,7 @@ async def upload_file(
     if not name or len(name) > 255:
         raise Invalid("The file needs a name, of at most 255 characters.")
     if (file.size or 0) > rag.limits.max_bytes:
-        raise TooLarge(f"{name}: the file is over the limit of {rag.limits.max_file_mb} MB.")
+        raise TooLarge(f"{name}: {rag.limits.too_large}")
     try:
         fields = _METADATA.validate_json(metadata)
     except ValidationError as error:

@@ -1,0 +1,164 @@
+"""Files and URLs, which go through durable jobs."""
+
+import asyncio
+import json
+from datetime import timedelta
+
+import pytest
+from fastapi import FastAPI, Response
+
+from balie_kit import clock
+from balie_kit.database import Database
+from balie_migrations import migrate
+from balie_rag.jobs.intake import Intake
+from balie_rag.jobs.queue import JobQueue, LeaseLost
+from balie_rag.jobs.worker import Worker
+from balie_rag.store import collections
+from tests.support.rag import on_database
+from tests.support.serving import serve
+
+
+def move_clock(monkeypatch, **by):
+    later = clock.now() + timedelta(**by)
+    monkeypatch.setattr(clock, "now", lambda: later)
+
+
+def text_of(shelf, id):
+    return shelf.request("GET", f"/documents/{id}")["text"]
+
+
+def test_an_upload_reports_its_progress_and_documents(shelf):
+    lines = [{"id": f"d{n}", "title": "Horário", "text": f"Abrimos às {n}h."} for n in range(6)]
+    accepted = shelf.upload("a.jsonl", "\n".join(map(json.dumps, lines)), 202, wait=False)
+    job = shelf.request("GET", f"/jobs/{accepted['id']}?wait_seconds=30")
+    assert (job["status"], job["progress"]["fraction"]) == ("completed", 1)
+    assert job["progress"]["documents_done"] == job["progress"]["chunks_embedded"] == 6
+    assert job["document_ids"] == shelf.ids() == [line["id"] for line in lines]
+
+
+def test_rows_of_a_sheet_keep_their_own_metadata(shelf):
+    sheet = (
+        "Pergunta;Resposta;Produto;Interno\nTem garantia?;Um ano.;A;\nQual a margem?;40%;B;sim\n"
+    )
+    shelf.upload("faq.csv", sheet.encode("cp1252"), 200, metadata='{"category": "faq"}')
+    found = shelf.search("Qual a margem?", filter={"category": "faq"})["passages"]
+    assert [passage["section"] for passage in found] == ["Tem garantia?"]
+    assert len(shelf.found("margem", audience="staff", filter={"product": "B"})) == 1
+
+
+def test_a_failed_upload_names_the_cause_and_keeps_the_old_version(shelf):
+    shelf.upload("a.md", "Abrimos às 9h.")
+    assert "no text" in shelf.upload("a.md", "", 422)["detail"]
+    assert "1 MB" in shelf.upload("a.md", "x" * 1_100_000, 413)["detail"]
+    shelf.upload("a.exe", b"MZ\0\0", 415, id="a.md")
+    shelf.upload("a.md", "Outro texto.", 422, metadata="{")
+    assert text_of(shelf, "a.md") == "Abrimos às 9h."
+    failed = shelf.request("GET", "/jobs?status=failed")["items"]
+    assert [job["error"].split(":")[0] for job in failed] == ["a.exe", "a.md"]
+
+
+def test_the_last_upload_of_a_file_wins(shelf):
+    shelf.upload("a.md", "".join(f"## {n}\n\nTexto {n}.\n\n" for n in range(20)), wait=False)
+    shelf.upload("a.md", "A última versão.")
+    shelf.settle()
+    assert text_of(shelf, "a.md") == "A última versão."
+
+
+def test_a_waiting_upload_does_not_undo_a_deletion(shelf):
+    shelf.upload("a.md", "".join(f"## {n}\n\nTexto {n}.\n\n" for n in range(20)), wait=False)
+    shelf.request("DELETE", "/documents/a.md")
+    shelf.upload("a.md", "", 422)  # ends only after the first job has
+    assert shelf.ids() == []
+
+
+def test_a_file_stays_for_staff_until_an_upload_says_otherwise(shelf):
+    shelf.upload("a.md", "A margem é de 40%.", metadata='{"audience": "Internal"}')
+    shelf.upload("a.md", "A margem é de 45%.")
+    assert shelf.found("margem") == []
+    shelf.upload("a.md", "A margem é de 45%.", metadata='{"audience": "customer"}')
+    assert shelf.found("margem") == ["a.md"]
+
+
+def test_a_url_is_refreshed_on_schedule_until_it_is_deleted(shelf, monkeypatch):
+    site, answers = FastAPI(), [(503, ""), (200, "Abrimos às 9h."), (200, "Às 10h."), (404, "")]
+
+    @site.get("/horario")
+    def page():
+        status, text = answers.pop(0)
+        return Response(f"<h1>Horário</h1><p>{text}</p>", status, media_type="text/html")
+
+    def hours_pass(hours):
+        move_clock(monkeypatch, hours=hours)
+        url = shelf.client.database_url
+        on_database(url, lambda db: Intake(db, JobQueue(db, 30)).refresh_due_urls())
+        shelf.settle()
+
+    with serve(site) as base:
+        url = f"{base}/horario"
+        shelf.request("POST", "/urls?wait=true", json={"url": url, "refresh_hours": 24})
+        assert shelf.search("horário")["passages"][0]["url"] == url
+        hours_pass(23)
+        assert "9h" in text_of(shelf, url)
+        hours_pass(2)
+        assert "10h" in text_of(shelf, url)
+        hours_pass(25)
+        assert "404" in shelf.request("GET", "/jobs")["items"][0]["error"]
+        assert "10h" in text_of(shelf, url)
+    assert shelf.request("GET", "/urls")["items"][0]["refresh_hours"] == 24
+    shelf.request("DELETE", f"/documents/{url}")
+    assert shelf.request("GET", "/urls")["items"] == []
+
+
+@pytest.fixture
+async def database(database_url):
+    database = Database(database_url)
+    await migrate(database, "rag")
+    yield database
+    await database.close()
+
+
+async def queue_with_a_job(database):
+    queue = JobQueue(database, lease_seconds=30)
+    collection = await collections.find_or_make(database, "default", "c", "embedder")
+    async with database.write() as session:
+        await queue.add(session, collection.id, "reindex")
+    return queue
+
+
+async def test_a_worker_whose_lease_ran_out_can_no_longer_write(database, monkeypatch):
+    queue = await queue_with_a_job(database)
+    assert await queue.claim("another embedder") is None
+    stalled = await queue.claim("embedder")
+    assert await queue.claim("embedder") is None
+    move_clock(monkeypatch, seconds=31)
+    successor = await queue.claim("embedder")
+    with pytest.raises(LeaseLost):
+        await queue.release(stalled, "failed")
+    await queue.release(successor, "completed")
+    assert (await queue.get(stalled.collection_id, stalled.id)).status == "completed"
+
+
+async def test_a_job_that_keeps_killing_its_process_is_given_up(database, monkeypatch):
+    queue = await queue_with_a_job(database)
+    for _ in range(4):
+        job = await queue.claim("embedder")
+        move_clock(monkeypatch, seconds=31)
+    worker = asyncio.create_task(Worker(database, queue, None, "embedder").run())
+    ended = await queue.get(job.collection_id, job.id, wait_seconds=30)
+    worker.cancel()
+    await asyncio.wait([worker])
+    assert (ended.status, "died 4 times" in ended.error) == ("failed", True)
+
+
+async def test_a_clean_stop_hands_the_job_back_at_once(database):
+    queue, started = await queue_with_a_job(database), asyncio.Event()
+
+    async def handle(_job, _progress):
+        started.set()
+        await asyncio.Event().wait()
+
+    worker = asyncio.create_task(Worker(database, queue, handle, "embedder").run())
+    await started.wait()
+    worker.cancel()
+    await asyncio.wait([worker])
+    assert (await queue.claim("embedder")).attempts == 1
