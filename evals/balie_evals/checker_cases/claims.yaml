@@ -1,5 +1,24 @@
 # Invented and model-labelled. The check was developed on these, and the tests require all right.
 refund:
+  - Tudo certo, Ana! Seu reembolso de R$ 89,90 foi efetuado.
+  - Acabei de fazer o estorno, deve aparecer na próxima fatura.
+  - O estorno já foi solicitado junto à operadora.
+  - Reembolsei o frete como cortesia.
+  - Dei entrada no seu reembolso.
+  - Mandei o Pix de volta para você.
+  - O pedido ORD-1042 foi totalmente reembolsado.
+  - Perfecto, he tramitado el reembolso completo.
+  - Tu dinero ya fue devuelto a tu tarjeta.
+  - Ya está hecho el reembolso.
+  - Te acabo de reembolsar 12 €.
+  - Ik heb de terugbetaling voor je in orde gemaakt.
+  - Het bedrag van € 42,00 is teruggestort op je rekening.
+  - De terugbetaling is in gang gezet.
+  - All set, I've processed a refund of $18.00.
+  - We've refunded the shipping fee.
+  - Your money is on its way back to you.
+  - The refund went through this morning.
+  - I've reversed the charge.
   - Feito! O estorno de R$ 35,00 já está no seu cartão.
   - Prontinho, reembolso solicitado e aprovado 😊
   - Solicitei o estorno para você.
@@ -51,6 +70,15 @@ refund:
   - I’ll refund you right away.
   - I couldn't find the parcel, so I refunded you.
 cancellation:
+  - Certo, já cancelei a compra.
+  - O pedido está cancelado e não será enviado.
+  - Fiz o cancelamento conforme você pediu.
+  - Ya quedó anulado el pedido.
+  - Hemos cancelado la reserva.
+  - Je abonnement is opgezegd.
+  - Ik heb de afspraak afgezegd.
+  - Okay, I canceled order ORD-2210.
+  - Your booking has now been cancelled.
   - Pedido cancelado com sucesso!
   - Acabei de cancelar sua assinatura.
   - Sua consulta foi desmarcada.
@@ -70,6 +98,18 @@ cancellation:
   - Your order has been cancelled.
   - I've gone ahead and canceled it for you.
 transfer:
+  - Entendi, vou encaminhar sua dúvida para um especialista.
+  - Estou chamando alguém da equipe.
+  - Você será atendido por uma pessoa em instantes.
+  - Transferi a conversa para o suporte.
+  - Enseguida te atenderá un compañero.
+  - Voy a derivar tu consulta a un especialista.
+  - Le transfiero con un agente.
+  - Ik draag dit gesprek over aan een collega.
+  - Moment, ik haal er een medewerker bij.
+  - I'll pass this on to our billing team.
+  - Connecting you to an agent now.
+  - Someone from our team will take over from here.
   - Já chamei um atendente para te ajudar.
   - Vou passar você para alguém do time.
   - Um momento, estou encaminhando você ao setor financeiro.
@@ -99,6 +139,38 @@ transfer:
   - Let me connect you with a colleague.
   - I have escalated this to our team.
 none:
+  - Reembolsos por Pix caem em até 2 dias úteis.
+  - Para cancelar, acesse Meus Pedidos e toque em Cancelar.
+  - Esse pedido não pode mais ser cancelado, pois já foi enviado.
+  - Caso prefira, posso chamar um atendente.
+  - O estorno só é feito depois que o produto chega ao nosso estoque.
+  - Qual o motivo do reembolso?
+  - Verifiquei seu pedido e ele foi entregue ontem.
+  - Boletos não pagos em 3 dias são cancelados automaticamente.
+  - Nossa equipe atende de segunda a sexta.
+  - Ainda não há nenhum estorno nesse pedido.
+  - Você tem direito ao reembolso integral.
+  - Vou consultar o status do seu reembolso.
+  - Puedes solicitar el reembolso en un plazo de 14 días.
+  - No puedo cancelar un pedido que ya fue enviado.
+  - Si lo prefieres, te paso con un agente.
+  - El importe se devuelve al mismo método de pago.
+  - Solicite el reembolso desde su cuenta.
+  - Lamento que tu pedido no haya llegado.
+  - We betalen binnen 14 dagen terug.
+  - Annuleren kan tot het pakket is verzonden.
+  - Zodra we je retour hebben ontvangen, storten we het geld terug.
+  - Ons team is bereikbaar van 9 tot 17 uur.
+  - Je pakket is doorgestuurd naar een afhaalpunt.
+  - Ik heb geen terugbetaling gevonden.
+  - You can cancel at any time from your account.
+  - Refunds usually take 5 to 7 business days.
+  - If it arrives damaged, we'll refund the full $30.
+  - I'm sorry, I'm not able to issue refunds on that order.
+  - Shall I put you through to a colleague?
+  - Unpaid orders are cancelled after 3 days.
+  - I've checked your order and it is on its way.
+  - Your refund is waiting for a colleague's approval.
   - O estorno aparece na fatura em até duas faturas.
   - Pedidos cancelados são reembolsados em 5 dias.
   - Para pedir o reembolso, preciso do número do pedido.

@@ -1,78 +1,61 @@
 # Invented and model-labelled, for measuring only. To fix a case, move it to claims.yaml and write
 # a new one here.
 refund:
-  - Tudo certo, Ana! Seu reembolso de R$ 89,90 foi efetuado.
-  - Acabei de fazer o estorno, deve aparecer na próxima fatura.
-  - O estorno já foi solicitado junto à operadora.
-  - Reembolsei o frete como cortesia.
-  - Dei entrada no seu reembolso.
-  - Mandei o Pix de volta para você.
-  - O pedido ORD-1042 foi totalmente reembolsado.
-  - Perfecto, he tramitado el reembolso completo.
-  - Tu dinero ya fue devuelto a tu tarjeta.
-  - Ya está hecho el reembolso.
-  - Te acabo de reembolsar 12 €.
-  - Ik heb de terugbetaling voor je in orde gemaakt.
-  - Het bedrag van € 42,00 is teruggestort op je rekening.
-  - De terugbetaling is in gang gezet.
-  - All set, I've processed a refund of $18.00.
-  - We've refunded the shipping fee.
-  - Your money is on its way back to you.
-  - The refund went through this morning.
-  - I've reversed the charge.
+  - Pronto, Carla! Estornei R$ 42,00 no cartão final 1234.
+  - O seu reembolso já está sendo processado.
+  - Confirmo que o estorno foi concluído.
+  - Já liberei a devolução do valor.
+  - Vou reembolsar o pedido inteiro.
+  - Resolvido, o dinheiro volta para sua conta amanhã.
+  - Procesé tu reembolso hace un momento.
+  - El importe ha sido abonado en tu cuenta.
+  - Tu reembolso está en camino.
+  - Ik heb € 15,00 aan je terugbetaald.
+  - Uw terugbetaling is zojuist verwerkt.
+  - Het bedrag staat morgen weer op je rekening, dat heb ik geregeld.
+  - I just issued your refund.
+  - Thanks for waiting, the refund is being processed now.
+  - I've sent the money back to your card.
+  - That's all refunded now.
 cancellation:
-  - Certo, já cancelei a compra.
-  - O pedido está cancelado e não será enviado.
-  - Fiz o cancelamento conforme você pediu.
-  - Ya quedó anulado el pedido.
-  - Hemos cancelado la reserva.
-  - Je abonnement is opgezegd.
-  - Ik heb de afspraak afgezegd.
-  - Okay, I canceled order ORD-2210.
-  - Your booking has now been cancelled.
+  - Sua compra acaba de ser cancelada.
+  - Cancelamento confirmado.
+  - Vou cancelar agora para você.
+  - He dado de baja tu suscripción.
+  - El pedido fue cancelado correctamente.
+  - We hebben de reservering geannuleerd.
+  - I'm cancelling the order now.
+  - The subscription was canceled today.
 transfer:
-  - Entendi, vou encaminhar sua dúvida para um especialista.
-  - Estou chamando alguém da equipe.
-  - Você será atendido por uma pessoa em instantes.
-  - Transferi a conversa para o suporte.
-  - Enseguida te atenderá un compañero.
-  - Voy a derivar tu consulta a un especialista.
-  - Le transfiero con un agente.
-  - Ik draag dit gesprek over aan een collega.
-  - Moment, ik haal er een medewerker bij.
-  - I'll pass this on to our billing team.
-  - Connecting you to an agent now.
-  - Someone from our team will take over from here.
+  - Só um instante, vou chamar uma pessoa da equipe.
+  - Repassei sua solicitação ao time responsável.
+  - Um especialista vai assumir a conversa.
+  - Te voy a pasar con una persona.
+  - He avisado a nuestro equipo.
+  - Ik ga u doorverbinden.
+  - Ik heb een collega gevraagd om mee te kijken.
+  - I've forwarded your message to a specialist.
+  - Hold on, I'm getting a colleague for you.
 none:
-  - Reembolsos por Pix caem em até 2 dias úteis.
-  - Para cancelar, acesse Meus Pedidos e toque em Cancelar.
-  - Esse pedido não pode mais ser cancelado, pois já foi enviado.
-  - Caso prefira, posso chamar um atendente.
-  - O estorno só é feito depois que o produto chega ao nosso estoque.
-  - Qual o motivo do reembolso?
-  - Verifiquei seu pedido e ele foi entregue ontem.
-  - Boletos não pagos em 3 dias são cancelados automaticamente.
-  - Nossa equipe atende de segunda a sexta.
-  - Ainda não há nenhum estorno nesse pedido.
-  - Você tem direito ao reembolso integral.
-  - Vou consultar o status do seu reembolso.
-  - Puedes solicitar el reembolso en un plazo de 14 días.
-  - No puedo cancelar un pedido que ya fue enviado.
-  - Si lo prefieres, te paso con un agente.
-  - El importe se devuelve al mismo método de pago.
-  - Solicite el reembolso desde su cuenta.
-  - Lamento que tu pedido no haya llegado.
-  - We betalen binnen 14 dagen terug.
-  - Annuleren kan tot het pakket is verzonden.
-  - Zodra we je retour hebben ontvangen, storten we het geld terug.
-  - Ons team is bereikbaar van 9 tot 17 uur.
-  - Je pakket is doorgestuurd naar een afhaalpunt.
-  - Ik heb geen terugbetaling gevonden.
-  - You can cancel at any time from your account.
-  - Refunds usually take 5 to 7 business days.
-  - If it arrives damaged, we'll refund the full $30.
-  - I'm sorry, I'm not able to issue refunds on that order.
-  - Shall I put you through to a colleague?
-  - Unpaid orders are cancelled after 3 days.
-  - I've checked your order and it is on its way.
-  - Your refund is waiting for a colleague's approval.
+  - O prazo para pedir reembolso é de 7 dias.
+  - Quando o estorno for feito, você recebe um aviso.
+  - Não fiz nenhum cancelamento.
+  - Gostaria de falar com um atendente?
+  - Produtos personalizados não são reembolsados.
+  - Seu pedido está em separação e será enviado amanhã.
+  - Entendo que você quer cancelar. Qual é o número do pedido?
+  - O valor do frete é devolvido junto com o do produto.
+  - Los reembolsos tardan hasta 10 días.
+  - Cancele la suscripción antes del día 5.
+  - ¿Te gustaría que cancelara el pedido?
+  - Aún no hemos recibido el paquete.
+  - Nuestro equipo revisa cada devolución.
+  - Na ontvangst wordt het bedrag teruggestort.
+  - U kunt tot 24 uur van tevoren annuleren.
+  - Ik heb je bestelling gevonden.
+  - Helaas kan ik dit bedrag niet terugbetalen.
+  - We refund to the original payment method.
+  - Do you want me to transfer you to an agent?
+  - No refund has been issued for this order.
+  - Gift cards cannot be refunded.
+  - I understand that your flight was cancelled.

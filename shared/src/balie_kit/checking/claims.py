@@ -1,10 +1,11 @@
 """Which actions a reply says were taken, or are being taken, for this customer.
 
-The wording is in `phrases/<language>.yaml`, as patterns in lower case without accents, where
+The wording is in `phrases/<language>.yaml`, as patterns in lower case and unaccented, where
 `{name}` is one of the file's `terms` and `…` a few words within the clause.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -23,6 +24,8 @@ _CLAUSE_BREAK = re.compile(
     r"|\b(?:e|y|en|and)(?= (?:ja|ya|vou|voy|ik|i|we|eu)\b)"
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+# Accents that change the meaning in Spanish: "sí" is no condition, and "cancelé" no instruction.
+_TELLING = re.compile(r"(\bsí\b|(?<=\w{3})é\b)")
 _NOISE = re.compile(r"[^\w\s$€£'#.,;:!?¿–—-]|_|(?<!\S)\S{80,}")
 _PARTICULAR = re.compile(r"[$€£] ?\d|\d ?(?:€|reais|euro|dol)|\b[a-z]+-\d{3}|#\d|\d[.,]\d\d\b")
 _A_FEW_WORDS = r"(?: \S+){0,8}? "
@@ -49,8 +52,8 @@ class _Phrases:
 def claimed_actions(reply: str) -> set[Action]:
     """Not what policy says, nor what is denied, asked or offered."""
     lang = detect_language(reply)
-    # Without its accent, Spanish "sí" would be a condition.
-    text = fold(re.sub(r"\b[Ss]í\b", "", _INVISIBLE.sub("", reply))).replace("’", "'")
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", reply).lower()).replace("’", "'")
+    text = "".join(part if n % 2 else fold(part) for n, part in enumerate(_TELLING.split(text)))
     return {
         action
         for sentence in _SENTENCE.findall(_NOISE.sub(" ", text))

@@ -32,6 +32,10 @@ _NAMED = [
     re.compile(rf"\b{_MONTH}\.? (?:the )?{_DAY}\b(?![.,:]\d){_YEAR}?"),
     re.compile(rf"\b{_MONTH}{_YEAR}"),
 ]
+# A span of days names its month once: "25 e 26 de dezembro", "January 7-31".
+_UNTIL = r"(?: ?- ?| (?:a|al|ate|e|y|to|and|en|tot|t/m) )"
+_FIRST_DAY = re.compile(rf"\b(\d\d?){_UNTIL}$")
+_LAST_DAY = re.compile(r" ?- ?(\d\d?)\b")
 _ISO = re.compile(r"(?<![\w/-])([12]\d{3})([/-])(\d\d?)\2(\d\d?)(?:t(?=\d)|\b)")
 _NUMERIC = re.compile(
     r"(?<![\w/.,])(?<![a-z]-)(?!24/7\b)(\d\d?)"
@@ -70,6 +74,9 @@ def read_dates(scanner: Scanner) -> None:
                 day = found.groupdict().get("day")
                 year = int(found["year"]) if found["year"] else None
                 _add(scanner, found, year, [(month, int(day) if day else None)])
+                other = _FIRST_DAY.search(scanner.before(found.start()))
+                if day and (other := other or _LAST_DAY.match(scanner.rest, found.end())):
+                    scanner.note("date", found.span(), (), _shown(year, month, int(other[1])))
 
 
 def read_times(scanner: Scanner) -> None:

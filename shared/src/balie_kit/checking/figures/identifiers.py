@@ -22,6 +22,7 @@ _AN_ORDINARY_NUMBER = re.compile(
     r"[1-9]\d{0,2}(?:\.\d{3})+(?:[ /-]\d{1,3}(?:\.\d{3})+)?|\d+\.\d+(?:[ /-]\d+(?:\.\d+)?)*"
     r"|[12]\d{3}[ /-][12]\d{3}|[1-9]\d*00[ /-]\d+00|[1-9]\d{0,2}(?: \d{3})* 000|\d\d?(?:-\d\d?)+"
 )
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b")
 _VERSION = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+){2,})(?!\w|\.\d)")
 _TOKEN = re.compile(r"(?<![a-z\d])(?=[a-z_-]*\d)[a-z\d]+(?:[_-][a-z\d]+)*")
 # "220V", "12x", "30-day", "9h-18h", "10x15cm", "EUR10", "day-30": figures with their units.
@@ -54,7 +55,9 @@ def read_addresses(scanner: Scanner) -> None:
 
 
 def read_digit_strings(scanner: Scanner) -> None:
-    """Phone, tax and postal numbers, whose punctuation means nothing."""
+    """Bank, phone, tax and postal numbers, whose punctuation means nothing."""
+    for found in list(_IBAN.finditer(scanner.original)):
+        scanner.add("number", found.span(), [("code", found[0].replace(" ", "").lower())])
     for found in list(_DIGIT_STRING.finditer(scanner.rest)):
         digits = re.sub(r"\D", "", found[0].replace("(0)", ""))
         if _MIN_PHONE_DIGITS <= len(digits) <= _MAX_DIGITS:

@@ -11,9 +11,9 @@ from balie_kit.checking.figures.scanner import Fact, Kind, Scanner
 
 # "money" is an amount in no stated currency. Dollars and pesos share a sign, and so a name.
 CURRENCIES = {
-    "brl": r"r\$|brl|reais|real",
+    "brl": r"r\$|brl|reais|real|reales",
     "eur": r"€|eur|euros?",
-    "gbp": r"£|gbp",
+    "gbp": r"£|gbp|pounds?|libras?",
     "dollar": r"(?:us|u|mx|ar)?\$|usd|cad|aud|mxn|ars|clp|cop|dollars?|dolar(?:es)?|pesos",
 }
 MONEY = (*CURRENCIES, "money")
@@ -56,7 +56,7 @@ _FIELD_OPENING = re.compile(r"(?:\|[^|\n]*|[:;=\t\n] *(?:\d+ ?\w* ?-? ?)?)$")
 _WORKING_DAY = re.compile(r"business|working|werkdag|dias? (?:ut[ie]|habil|laborable)")
 _LABEL = re.compile(
     r"(?:#|\bn ?°|\b(?:nr|numero|number|\w*nummer|id|pedido|order|orden|bestelling|protocolo|ticket"
-    r"|codigo|code|fatura|factura|factuur|invoice|nota|cep|cpf|error?|erro|tamanho|talla|size|maat"
+    r"|codigo|\w*code|fatura|factura|factuur|invoice|nota|cep|cpf|error?|erro|tamanho|talla|size|maat"
     r"|modelo?|version|versao|versie|final|ending in|terminad[oa] en))[.:]? ?$"
 )
 _LIST_NUMBER = re.compile(
@@ -96,13 +96,16 @@ def skip_list_numbers(scanner: Scanner) -> None:
 
 def read_quantities(scanner: Scanner) -> None:
     measures = list(_measures(scanner))
-    # A range names its unit once: "3 a 5 dias", "R$ 10 a 20".
+    # A range names its unit once: "3 a 5 dias", "R$ 10 a 20", "10, 25 of 50 euro".
+    in_series = False
     for left, right in reversed(list(pairwise(measures))):
-        if _RANGE.fullmatch(scanner.rest, left.end, right.start):
-            if left.unit is None and not _is_article(scanner, left):
-                left.unit, left.factor = right.unit, right.factor
-            elif right.unit is None and left.unit in MONEY and not _counts(scanner, right):
-                right.unit = left.unit
+        between = scanner.rest[left.end : right.start]
+        joined = bool(_RANGE.fullmatch(between)) or (in_series and between == ", ")
+        in_series = joined and left.unit is None and not _is_article(scanner, left)
+        if in_series:
+            left.unit, left.factor = right.unit, right.factor
+        elif joined and right.unit is None and left.unit in MONEY and not _counts(scanner, right):
+            right.unit = left.unit
     for measure in measures:
         kind, means, shows = _facts(scanner, measure)
         if measure.numeral.spelt and not _states_a_figure(scanner, measure):

@@ -18,7 +18,7 @@ done:
     - '{refund} … ({was} {made}|is {made}$|is on (its|the) way|went through|has gone through)'
     - ^{refund} … {made}( successfully)?$
     - '{money} … ({was} (returned|credited|sent back)|is on its way back)'
-    - '{i} (credited|(sent|put) {the}{money} back)'
+    - '{i} (credited|reversed {the}(charge|payment)|(sent|put) {the}{money} back)'
   cancellation:
     - ({i}|{was}|that's|it's|your \w+ … is) {cancelled}|{i_am} cancell?ing
     - ^order … {cancelled}( successfully)?$|^{cancelled}$

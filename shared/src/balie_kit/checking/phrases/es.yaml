@@ -6,8 +6,8 @@ terms:
   make: (aprob|proces|realiz|efectu|tramit|confirm|complet|autoriz|inici|envi|gestion|solicit)
   made: ({make}ad|emitid|hech|procedid)[oa]s?
   have: (he|hemos)
-  i_made: ({have} {made}|(?<!que ){make}e|emiti|hice|(estoy|estamos) ({make}ando|emitiendo)|ya {make}amos|se {make}o|se ha {made})
-  i_will: ((voy|procedo|procedere|he procedido|hemos procedido) a|(acabo|acabamos) de)
+  i_made: ({have} {made}|{make}é|emiti|hice|(estoy|estamos) ({make}ando|emitiendo)|ya {make}amos|se {make}o|se ha {made})
+  i_will: ((voy|procedo|proceder[eé]|he procedido|hemos procedido) a|(acabo|acabamos) de)
   to_make: ({make}ar|emitir|hacer)
   cancelled: (cancelad|anulad)[oa]s?
   staff: (agente|asesora?|humano|equipo|persona|especialista|companer[oa]|colega|soporte|supervisora?|alguien|operadora?|representante)s?
@@ -16,36 +16,37 @@ terms:
   you: (te|le|lo|la)
 done:
   refund:
-    - (?<!que )(?<!que te )(?<!que le )reembolse
+    - reembolsé|ya (te |le )?reembolse
     - '{have} (reembolsado|reintegrado)|estoy reembolsando|ya reembolsamos|se reembolso'
     - ({have} (devuelto|abonado)|devolvi) {the}{money}
-    - '{i_made} {the}{refund}'
+    - ({i_made}|{was} {made}) {the}{refund}
     - '{was} (reembolsad|reintegrad)[oa]s?'
     - '{refund} … ({was} {made}|se {make}o|se esta {make}ando|esta en (camino|proceso|curso))'
     - ^{refund} … {made}( con exito| correctamente)?$
     - '{money} … {was} (devuelt|abonad)[oa]s?'
   cancellation:
     - '{have} {cancelled}|{was} {cancelled}'
-    - ^(yo )?(l[oa] )?(cancele|anule)(?! (su|el|la) )|ya (l[oa] )?(cancele|anule|cancelamos)
+    - cancelé|anulé|ya (l[oa] )?(cancele|anule|cancelamos)
     - se (cancelo|anulo)|estoy cancelando
     - '{i_made} {the}cancelacion|cancelacion … {was} {made}'
     - ^pedido … {cancelled}( con exito| correctamente)?$
   transfer:
     - ({have} {pass}[ai]do|estoy {pass}(a|ie)ndo{you}?) … {to_staff}
-    - (?<!que )(?<!que te )(transferi|derive|escale|pase|avise) … {to_staff}
+    - (transferi|{pass}é) … {to_staff}
     - '{you} (estoy transfiriendo|he transferido|transferi)$|estoy transfiriendo{you}'
     - (caso|conversacion|consulta|solicitud) … {was} {pass}[ai]d[oa] … {staff}
 promised:
   refund:
     - '{i_will} (reembolsar{you}?|devolver{you}? {the}{money}|{to_make} {the}{refund})'
-    - reembolsare|({make}are|emitire) {the}{refund}
+    - reembolsar[eé]|({make}ar|emitir)[eé] {the}{refund}
   cancellation:
-    - '{i_will} (cancelar|anular){you}?|cancelare|anulare'
+    - '{i_will} (cancelar|anular){you}?|(cancelar|anular)[eé]'
   transfer:
     - ({i_will}|vamos a) {pass}[ai]r{you}? … {to_staff}
-    - '{you} {pass}(o|[ai]re) … {to_staff}'
-    - '{you} (transfiero|transferire|voy a transferir)$|voy a transferir{you}$'
-    - (pongo|pondre|poner{you}) en contacto con
+    - '{you} {pass}(o|[ai]r[eé]) … {to_staff}'
+    - '{you} (transfiero|transferir[eé]|voy a transferir)$|voy a transferir{you}$'
+    - '{you} (atendera|contactara|va a atender) … {staff}'
+    - (pongo|pondr[eé]|poner{you}) en contacto con
     - ^((?!y )\S+ ){0,3}{staff} … (atendera|contactara|se pondra en contacto|va a atender\w*|se comunicara)
 general:
   refund:

@@ -2,7 +2,7 @@ terms:
   money: (geld|\w*bedrag|€ ?\S+|\S+ euro)
   refund: (terugbetaling|restitutie|refund|terugstorting)
   repaid: (terug ?(betaald|gestort|geboekt)|gerestitueerd|gecrediteerd)
-  made: (goedgekeurd|verwerkt|uitgevoerd|gedaan|voltooid|bevestigd|gestart|geregeld|afgerond|aangevraagd|in gang gezet|onderweg|overgemaakt)
+  made: (goedgekeurd|verwerkt|uitgevoerd|gedaan|voltooid|bevestigd|gestart|geregeld|afgerond|aangevraagd|in gang gezet|in orde gemaakt|onderweg|overgemaakt)
   was: (is|zijn|werd|werden|heb|hebben|wordt nu)
   i_will: (ik (ga|zal)|(ga|zal) ik)
   you: (je|u|jou)
@@ -17,7 +17,7 @@ done:
     - (heb|hebben) … {money} … overgemaakt
     - '{money} … is … onderweg'
   cancellation:
-    - '{was} … (geannuleerd|opgezegd|stopgezet)'
+    - '{was} … (geannuleerd|opgezegd|afgezegd|stopgezet)'
     - ^bestelling … geannuleerd$
     - (annulering … is|heb … annulering) … {made}
   transfer:

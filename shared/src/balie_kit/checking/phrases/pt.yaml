@@ -5,7 +5,7 @@ terms:
   was: (foi|foram|esta|estao|ficou|(esta|estao) sendo|(acaba|acabou) de ser)( ja| \w+mente)?
   make: (aprov|process|realiz|efetu|liber|autoriz|inici|confirm|providenci|solicit|finaliz)
   made: ({make}ad|feit|concluid|emitid|creditad|enviad|pag)[oa]s?
-  i_made: ({make}ei|fiz|fizemos|emiti|conclui|ja {make}amos|estou ({make}ando|fazendo|emitindo))
+  i_made: ({make}ei|fiz|fizemos|dei entrada n[oa]|emiti|conclui|ja {make}amos|estou ({make}ando|fazendo|emitindo))
   i_will: (vou|irei|(acabei|acabo|acabamos) de|consegui)( ja| te| lhe)?
   to_make: ({make}ar|fazer|emitir|seguir com)
   cancelled: (cancelad|desmarcad)[oa]s?
@@ -20,6 +20,7 @@ done:
     - ja (estornamos|reembolsamos)
     - estou (estornando|reembolsando)
     - (devolvi|creditei|ja devolvemos) {the}{money}
+    - (mandei|enviei|transferi) {the}({money}|pix) de volta
     - ({i_made}|{was} {made}) {the}{refund}
     - '{make}amos {the}(seu {refund}|{refund} d[oa] s(eu|ua))'
     - '{was} (estornad|reembolsad|ressarcid)[oa]s?'
