@@ -179,7 +179,7 @@ async def _move_history(session: AsyncSession, source: Conversation, target: Con
         raise Conflict("A reply to the customer's former number is still being written.")
     for table in metadata.tables.values():
         for key in table.foreign_keys:
-            if key.references(Conversation.__table__):
+            if key.column.table is Conversation.__table__:
                 moved = update(table).where(key.parent == source.id)
                 await session.execute(moved.values({key.parent: target.id}))
     if target.state == "bot":

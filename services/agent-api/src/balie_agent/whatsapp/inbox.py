@@ -42,7 +42,7 @@ class Inbox:
 
     def check_verify_token(self, account: str, given: str) -> None:
         settings = self._lines.settings.get(account)
-        token = _reveal(settings and settings.verify_token)
+        token = _reveal(settings.verify_token if settings else None)
         if not token or not hmac.compare_digest(token, given.encode(errors="replace")):
             raise Forbidden("The verify token is wrong, or this account has none.")
 
@@ -63,7 +63,7 @@ class Inbox:
 
     def _check_signature(self, account: str, content: bytes, signature: str) -> None:
         settings = self._lines.settings.get(account)
-        secret = _reveal(settings and settings.app_secret)
+        secret = _reveal(settings.app_secret if settings else None)
         expected = b"sha256=" + hmac.new(secret, content, hashlib.sha256).hexdigest().encode()
         if not secret or not hmac.compare_digest(expected, signature.encode(errors="replace")):
             raise Forbidden("The signature is wrong, or this account has no app secret.")
@@ -78,15 +78,6 @@ class Inbox:
             self._wake(QUEUE, account)
         if len(stored) < len(rows):
             ITEMS.labels("duplicate").inc(len(rows) - len(stored))
-
-    async def business_account_of(self, line: Line) -> str | None:
-        if line.business_account_id:
-            return line.business_account_id
-        named = select(InboxItem.business_account_id).filter_by(
-            account=line.account, number_id=line.number_id
-        )
-        async with self._database.read() as session:
-            return await session.scalar(named.order_by(InboxItem.id.desc()).limit(1))
 
     async def measure(self) -> None:
         open_items = (
@@ -113,6 +104,17 @@ class Inbox:
                 # A replayed status changes nothing, so its key need not stay.
                 await session.execute(delete(InboxItem).where(*old, InboxItem.kind == "status"))
                 await session.execute(erasing().where(*old))
+
+
+async def business_account_of(database: Database, line: Line) -> str | None:
+    """The configured one, or else the one that the number's last webhook named."""
+    if line.business_account_id:
+        return line.business_account_id
+    named = select(InboxItem.business_account_id).filter_by(
+        account=line.account, number_id=line.number_id
+    )
+    async with database.read() as session:
+        return await session.scalar(named.order_by(InboxItem.id.desc()).limit(1))
 
 
 def erasing() -> Update:

@@ -4,6 +4,7 @@ An item is handled and marked in one transaction that holds its row's lock, so i
 when a worker dies, the item is simply still there.
 """
 
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -71,11 +72,8 @@ class InboxQueue:
         self._incoming = incoming
         self._sender = sender
         self._busy: set[int] = set()
-        self._resume_at = clock.now()
 
     async def claim(self, room: int) -> Claimed[int]:
-        if clock.now() < self._resume_at:
-            return Claimed([], self._resume_at)
         busy = set(self._busy)
         async with self._database.read() as session:
             due = await session.scalars(_DUE, {"now": clock.now(), "most": room + len(busy)})
@@ -90,9 +88,10 @@ class InboxQueue:
                     await self._handle(session, item)
         except Exception as error:
             log.exception("inbox_item_failed", item_id=job)
-            # If the database cannot take even the failure, do not hammer it.
-            self._resume_at = clock.after(_QUICK_RETRIES[0])
-            await self._record_failure(job, error)
+            try:
+                await self._record_failure(job, error)
+            finally:  # the item is due at once if even that failed, as on a full disk
+                await asyncio.sleep(_QUICK_RETRIES[0])
         finally:
             self._busy.discard(job)
 

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from balie_agent.whatsapp.inbox import Inbox
+from balie_agent.whatsapp.inbox import Inbox, business_account_of
 from balie_agent.whatsapp.lines import Lines
 from balie_agent.whatsapp.ports import CloudApi
 from balie_contracts.base import Page
 from balie_contracts.whatsapp import MessageTemplate
+from balie_kit.database import Database
 from balie_kit.errors import Conflict, Forbidden, NotFound
 from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.web.auth import StaffCaller
@@ -62,7 +63,7 @@ def webhook_router(inbox: Inbox) -> APIRouter:
     return router
 
 
-def template_router(inbox: Inbox, lines: Lines, api: CloudApi) -> APIRouter:
+def template_router(database: Database, lines: Lines, api: CloudApi) -> APIRouter:
     router = APIRouter(tags=["whatsapp"])
 
     @router.get("/v1/whatsapp/templates", summary="List the approved message templates")
@@ -74,7 +75,7 @@ def template_router(inbox: Inbox, lines: Lines, api: CloudApi) -> APIRouter:
         line = next((line for line in own if number_id in (None, line.number_id)), None)
         if line is None:
             raise NotFound("This account has no such WhatsApp number.")
-        business_account_id = await inbox.business_account_of(line)
+        business_account_id = await business_account_of(database, line)
         if business_account_id is None:
             raise Conflict("No webhook has come yet. Set `whatsapp.business_account_id`.")
         return Page(items=await api.templates(line, business_account_id), next_cursor=None)

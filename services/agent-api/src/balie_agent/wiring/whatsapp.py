@@ -47,7 +47,7 @@ def build_whatsapp(core: Core) -> Part:
     incoming = Incoming(config, core.intake, outbox, core.handoffs, media, presence)
     items = InboxQueue(database, lines, outbox, Customers(database, config), incoming, sender)
     return Part(
-        routers=[webhook_router(inbox), template_router(inbox, lines, api)],
+        routers=[webhook_router(inbox), template_router(database, lines, api)],
         queues=[items, media, relay],
         chores=[
             Chore("measure_inbox", 10, inbox.measure),

@@ -1,0 +1,68 @@
+"""`balie doctor`: is everything set up, and does each connection work?"""
+
+import asyncio
+import logging
+from typing import Annotated
+
+import typer
+from pydantic import SecretStr
+
+from balie_agent.channel_settings import ChannelSettings
+from balie_agent.settings import Settings
+from balie_cli.checkups import channels, core
+from balie_cli.checkups.report import Report
+from balie_cli.connection import LocalServices
+
+SendTest = Annotated[
+    bool, typer.Option("--send-test", help="Also send a test notification and a test event.")
+]
+
+
+def doctor(send_test: SendTest = False) -> None:
+    """Check the configuration and every connection, and say what to fix.
+
+    It makes one very small call to each model and to the transcription service.
+    """
+    logging.getLogger("apprise").disabled = True  # it would print parts of a URL
+    report = Report()
+    asyncio.run(_examine(report, send_test))
+    plural = "" if report.faults == 1 else "s"
+    typer.echo(f"\n{report.faults or 'No'} fault{plural}.")
+    raise typer.Exit(1 if report.faults else 0)
+
+
+async def _examine(report: Report, send_test: bool) -> None:
+    settings = config = None
+    with report.checking("Configuration"):
+        settings = _settings()
+        config = settings.load_config()
+        path = settings.config_path()
+        report.ok(f"{path} is valid." if path else "No balie.yaml, so the defaults apply.")
+    if settings is None:
+        return
+    await core.check_stores(report, settings)
+    if config is None:
+        return
+    await core.check_tools(report, settings)
+    core.check_knowledge(report, settings)
+    await core.check_rag(report, settings.rag_url, config)
+    await core.check_models(report, settings, config)
+    for name, account in config.all_accounts().items():
+        await core.check_shop(report, name, account)
+        await channels.check_notifications(report, name, account, send_test)
+    with report.checking("WhatsApp"):
+        environment = ChannelSettings.read()
+        await channels.check_whatsapp(report, settings, environment.lines(config))
+        await channels.check_backlog(report, settings)
+        await channels.check_transcription(report, environment)
+
+
+def _settings() -> Settings:
+    """With what `balie up` chose for itself where the environment says nothing."""
+    settings = Settings()
+    local = LocalServices.load(settings.data_dir)
+    if "rag_url" not in settings.model_fields_set:
+        settings.rag_url = local.rag_url
+    if local.admin_key and not settings.admin_key:
+        settings.admin_key = SecretStr(local.admin_key)
+    return settings
