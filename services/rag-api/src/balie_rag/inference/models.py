@@ -16,6 +16,17 @@ DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 _MOST_THREADS = 8  # a search has no more sequences to run side by side
 
+_UNRELATED = (
+    "When does the museum open on Sundays?",
+    "The invoice was paid by bank transfer.",
+    "Como faço para podar uma roseira?",
+    "O motor do carro esquenta na subida.",
+    "Waar kan ik mijn wachtwoord wijzigen?",
+    "De soep moet een uur zachtjes koken.",
+    "¿Quién ganó el partido de ayer?",
+    "Los glaciares retroceden cada verano.",
+)
+
 
 class Models:
     def __init__(self, embedder: Network, reranker: Network, pool: Pool) -> None:
@@ -23,6 +34,14 @@ class Models:
         self.reranker = reranker
         self.pool = pool
         self.dimensions = embedder.manifest.dimensions
+        probes = self._unit_rows([embedder.run(text) for text in _UNRELATED])
+        self._unrelated_cosine = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+
+    def similarity(
+        self, rows: NDArray[np.float32], vector: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """Cosines, rescaled so that unrelated texts get about 0 with any embedder."""
+        return (rows @ vector - self._unrelated_cosine) / (1 - self._unrelated_cosine)
 
     def count_tokens(self, text: str) -> int:
         return self.embedder.tokenizer.count(text)
@@ -46,7 +65,10 @@ class Models:
 
     async def _embed(self, prompt: str, texts: Sequence[str], urgent: bool) -> NDArray[np.float32]:
         rows = await self.pool.map(self.embedder.run, [prompt + t for t in texts], urgent=urgent)
-        vectors = np.array(rows, np.float32).reshape(len(texts), self.dimensions)
+        return self._unit_rows(rows)
+
+    def _unit_rows(self, rows: list[NDArray[np.float32]]) -> NDArray[np.float32]:
+        vectors = np.array(rows, np.float32).reshape(len(rows), self.dimensions)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 

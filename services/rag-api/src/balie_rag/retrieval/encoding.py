@@ -10,7 +10,7 @@ from balie_rag.retrieval.ports import Encoding
 from balie_rag.retrieval.spans import Span, Tables, Words
 from balie_rag.retrieval.terms import TERMS_VERSION, count_terms
 
-_WINDOWS_VERSION = 1  # raise it when the same chunk would give other windows or vectors
+_WINDOWS_VERSION = 2  # raise it when the same chunk would give other windows or vectors
 _WINDOW_TOKENS = 80
 _HEADING_WORDS = 40
 _HEADING_LINES = re.compile(r"(?:\s*+(?:#{1,6}[ \t].{1,300}|.{1,300}\n(?:={3,}|-{3,})[ \r]*)\n)++")

@@ -2,11 +2,23 @@
 
 from dataclasses import dataclass
 
+from prometheus_client import Histogram
+
 from balie_rag.inference.models import Models
 from balie_rag.retrieval.candidates import Candidate, find_candidates, prepare_query
-from balie_rag.retrieval.encoding import Encoder, passage
+from balie_rag.retrieval.encoding import Encoder
+from balie_rag.retrieval.excerpt import excerpt
+from balie_rag.retrieval.features import FEATURES_VERSION, gate_features
 from balie_rag.retrieval.gate import Features, Gate, default_gate
 from balie_rag.retrieval.ports import Corpus, StoredChunk
+from balie_rag.retrieval.rerank import rerank
+
+_STAGE_SECONDS = Histogram(
+    "balie_retrieval_stage_seconds",
+    "Time in each stage of a search.",
+    ["stage"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5),
+)
 
 
 @dataclass(frozen=True)
@@ -19,7 +31,7 @@ class Hit:
 @dataclass(frozen=True)
 class Evidence:
     ranking: list[Candidate]
-    features: Features
+    features: Features  # empty when nothing was found
 
 
 @dataclass(frozen=True)
@@ -35,26 +47,9 @@ class Searcher:
         self._models = models
 
     def gate_fingerprint(self, chunker: str) -> str:
-        return f"{Encoder(self._models).fingerprint}-{self._models.reranker.fingerprint}-{chunker}"
-
-    async def evidence(self, corpus: Corpus, text: str, lang: str | None) -> Evidence:
-        query = await prepare_query(self._models, corpus, text, lang)
-        found = await find_candidates(corpus, query)
-        if not found:
-            return Evidence([], {})
-        best = found[:4]
-        texts = [
-            passage(
-                c.chunk.title, c.chunk.section, c.chunk.text, c.chunk.encoding.windows[c.window]
-            )
-            for c in best
-        ]
-        logits = await self._models.rerank(text, texts)
-        for candidate, logit in zip(best, logits, strict=True):
-            candidate.score += (logit + 12) / 2
-        found.sort(key=lambda candidate: -candidate.score)
-        known = len(query.statistics.chunks_with_term) / max(len(query.weights), 1)
-        return Evidence(found, {"rerank": max(logits), "known_terms": known})
+        """A gate that was fitted under another fingerprint is stale."""
+        encoder, reranker = Encoder(self._models).fingerprint, self._models.reranker.fingerprint
+        return f"{encoder}-{reranker}-f{FEATURES_VERSION}-{chunker}"
 
     async def search(
         self,
@@ -64,10 +59,32 @@ class Searcher:
         lang: str | None = None,
         gate: Gate | None = None,
     ) -> SearchResult:
-        found, gate = await self.evidence(corpus, query, lang), gate or default_gate()
-        hits = [
-            Hit(c.chunk, c.score, c.chunk.text[slice(*c.chunk.encoding.windows[c.window])])
-            for c in found.ranking[:top_k]
-        ]
-        features = found.features
-        return SearchResult(hits, features, gate.confidence(features), gate.passes(features))
+        """`lang` is the language to prefer, by default the query's."""
+        found = await self.evidence(corpus, query, lang)
+        with _STAGE_SECONDS.labels("gate").time():
+            gate = gate or default_gate()
+            confidence, answerable = gate.confidence(found.features), gate.passes(found.features)
+        [hits] = await self._models.pool.map(self._hits, [found.ranking[:top_k]], urgent=True)
+        return SearchResult(hits, found.features, confidence, answerable)
+
+    async def evidence(self, corpus: Corpus, text: str, lang: str | None) -> Evidence:
+        """All that comes before the gate."""
+        with self._models.pool.searching():
+            with _STAGE_SECONDS.labels("embed").time():
+                query = await prepare_query(self._models, corpus, text, lang)
+            with _STAGE_SECONDS.labels("candidates").time():
+                candidates = await find_candidates(self._models, corpus, query)
+            if not candidates:
+                return Evidence([], {})
+            with _STAGE_SECONDS.labels("rerank").time():
+                reading = await rerank(self._models, query, candidates)
+        return Evidence(reading.ranking, gate_features(self._models, query, reading))
+
+    def _hits(self, ranking: list[Candidate]) -> list[Hit]:
+        hits: list[Hit] = []
+        for found in ranking:
+            # A translation comes last whatever it scored, and scores must still descend.
+            score = min(found.score, hits[-1].score) if hits else found.score
+            quote = excerpt(found.chunk, found.window, self._models.count_tokens)
+            hits.append(Hit(found.chunk, score, quote))
+        return hits
