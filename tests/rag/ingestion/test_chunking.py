@@ -26,7 +26,7 @@ def prose(sentences):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_each_section_is_a_chunk_under_its_headings(newline):
     text = (
-        "# Trocas\n\nResumo.\n\n## Prazo\n\n### **Roupas** ##\n\n30 dias.\n\n### Livros\n7 dias.\n\n"
+        "# Trocas\nResumo.\n\n## Prazo\n\n### **Roupas** ##\n\n30 dias.\n\n### Livros\n7 dias.\n\n"
         "Frete\n-----\nGrátis.\n\n```sh\n# not a heading\n```\n#hashtag"
     )
     chunks = chunk(text.replace("\n", newline))

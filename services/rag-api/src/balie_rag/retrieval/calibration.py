@@ -24,7 +24,8 @@ from balie_rag.retrieval.search import Searcher
 FEWEST_TO_FIT = 5  # of each kind
 _FEWEST_TO_TRUST = 30
 _FOLDS = 10
-_STIFFNESS = 8.0  # how firmly the weights hold on to the default gate's
+_USUAL_SPREAD = 1.3  # of unanswerable questions' logits, as the default gate's sets have it
+_STIFFNESS = 30.0  # how firmly the weights hold on to the default gate's
 
 
 @dataclass(frozen=True)
@@ -71,15 +72,18 @@ def calibrate(
 
 def _fit_gate(rows: Numbers, labels: Flags, max_false_accept: float) -> Gate:
     # The threshold comes from held-back scores: a model flatters the examples it was fitted on.
+    fitted = _fit_weights(rows, labels)
+    centre = rows.mean(axis=0)
     logits = np.empty(len(rows))
     for held in _folds(labels):
-        weights = _fit_weights(rows[~held], labels[~held])
-        logits[held] = rows[held] @ weights[:-1] + weights[-1]
-    bound = upper_bound(logits[~labels], max_false_accept) + 1e-6
+        # Anchored at the final model's centre, so that the folds' biases add no noise.
+        logits[held] = (rows[held] - centre) @ _fit_weights(rows[~held], labels[~held])[:-1]
+    logits += centre @ fitted[:-1] + fitted[-1]
+    bound = upper_bound(logits[~labels], max_false_accept, _USUAL_SPREAD) + 1e-6
     # Where the two kinds lie apart, more caution costs next to no answers.
     bound = max(bound, (bound + float(np.quantile(logits[labels], 0.05))) / 2)
-    *weights_found, bias = _fit_weights(rows, labels).tolist()
-    named = dict(zip(default_gate().weights, weights_found, strict=True))
+    *weights, bias = fitted.tolist()
+    named = dict(zip(default_gate().weights, weights, strict=True))
     return Gate(weights=named, bias=bias, threshold=sigmoid(bound))
 
 

@@ -8,10 +8,11 @@ from balie_rag.inference.models import Models
 from balie_rag.retrieval.candidates import Candidate, Query
 from balie_rag.retrieval.rerank import Reading
 
-FEATURES_VERSION = 1  # raise it when the same search would give other values
+FEATURES_VERSION = 2  # raise it when the same search would give other values
 
 _BACKGROUND = slice(3, 12)  # the ranks that show what an unhelpful chunk scores
 _EMPTY_RANK_SCORE = 0.2  # for ranks that a small collection cannot fill
+_HIGHEST_BLANK = -3.0  # more comes only from a message so long that it seems to answer itself
 _RIVAL_REACH = 0.1  # a rival this far behind counts for 1/e
 _DISTINCT = 0.6  # a rival that is more like the winner than this partly says the same
 
@@ -22,16 +23,17 @@ def gate_features(models: Models, query: Query, reading: Reading) -> dict[str, f
     rivals = [c for c in others if c.logit is not None and c.counterpart is not winner]
     scores = sorted((c.first_score for c in (winner, *others)), reverse=True)
     background = (scores + [_EMPTY_RANK_SCORE] * _BACKGROUND.stop)[_BACKGROUND]
-    terms, weight = query.weights, sum(query.weights.values()) or 1
+    matched = query.weights.keys() & winner.chunk.encoding.terms
+    blank = min(reading.blank_logit, _HIGHEST_BLANK)
     return {
         "rerank": reading.winner_logit,
-        "rerank_blank": reading.blank_logit,
-        "rerank_rival": max((c.logit or 0 for c in rivals), default=reading.blank_logit),
+        "rerank_blank": blank,
+        "rerank_rival": max((c.logit or 0 for c in rivals), default=blank),
         "similarity": winner.similarity,
         "lead": scores[0] - sum(background) / len(background),
         "rivals": math.log1p(sum(_rivalry(models, winner, rival) for rival in rivals)),
-        "matched_terms": len(terms.keys() & winner.chunk.encoding.terms) / max(len(terms), 1),
-        "known_terms": sum(terms[term] for term in query.statistics.chunks_with_term) / weight,
+        # Cubed: any page on the subject shares some words, but few share nearly all.
+        "matched_terms": (len(matched) / max(len(query.weights), 1)) ** 3,
         "smallness": 1 / math.sqrt(max(query.statistics.chunk_count, 1)),
     }
 

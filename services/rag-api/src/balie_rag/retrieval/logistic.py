@@ -11,6 +11,8 @@ from balie_contracts.calibration import Rate
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+_USUAL_SPREAD_WORTH = 10  # examples
+
 
 def fit_logistic(
     rows: Numbers, labels: Flags, importance: Numbers, prior: Numbers, stiffness: float
@@ -47,16 +49,21 @@ def balanced(labels: Flags) -> Numbers:
     return np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
 
 
-def upper_bound(sample: Numbers, share: float) -> float:
-    """The value that a new member of the sample's population exceeds with a chance of `share`."""
+def upper_bound(sample: Numbers, share: float, usual_spread: float) -> float:
+    """The value that a new member of the sample's population exceeds with a chance of `share`.
+
+    A large sample's own quantile says so. A small one has next to nothing in its tail, so there
+    a normal distribution stands in, with a spread between the sample's and the usual one.
+    """
     size = len(sample)
-    if share * (size + 1) >= 1:
-        return float(np.quantile(sample, 1 - share, method="weibull"))
-    # The sample is too small to reach that far into the tail, so take the tail to be normal.
-    z = NormalDist().inv_cdf(1 - max(share, 1e-9))
-    student = z + (z**3 + z) / (4 * (size - 1))
-    reach = student * sample.std(ddof=1) * math.sqrt(1 + 1 / size)
-    return float(max(sample.max(), sample.mean() + reach))
+    freedom = size - 1 + _USUAL_SPREAD_WORTH
+    variance = (size * sample.var() + _USUAL_SPREAD_WORTH * usual_spread**2) / freedom
+    z = NormalDist().inv_cdf(1 - min(max(share, 1e-9), 1 - 1e-9))
+    student = z + (z**3 + z) / (4 * freedom)
+    normal = sample.mean() + student * math.sqrt(variance * (1 + 1 / size))
+    in_tail = share * (size + 1)
+    trust = in_tail**2 / (in_tail**2 + 4) if in_tail >= 1 else 0.0
+    return float(trust * np.quantile(sample, 1 - share, method="weibull") + (1 - trust) * normal)
 
 
 def auroc(scores: Numbers, labels: Flags) -> float:

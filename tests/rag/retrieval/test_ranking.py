@@ -1,0 +1,152 @@
+"""Searching a collection in memory, with the real models and the default gate."""
+
+import asyncio
+
+import pytest
+
+from balie_evals.datasets import SetDocument
+from balie_evals.memory_corpus import MemoryCorpus, build_corpus
+from balie_rag.retrieval.search import Searcher
+from tests.support.rag import shared_models
+
+RETURNS = {
+    "pt": ("Devoluções", "Você pode devolver um produto em até 30 dias após a entrega."),
+    "nl": ("Retourneren", "Je kunt een product tot 30 dagen na de bezorging retourneren."),
+    "es": ("Devoluciones", "Puedes devolver un producto hasta 30 días después de la entrega."),
+    "en": ("Returns", "You can return a product up to 30 days after delivery."),
+}
+ASKS_RETURNS = {
+    "pt": "Qual o prazo para devolver um produto?",
+    "nl": "Hoe lang kan ik een product retourneren?",
+    "es": "¿Cuántos días tengo para devolver un producto?",
+    "en": "How long do I have to return a product?",
+}
+HISTORY = " ".join(
+    f"Em {1990 + n} a loja abriu mais uma filial, com {n + 3} vendedores e uma vitrine nova."
+    for n in range(8)
+)
+FOUNDER = "A fundadora, Helena Prado, aprendeu o ofício de ceramista em Cunha."
+RATES = "| Cidade | Frete |\n|---|---|\n" + "\n".join(
+    [f"| Bairro {n} | R$ {n},00 |" for n in range(10, 35)] + ["| Manaus | R$ 48,50 |"]
+)
+PAGES = [
+    *((f"returns-{lang}", lang, *page) for lang, page in RETURNS.items()),
+    ("pay", "pt", "Pagamento", "# Pagamento\n\nAceitamos Pix e cartão de crédito em 6 parcelas."),
+    ("pay-nl", "nl", "Betalen", "Je betaalt met iDEAL of met een creditcard."),
+    (
+        "hours-nl",
+        "nl",
+        "Openingstijden",
+        "De klantenservice is op werkdagen open van 9 tot 17 uur.",
+    ),
+    ("warranty", "en", "Warranty", "Electric kettles have a warranty of two years."),
+    ("about", "pt", "Quem somos", f"{HISTORY} {FOUNDER} {HISTORY}"),
+    ("rates", "pt", "Tabela de frete", RATES),
+]
+
+
+@pytest.fixture(scope="module")
+def shop():
+    documents = [SetDocument(id=i, lang=lang, title=t, text=text) for i, lang, t, text in PAGES]
+    return asyncio.run(build_corpus(shared_models(), documents))
+
+
+def search(corpus, query, **options):
+    return Searcher(shared_models()).search(corpus, query, **options)
+
+
+def only(corpus, *ids):
+    return MemoryCorpus(chunk for chunk in corpus.chunks if chunk.document_id in ids)
+
+
+@pytest.mark.parametrize("lang", RETURNS)
+async def test_the_customers_language_comes_first_and_translations_cost_no_confidence(shop, lang):
+    result = await search(shop, ASKS_RETURNS[lang], top_k=20)
+    others = [id for id, *_ in PAGES if not id.startswith("returns")]
+    alone = await search(only(shop, f"returns-{lang}", *others), ASKS_RETURNS[lang])
+
+    assert result.hits[0].chunk.document_id == f"returns-{lang}"
+    assert result.answerable
+    assert result.confidence > alone.confidence - 0.05
+    scores = [hit.score for hit in result.hits]
+    assert scores == sorted(scores, reverse=True)
+
+
+async def test_a_given_language_overrules_the_questions(shop):
+    result = await search(shop, ASKS_RETURNS["en"], lang="nl-BE")
+    assert result.hits[0].chunk.document_id == "returns-nl"
+
+
+async def test_a_dutch_question_finds_a_page_that_exists_only_in_english(shop):
+    result = await search(shop, "Hoeveel garantie zit er op een waterkoker?")
+    assert (result.hits[0].chunk.document_id, result.answerable) == ("warranty", True)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "vcs aceitam cartao de credito",
+        "VOCÊS ACEITAM CARTÃO DE CRÉDITO???",
+        "Oi, boa tarde! vcs aceitam cartão de crédito? 🙏 obrigada",
+    ],
+)
+async def test_chat_typing_gets_the_answer_without_its_heading(shop, typed):
+    result = await search(shop, typed)
+    assert result.answerable
+    assert result.hits[0].excerpt == "Aceitamos Pix e cartão de crédito em 6 parcelas."
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Vocês vendem passagens aéreas?", "Verkopen jullie fietsen?", "oi", "???", "😀", "a" * 8000],
+    ids=lambda question: question[:30],
+)
+async def test_the_default_gate_refuses_what_is_not_there_at_any_size(shop, question):
+    for corpus in (shop, only(shop, "returns-pt", "pay", "warranty"), only(shop, "pay")):
+        result = await search(corpus, question)
+        assert result.hits
+        assert not result.answerable
+
+
+async def test_a_page_that_was_put_in_twice_still_answers(shop):
+    result = await search(MemoryCorpus(shop.chunks * 2), ASKS_RETURNS["pt"])
+    assert result.answerable
+
+
+async def test_an_empty_collection_answers_nothing():
+    result = await search(MemoryCorpus([]), "Tem troca?")
+    assert (result.hits, result.confidence, result.answerable) == ([], 0, False)
+
+
+async def test_the_verdict_does_not_depend_on_how_many_passages_are_asked_for(shop):
+    one, many = [await search(shop, "tem parcelamento?", top_k=count) for count in (1, 8)]
+    assert (len(one.hits), len(many.hits)) == (1, 8)
+    assert one.confidence == many.confidence
+
+
+async def test_an_excerpt_is_whole_sentences_around_the_answer(shop):
+    hit = (await search(shop, "Onde a fundadora aprendeu cerâmica?")).hits[0]
+    assert FOUNDER in hit.excerpt
+    assert hit.excerpt in hit.chunk.text and len(hit.excerpt) < len(hit.chunk.text) / 2
+    assert hit.excerpt[0].isupper() and hit.excerpt.endswith(".")
+
+
+async def test_an_excerpt_of_a_table_has_its_header(shop):
+    hit = (await search(shop, "Quanto é o frete para Manaus?")).hits[0]
+    assert hit.excerpt.startswith("| Cidade | Frete |\n|---|---|\n| Bairro")
+    assert hit.excerpt.endswith("| Manaus | R$ 48,50 |")
+    assert "Bairro 10" not in hit.excerpt
+
+
+async def test_a_question_at_the_end_of_a_long_message_is_found(shop):
+    story = "Passei o fim de semana na casa da minha tia e choveu o tempo todo. " * 8
+    result = await search(shop, story + ASKS_RETURNS["pt"])
+    assert result.hits[0].chunk.document_id == "returns-pt"
+
+
+@pytest.mark.parametrize(
+    "text", ["# Só um título", "\u200b", "| a |\n|---|", "x" * 3000, "-\n---\n"]
+)
+async def test_odd_text_can_be_encoded_and_quoted(text):
+    corpus = await build_corpus(shared_models(), [SetDocument(id="odd", title="", text=text)])
+    assert (await search(corpus, "título")).hits[0].excerpt
