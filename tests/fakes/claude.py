@@ -17,16 +17,9 @@ from dataclasses import dataclass
 
 import uvicorn
 
-from tests.fakes.brains import (
-    FakeModel,
-    Refused,
-    Request,
-    blocks,
-    count_tokens,
-    parse_json,
-    text_of,
-)
+from tests.fakes.brains import Request, blocks, text_of
 from tests.fakes.claude_rules import require, validate
+from tests.fakes.model_server import FakeModel, Refused, count_tokens, parse_json
 
 _ERROR_TYPES = {
     400: "invalid_request_error",

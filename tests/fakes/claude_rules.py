@@ -5,7 +5,8 @@ import binascii
 import re
 from dataclasses import dataclass
 
-from tests.fakes.brains import Refused, blocks
+from tests.fakes.brains import blocks
+from tests.fakes.model_server import Refused
 
 
 @dataclass(frozen=True)

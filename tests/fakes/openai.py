@@ -11,8 +11,9 @@ import re
 import secrets
 from dataclasses import dataclass
 
-from tests.fakes.brains import FakeModel, Refused, Reply, Request, count_tokens, parse_json
+from tests.fakes.brains import Reply, Request
 from tests.fakes.claude_rules import require
+from tests.fakes.model_server import FakeModel, Refused, count_tokens, parse_json
 
 _FINISH_REASONS = {
     "end_turn": "stop",

@@ -49,6 +49,16 @@ def test_a_date_is_compared_by_value_across_locales(day, other, lang, style):
     )
 
 
+@pytest.mark.parametrize("form", ["%H:%M", "%Hh%M", "%H.%M uur", "%I:%M %p", "%I.%M%p"])
+def test_a_time_is_compared_by_value_at_every_hour(form):
+    for hour in range(24):
+        moment = datetime(2027, 3, 9, hour, 45, tzinfo=UTC)
+        evidence = Evidence(tool_results=[moment.isoformat()])
+        assert check_facts(moment.strftime(form), "pt", evidence) == [], hour
+        for wrong in (moment.replace(minute=9), moment.replace(hour=(hour + 12) % 24)):
+            assert check_facts(wrong.strftime(form), "pt", evidence), wrong
+
+
 @pytest.mark.parametrize(
     ("lang", "words", "values"),
     [
