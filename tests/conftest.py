@@ -1,12 +1,20 @@
+import itertools
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from balie_cli.connection import client
+from balie_cli.knowledge import mirror_folder
+from balie_kit.logs import configure_logging
+from tests.support.desk import DEMO, desk
 from tests.support.programs import MISSING, Postgres, Redis
+from tests.support.rag import ADMIN_KEY, rag_api
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+configure_logging()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,3 +55,22 @@ def pytest_terminal_summary(terminalreporter):
     count = sum(MISSING in str(report.longrepr) for report in skipped)
     if count:
         terminalreporter.write_line(f"{count} tests need a missing system program: {MISSING}.")
+
+
+@pytest.fixture(scope="session")
+def demo_rag(tmp_path_factory):
+    """The real RAG API, with the demo's help pages in the collection `default`."""
+    with rag_api(tmp_path_factory.mktemp("rag")) as rag:
+        with client(str(rag.base_url), ADMIN_KEY) as command_line:
+            mirror_folder(command_line, DEMO / "knowledge", origin="demo")
+        yield rag
+
+
+@pytest.fixture
+def open_desk(tmp_path, demo_rag, monkeypatch):
+    """Starts an agent API for the length of the test. See `tests.support.desk.desk`."""
+    with ExitStack() as stack:
+        folders = (tmp_path / f"desk{number}" for number in itertools.count())
+        yield lambda *config, **options: stack.enter_context(
+            desk(next(folders), demo_rag, monkeypatch, *config, **options)
+        )

@@ -39,7 +39,7 @@ def wait_until(check, timeout=60, what="the condition"):
     deadline = time.monotonic() + timeout
     while not (result := check()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 

@@ -75,7 +75,7 @@ class Step(ResponseModel):
 class Agent(ResponseModel):
     name: str
     model: str | None = Field(description="None in quote mode.")
-    collection: str
+    collection: str | None
     tools: list[str]
     draft_only: bool
     paused: bool

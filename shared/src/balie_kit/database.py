@@ -31,8 +31,17 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = _with_async_driver(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
-        self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        new_engine = _sqlite_engine if self.is_sqlite else _postgres_engine
+        self.engine = new_engine(self.url)
+        # A pool of its own: switching a shared connection to and fro costs more than most reads.
+        self._reader = new_engine(
+            self.url,
+            isolation_level="AUTOCOMMIT",
+            pool_reset_on_return=None,
+            skip_autocommit_rollback=True,
+        )
+        if self.is_sqlite:
+            event.listen(self.engine.sync_engine, "begin", _take_write_lock)
         # SQLite has one writer. Queueing here is fair and instant; its busy handler is neither.
         self._write_turn: AbstractAsyncContextManager[Any] = (
             asyncio.Lock() if self.is_sqlite else nullcontext()
@@ -69,6 +78,7 @@ class Database:
 
     async def close(self) -> None:
         await self.engine.dispose()
+        await self._reader.dispose()
 
 
 def after_commit(session: AsyncSession, callback: Callable[[], object]) -> None:
@@ -100,11 +110,11 @@ def _to_json(value: Any) -> str:
     return json.dumps(storable(value), ensure_ascii=False, separators=(",", ":"))
 
 
-def _postgres_engine(url: URL) -> AsyncEngine:
+def _postgres_engine(url: URL, **options: Any) -> AsyncEngine:
     return create_async_engine(
         url,
-        pool_size=10,
-        max_overflow=5,
+        pool_size=6,
+        max_overflow=0,
         json_serializer=_to_json,
         hide_parameters=True,
         connect_args={
@@ -112,14 +122,15 @@ def _postgres_engine(url: URL) -> AsyncEngine:
             # A frozen process must not hold its row locks for ever.
             "server_settings": {"idle_in_transaction_session_timeout": "20s"},
         },
+        **options,
     )
 
 
-def _sqlite_engine(url: URL) -> AsyncEngine:
+def _sqlite_engine(url: URL, **options: Any) -> AsyncEngine:
     if url.database:
         Path(url.database).parent.mkdir(parents=True, exist_ok=True)
     engine = create_async_engine(
-        url, json_serializer=_to_json, hide_parameters=True, connect_args={"timeout": 30}
+        url, json_serializer=_to_json, hide_parameters=True, connect_args={"timeout": 30}, **options
     )
 
     @event.listens_for(engine.sync_engine, "connect")
@@ -134,10 +145,9 @@ def _sqlite_engine(url: URL) -> AsyncEngine:
             cursor.execute(f"PRAGMA {pragma}")
         cursor.close()
 
-    @event.listens_for(engine.sync_engine, "begin")
-    def take_write_lock(connection: Connection) -> None:
-        # Taken before the first read, it does the work of PostgreSQL's FOR UPDATE.
-        if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-
     return engine
+
+
+def _take_write_lock(connection: Connection) -> None:
+    """Taken before the first read, it does the work of PostgreSQL's FOR UPDATE."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -11,6 +11,15 @@ from structlog.typing import EventDict, Processor
 _TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2", "arq", "apprise", "alembic", "uvicorn")
 
 
+class _StandardError:
+    """Looks `sys.stderr` up for each line, since a progress bar or a test may have replaced it."""
+
+    def msg(self, line: str) -> None:
+        sys.stderr.write(line + "\n")
+
+    debug = info = warning = error = critical = exception = msg
+
+
 def configure_logging(level: str = "info") -> None:
     shared: list[Processor] = [
         structlog.contextvars.merge_contextvars,
@@ -22,7 +31,7 @@ def configure_logging(level: str = "info") -> None:
     structlog.configure(
         processors=shared,
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _StandardError(),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler(sys.stderr)

@@ -9,6 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import Lifespan
 
 from balie_contracts.base import Problem
+from balie_kit.errors import Unavailable
 from balie_kit.web.auth import Guard
 from balie_kit.web.middleware import RequestMiddleware
 from balie_kit.web.problems import MEDIA_TYPE, answer_errors_as_problems
@@ -41,6 +42,7 @@ def new_app(
         },
     )
     app.state.guard = guard
+    app.state.not_ready_because = None  # for a launcher that has more to prepare
     app.add_middleware(RequestMiddleware, service=service, body_limit=body_limit)
     answer_errors_as_problems(app)
 
@@ -50,6 +52,8 @@ def new_app(
 
     @app.get("/readyz", tags=["operations"], summary="Check that it can serve")
     async def get_readiness() -> dict[str, str]:
+        if reason := app.state.not_ready_because:
+            raise Unavailable(reason)
         await check_ready()
         return {"status": "ready"}
 

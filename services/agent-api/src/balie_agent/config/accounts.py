@@ -39,6 +39,12 @@ class EventWebhook(Section):
     events: list[EventType] = Field(default_factory=lambda: list(get_args(EventType)))
 
 
+class PlaygroundCustomer(Section):
+    name: str
+    phone: str | None = None
+    email: str | None = None
+
+
 class Account(Section):
     business: Business = Business()
     agents: dict[Name, Agent] = Field(default_factory=lambda: {"support": Agent()}, min_length=1)
@@ -51,6 +57,7 @@ class Account(Section):
     notify: list[Secret] = Field(default_factory=list)  # Apprise URLs
     webhooks: list[EventWebhook] = Field(default_factory=list)
     rag_key: Secret | None = None
+    playground_customers: list[PlaygroundCustomer] = Field(default_factory=list)
     retention_days: PositiveInt | None = None
 
     @property

@@ -20,8 +20,11 @@ def read_variable(name: str) -> str:
 def _expand(value: Any) -> Any:
     if isinstance(value, str):
         return VARIABLE.sub(lambda match: read_variable(match[1]), value)
-    return value
+    if isinstance(value, dict):
+        return {key: _expand(item) for key, item in value.items()}
+    return [_expand(item) for item in value] if isinstance(value, list) else value
 
 
-Expanded = Annotated[str, BeforeValidator(_expand)]
-Secret = Annotated[SecretStr, BeforeValidator(_expand)]
+ExpandedTree = BeforeValidator(_expand)
+Expanded = Annotated[str, ExpandedTree]
+Secret = Annotated[SecretStr, ExpandedTree]

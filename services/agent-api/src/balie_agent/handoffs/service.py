@@ -15,6 +15,7 @@ from balie_kit import clock
 from balie_kit.database import after_commit
 
 HANDOFFS = Counter("balie_handoffs", "Conversations left for a person")
+DRAFT_WAITING = "A draft is waiting to be sent."
 # A customer who writes again after this long, with still nobody there, hears from us again.
 _REMIND_AFTER = timedelta(hours=24)
 
@@ -26,7 +27,9 @@ class Handoffs:
 
     def request(self, session: AsyncSession, conversation: Conversation, reason: str) -> None:
         """Asks for a person, unless that was done already. Sends the customer nothing."""
-        if conversation.state != "bot":
+        # A real reason replaces "a draft waits", which ends when the draft is sent.
+        is_graver = conversation.handoff_reason == DRAFT_WAITING != reason
+        if conversation.state == "human" or (conversation.state == "waiting" and not is_graver):
             return
         conversation.state = "waiting"
         conversation.handoff_reason = reason

@@ -33,8 +33,8 @@ class Intake:
         customer: Customer,
         message: Message,
     ) -> Run | None:
-        """Chat messages that follow each other closely share a run. None if a person has it."""
-        if conversation.state == "human":
+        """Chat messages that follow each other closely share a run. None if the bot stays out."""
+        if conversation.state == "human" or customer.opted_out_at:
             follow_language(conversation, message.text)
             return None
         timing = self._config.account(conversation.account).whatsapp

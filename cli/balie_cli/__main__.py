@@ -1,0 +1,3 @@
+from balie_cli.main import main
+
+main()

@@ -1,0 +1,55 @@
+"""The agent API as a web application, and a worker as one that only has health and metrics."""
+
+from fastapi import FastAPI
+
+from balie_agent import schema
+from balie_agent.outbox.routes import describe_event_webhooks
+from balie_agent.settings import Settings
+from balie_agent.wiring.process import Process
+from balie_kit.keys import KeyStore
+from balie_kit.web.app import new_app
+from balie_kit.web.auth import Guard
+
+_DESCRIPTION = """Runs a support agent for WhatsApp and for your own services.
+
+Send a key as `Authorization: Bearer <key>`. A `service` key starts and reads runs; `support` and
+`admin` keys also do what staff do. Errors are RFC 9457 problems, and lists are pages of `items`
+with a `next_cursor`."""
+
+
+def _body_limit(path: str) -> int:
+    if path.startswith("/webhooks/"):
+        return 4_000_000  # Meta sends up to 3 MB
+    return 52_000_000 if path.startswith("/v1/knowledge/") else 256_000
+
+
+def create_app(settings: Settings, *, works: bool | None = None) -> FastAPI:
+    """By default it does the work itself, unless Redis is set to wake separate workers."""
+    process = Process(settings, works=settings.redis_url is None if works is None else works)
+    app = _app(process, "agent")
+    for part in process.parts:
+        for router in part.routers:
+            app.include_router(router)
+    describe_event_webhooks(app.webhooks)
+    return app
+
+
+def create_worker_app(settings: Settings) -> FastAPI:
+    return _app(Process(settings, works=True), "worker")
+
+
+def _app(process: Process, service: str) -> FastAPI:
+    settings, database = process.core.settings, process.core.database
+    admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
+    sessions = next((part.sessions for part in process.parts if part.sessions), None)
+    return new_app(
+        service=service,
+        title=f"Balie {service} API",
+        description=_DESCRIPTION,
+        guard=Guard(
+            KeyStore(database, schema.keys, admin_key), settings.requests_per_minute, sessions
+        ),
+        body_limit=_body_limit,
+        check_ready=database.ping,
+        lifespan=lambda _app: process.running(),
+    )

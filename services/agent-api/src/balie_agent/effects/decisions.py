@@ -1,0 +1,89 @@
+"""What only a person can do with an effect: approve it, reject it, or settle its outcome."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+
+from balie_agent.effects.ledger import Ledger
+from balie_agent.effects.ports import Operations
+from balie_agent.effects.queue import QUEUE
+from balie_agent.schema.conversations import Message
+from balie_agent.schema.effects import Effect
+from balie_agent.work.ports import Wake
+from balie_contracts import effects as wire
+from balie_kit import clock
+from balie_kit.database import Database
+from balie_kit.errors import Conflict, Forbidden, NotFound
+from balie_kit.keys import Caller
+
+
+class Decisions:
+    def __init__(
+        self, database: Database, ledger: Ledger, operations: Operations, wake: Wake
+    ) -> None:
+        self._database = database
+        self._ledger = ledger
+        self._operations = operations
+        self._wake = wake
+
+    async def decide(self, caller: Caller, id: str, approve: bool, reason: str | None) -> Effect:
+        async with self._ledger.change(caller.account, id) as entry:
+            effect = entry.effect
+            if effect.approval is None or effect.expires_at is None:
+                raise NotFound("There is no approval with this id.")
+            self._require_approver(caller, effect)
+            if effect.approval != "pending":
+                by = f" by {effect.decided_by}" if effect.decided_by else ""
+                raise Conflict(f"This was already {effect.approval}{by}.")
+            if effect.expires_at <= clock.now():
+                raise Conflict("This has expired. The customer can ask again.")
+            effect.decided_by, effect.decision_reason = caller.name, reason
+            effect.decided_at = clock.now()
+            if approve:
+                effect.approval = effect.status = "approved"
+                effect.due_at = clock.now()
+            else:
+                effect.approval = "rejected"
+                await self._ledger.conclude(entry, "rejected")
+        self._wake(QUEUE, id)
+        return effect
+
+    async def settle(self, caller: Caller, id: str, settlement: wire.Settlement) -> Effect:
+        async with self._ledger.change(caller.account, id) as entry:
+            effect = entry.effect
+            self._require_approver(caller, effect)
+            if effect.status != "unknown":
+                raise Conflict(f"Only an unknown outcome can be settled; this is {effect.status}.")
+            if effect.settle_after and clock.now() < effect.settle_after:
+                seconds = (effect.settle_after - clock.now()).seconds + 1
+                raise Conflict(f"The call may still be under way. Check again in {seconds} s.")
+            effect.settled_by, effect.settlement_note = caller.name, settlement.note
+            await self._ledger.conclude(entry, "done" if settlement.happened else "refused")
+        return effect
+
+    async def as_approvals(self, effects: Sequence[Effect]) -> list[wire.Approval]:
+        approvals = []
+        async with self._database.read() as session:
+            for effect in effects:
+                # From the run's first message on: one sent while it worked may not have been read.
+                asked = select(func.min(Message.id)).filter_by(run_id=effect.run_id)
+                later = await session.scalars(
+                    select(Message)
+                    .filter_by(conversation_id=effect.conversation_id, author="customer")
+                    .where(Message.id > asked.correlate(None).scalar_subquery())
+                    .order_by(Message.id.desc())
+                    .limit(20)
+                )
+                extra = {
+                    "status": effect.approval,
+                    "effect_status": effect.status,
+                    "customer_messages_since": later.all()[::-1],
+                }
+                approvals.append(wire.Approval.model_validate(vars(effect) | extra))
+        return approvals
+
+    def _require_approver(self, caller: Caller, effect: Effect) -> None:
+        operation = self._operations(effect.account, effect.agent, effect.operation)
+        roles = operation.approvers if operation else ["admin"]
+        if caller.role not in roles:
+            raise Forbidden(f"Deciding on {effect.operation} needs the role {' or '.join(roles)}.")

@@ -1,0 +1,180 @@
+"""Records an effect before it is sent, so that one business key is acted on at most once."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import structlog
+from prometheus_client import Counter
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Config
+from balie_agent.conversations.repository import lock_conversation
+from balie_agent.effects import rules, wording
+from balie_agent.effects.ports import Operation, Proposal, Refused
+from balie_agent.handoffs.service import Handoffs
+from balie_agent.outbox.service import Outbox
+from balie_agent.schema.conversations import Conversation
+from balie_agent.schema.effects import HOLDS_KEY, Effect
+from balie_contracts.effects import EffectStatus
+from balie_kit import clock
+from balie_kit.columns import new_id
+from balie_kit.database import Database, after_commit
+from balie_kit.errors import NotFound
+from balie_kit.keys import digest
+
+log = structlog.get_logger()
+
+EFFECTS = Counter("balie_effects", "Effects that reached a status", ["operation", "status"])
+SEND_WITHIN = timedelta(seconds=5)
+_CLOCK_MARGIN = timedelta(seconds=2)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The run that asks. `guard` raises unless the run may still act."""
+
+    account: str
+    agent: str
+    conversation_id: str
+    run_id: str
+    guard: Callable[[AsyncSession, Conversation], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An effect and its conversation, both locked. An erased conversation is None."""
+
+    session: AsyncSession
+    effect: Effect
+    conversation: Conversation | None
+
+
+class Ledger:
+    def __init__(
+        self, database: Database, config: Config, outbox: Outbox, handoffs: Handoffs
+    ) -> None:
+        self._database = database
+        self._config = config
+        self._outbox = outbox
+        self._handoffs = handoffs
+
+    async def reserve(
+        self, origin: Origin, operation: Operation, proposal: Proposal
+    ) -> tuple[Effect, bool]:
+        """Commits the intent or the request for approval. The flag is False for a repeat."""
+        async with self._database.write() as session:
+            conversation = await lock_conversation(session, origin.account, origin.conversation_id)
+            await origin.guard(session, conversation)
+            # The limits span conversations, so their sums must not race.
+            await self._database.take_turns(session, f"effects:{origin.account}")
+            of_operation = select(Effect).filter_by(
+                account=origin.account, operation=operation.name
+            )
+            subject = digest(proposal.subject)
+            earlier = (await session.scalars(of_operation.filter_by(subject=subject))).all()
+            if first := rules.first_outcome(proposal, earlier, origin.run_id):
+                return first, False
+            if proposal.objection:
+                raise Refused(proposal.objection)
+            last_day = await session.scalars(
+                of_operation.where(
+                    Effect.created_at > clock.now() - timedelta(days=1),
+                    Effect.amount.is_not(None),
+                    Effect.approval.is_(None),
+                    Effect.status.in_(HOLDS_KEY),
+                )
+            )
+            effect = Effect(
+                id=new_id("eff"),
+                account=origin.account,
+                agent=origin.agent,
+                operation=operation.name,
+                subject=subject,
+                sequence=sum(each.status == "done" for each in earlier),
+                variant=digest(proposal.variant),
+                beneficiary=digest(proposal.beneficiary) if proposal.beneficiary else None,
+                amount=None if proposal.amount is None else str(proposal.amount),
+                conversation_id=conversation.id,
+                customer_id=conversation.customer_id,
+                run_id=origin.run_id,
+                label=proposal.label,
+                arguments=proposal.arguments,
+                context=proposal.context,
+                attempts=0,
+                created_at=clock.now(),
+            )
+            reason = rules.approval_reason(
+                proposal, earlier, last_day.all(), conversation.customer_id
+            )
+            if self._config.account(origin.account).agents[origin.agent].draft_only:
+                reason = reason or "The agent is in draft-only mode."
+            if reason:
+                self._ask_for_approval(session, effect, reason)
+            else:
+                begin_attempt(effect, operation)
+            session.add(effect)
+            return effect, True
+
+    def _ask_for_approval(self, session: AsyncSession, effect: Effect, reason: str) -> None:
+        hours = self._config.account(effect.account).approvals_expire_after_hours
+        effect.status, effect.approval, effect.approval_reason = "waiting", "pending", reason
+        effect.expires_at = effect.due_at = clock.now() + timedelta(hours=hours)
+        data = {"id": effect.id, "operation": effect.operation, "label": effect.label}
+        self._outbox.publish(
+            session,
+            effect.account,
+            effect.conversation_id,
+            "approval.needed",
+            data | {"reason": reason},
+            notice=f"Approval needed for {effect.operation}. {reason}",
+        )
+        after_commit(session, EFFECTS.labels(effect.operation, "waiting").inc)
+
+    @asynccontextmanager
+    async def change(self, account: str, effect_id: str) -> AsyncIterator[Entry]:
+        this = (Effect.id == effect_id, Effect.account == account)
+        async with self._database.write() as session:
+            conversation_id = await session.scalar(select(Effect.conversation_id).where(*this))
+            conversation = None
+            if conversation_id:
+                conversation = await lock_conversation(session, account, conversation_id)
+            effect = await session.scalar(select(Effect).where(*this).with_for_update())
+            if effect is None:
+                raise NotFound("There is no approval or effect with this id.")
+            yield Entry(session, effect, conversation)
+
+    async def conclude(
+        self, entry: Entry, status: EffectStatus, handoff_reason: str | None = None
+    ) -> None:
+        """Sets the status and tells the customer, unless the run that asked is still to reply."""
+        effect, conversation = entry.effect, entry.conversation
+        effect.status, effect.due_at = status, None
+        after_commit(entry.session, EFFECTS.labels(effect.operation, status).inc)
+        log.info("effect", effect_id=effect.id, operation=effect.operation, status=status)
+        if conversation is None:
+            return
+        if handoff_reason:
+            self._handoffs.request(entry.session, conversation, handoff_reason)
+        if effect.announced is None or not wording.has_news(effect):
+            return
+        account = self._config.account(effect.account)
+        lines = [wording.announce(effect, account, conversation.language, conversation.id)]
+        if handoff_reason and (notice := self._handoffs.take_notice(conversation)):
+            lines.append(notice)
+        await self._outbox.say(entry.session, conversation, "system", " ".join(lines))
+
+    def alert(self, entry: Entry, kind: str, text: str) -> None:
+        effect = entry.effect
+        self._outbox.alert(entry.session, effect.account, kind, text, effect.conversation_id)
+
+
+def begin_attempt(effect: Effect, operation: Operation) -> None:
+    """If no outcome is recorded by `settle_after`, the sender is taken to have died."""
+    effect.status = "sending"
+    effect.attempts += 1
+    effect.send_by = clock.now() + SEND_WITHIN
+    effect.settle_after = effect.send_by + timedelta(seconds=operation.timeout) + _CLOCK_MARGIN
+    effect.due_at = effect.settle_after

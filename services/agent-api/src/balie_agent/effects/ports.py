@@ -1,0 +1,49 @@
+"""What a tool that changes something gives the ledger."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, Protocol
+
+from balie_agent.conversations.identity import Identity
+from balie_agent.schema.effects import Effect
+
+
+class Refused(Exception):
+    """It certainly did not happen. The message goes to the model and to staff."""
+
+
+class Halted(Exception):
+    """The run may not go on: it was stopped, or another worker has it."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    subject: str  # the business key: an order number, say
+    arguments: dict[str, Any]
+    label: str
+    context: dict[str, Any] = field(default_factory=dict)
+    variant: str = ""  # the same variant on the same subject is the same request
+    objection: str | None = None  # why it cannot be done; a repeat still gets its first outcome
+    approval_reason: str | None = None
+    amount: Decimal | None = None
+    beneficiary: str | None = None
+    limit_per_customer: Decimal | None = None  # on automatic amounts in 24 hours
+    limit_in_all: Decimal | None = None
+
+
+class Operation(Protocol):
+    name: str
+    honours_keys: bool
+    timeout: float
+    approvers: Sequence[str]
+
+    async def recheck(self, effect: Effect, customer: Identity) -> None:
+        """Raises `Refused` if the conditions no longer hold, `Unavailable` if it cannot tell."""
+
+    async def send(self, effect: Effect, customer: Identity) -> dict[str, Any]:
+        """Calls out once. Any exception but `Refused` means that the outcome is unknown."""
+
+
+# By account, agent and name; None once the configuration no longer has it.
+Operations = Callable[[str, str, str], Operation | None]

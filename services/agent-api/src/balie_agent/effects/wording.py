@@ -1,0 +1,29 @@
+"""What the customer is told about an effect. It comes from the ledger, never from the model."""
+
+from balie_agent.config.accounts import Account
+from balie_agent.schema.effects import Effect
+from balie_contracts.effects import EffectStatus
+
+_NEWS: dict[EffectStatus, str] = {
+    "waiting": "waiting",
+    "approved": "waiting",
+    "sending": "unknown",
+    "unknown": "unknown",
+    "done": "done",
+    "refused": "refused",
+    "rejected": "rejected",
+    "expired": "expired",
+}
+
+
+def has_news(effect: Effect) -> bool:
+    return effect.announced != _NEWS[effect.status]
+
+
+def announce(effect: Effect, account: Account, language: str, conversation_id: str) -> str:
+    """The sentence for its present state, recorded as told if it is said where it was asked."""
+    news = _NEWS[effect.status]
+    key = "effect_repeated" if news == effect.announced == "done" else f"effect_{news}"
+    if conversation_id == effect.conversation_id:
+        effect.announced = news
+    return account.text(key, language, what=effect.label)

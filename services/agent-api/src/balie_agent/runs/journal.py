@@ -1,0 +1,128 @@
+"""Appends a run's steps, for as long as this worker holds the run."""
+
+import asyncio
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, cast
+
+from sqlalchemy import Table, bindparam, insert, select, update
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.effects.ports import Halted
+from balie_agent.runs.transcript import KIND_OF, KINDS, Data, Failure, Transcript
+from balie_agent.schema.conversations import Conversation
+from balie_agent.schema.runs import Pause, Run, Step, StopReason
+from balie_kit import clock
+from balie_kit.database import Database
+
+# Plain tables and statements built once: these run several times in every run.
+_RUNS, _STEPS = cast(Table, Run.__table__), cast(Table, Step.__table__)
+_PAUSED = select(Pause.agent).where(Pause.account == Run.account, Pause.agent == Run.agent).exists()
+_UPDATE = (
+    update(_RUNS)
+    .where(_RUNS.c.id == bindparam("run"), _RUNS.c.fence == bindparam("held_fence"))
+    .where(_RUNS.c.ended_at.is_(None))
+    .returning(_RUNS.c.stop_reason)
+)
+_HOLD = (
+    select(Run.stop_reason, _PAUSED)
+    .where(Run.id == bindparam("run"), Run.fence == bindparam("held_fence"), Run.ended_at.is_(None))
+    .with_for_update(of=Run, key_share=True)
+)
+_APPEND = insert(_STEPS)
+
+
+class LeaseLost(Halted):
+    pass
+
+
+class Stopped(Halted):
+    def __init__(self, reason: StopReason) -> None:
+        self.reason = reason
+
+
+@dataclass
+class Claim:
+    run_id: str
+    fence: int
+    recoveries: int = 0
+    # Set by the heartbeat when the run is told to stop, to end a wait for the model early.
+    interrupted: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Journal:
+    def __init__(self, database: Database, claim: Claim) -> None:
+        self._database = database
+        self._unsaved: list[dict[str, Any]] = []
+        self._held = {"run": claim.run_id, "held_fence": claim.fence}
+        self.claim = claim
+        self.transcript = Transcript()
+
+    async def load(self) -> None:
+        query = select(Step).filter_by(run_id=self.claim.run_id).order_by(Step.position)
+        async with self._database.read() as session:
+            for step in await session.scalars(query):
+                data = KINDS[step.kind].model_validate(step.data)
+                self.transcript.add(data, step.tokens, step.cost_usd)
+        self.write_off_attempt("The worker stopped during the call.")
+
+    def add(self, data: Data, tokens: int = 0, cost_usd: Decimal = Decimal(0)) -> None:
+        """Kept in memory until `commit`, which must come before the next outside call."""
+        self._unsaved.append(
+            {
+                "run_id": self.claim.run_id,
+                "position": self.transcript.length,
+                "kind": KIND_OF[type(data)],
+                "data": data.model_dump(mode="json"),
+                "tokens": tokens,
+                "cost_usd": cost_usd,
+                "created_at": clock.now(),
+            }
+        )
+        self.transcript.add(data, tokens, cost_usd)
+
+    def write_off_attempt(self, message: str) -> None:
+        """A call whose outcome we never saw may have been billed, so it is charged in full."""
+        if attempt := self.transcript.open_attempt:
+            failure = Failure(purpose=attempt.purpose, message=message)
+            self.add(failure, attempt.tokens, attempt.cost_usd)
+
+    async def commit(self) -> None:
+        """Raises `Stopped`, once the steps are stored, if the run was told to stop."""
+        async with self._database.write() as session:
+            reason = await self.save(session)
+        if reason:
+            raise Stopped(reason)
+
+    async def save(self, session: AsyncSession, **columns: Any) -> StopReason | None:
+        totals = ("turns_used", "tokens_used", "cost_usd")
+        values = self._held | {name: getattr(self.transcript, name) for name in totals} | columns
+        connection = await session.connection()
+        row = (await connection.execute(_UPDATE, values)).first()
+        if row is None:
+            raise LeaseLost
+        if self._unsaved:
+            await connection.execute(_APPEND, self._unsaved)
+            self._unsaved = []
+        reason: StopReason | None = row.stop_reason
+        return reason
+
+    async def hold(self, session: AsyncSession, conversation: Conversation) -> StopReason | None:
+        """Locks the run for this transaction, and says why it must stop, if it must."""
+        connection = await session.connection()
+        row = (await connection.execute(_HOLD, self._held)).first()
+        if row is None:
+            raise LeaseLost
+        return stop_reason(row[0], conversation, paused=row[1])
+
+    async def guard(self, session: AsyncSession, conversation: Conversation) -> None:
+        if reason := await self.hold(session, conversation):
+            raise Stopped(reason)
+
+
+def stop_reason(
+    stored: StopReason | None, conversation: Conversation, paused: bool
+) -> StopReason | None:
+    if conversation.state == "human":
+        return "taken_over"
+    return stored or ("paused" if paused else None)

@@ -1,0 +1,48 @@
+"""Searches for a chat message while its run waits for the customer to finish typing."""
+
+from contextlib import suppress
+
+import structlog
+from sqlalchemy import select, update
+
+from balie_agent.config.accounts import Config
+from balie_agent.runs.case import load_case
+from balie_agent.runs.intake import PREFETCH_QUEUE
+from balie_agent.runs.journal import LeaseLost
+from balie_agent.runs.opening import Opening
+from balie_agent.schema.runs import Run
+from balie_agent.work.ports import Claimed
+from balie_kit import clock
+from balie_kit.database import Database
+
+
+class PrefetchQueue:
+    """It holds no lease: if a result is lost or comes too late, the run searches for itself."""
+
+    name = PREFETCH_QUEUE
+    capacity = 2
+
+    def __init__(self, database: Database, config: Config, opening: Opening) -> None:
+        self._database = database
+        self._config = config
+        self._opening = opening
+
+    async def claim(self, room: int) -> Claimed[str]:
+        wanted = select(Run.id).filter_by(status="pending", wants_prefetch=True)
+        # Not for a throttled run, whose result would be stale by the time it is used.
+        wanted = wanted.where(Run.not_before.between(clock.after(0.2), clock.after(15))).limit(room)
+        take = update(Run).where(Run.id.in_(wanted.with_for_update(skip_locked=True)))
+        rows = await self._database.write_one(
+            take.values(wants_prefetch=False).returning(Run.id), {}
+        )
+        return Claimed([row.id for row in rows])
+
+    async def work(self, run_id: str) -> None:
+        structlog.contextvars.bind_contextvars(run_id=run_id)
+        with suppress(LeaseLost):
+            case = await load_case(self._database, self._config, run_id)
+            texts = [message.text for message in case.messages]
+            if not case.stop_reason and (found := await self._opening.search(case, texts)):
+                store = update(Run).filter_by(id=run_id, status="pending")
+                store = store.values(prefetched=found.model_dump(mode="json"))
+                await self._database.write_one(store.returning(Run.id), {})

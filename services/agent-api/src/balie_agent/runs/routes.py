@@ -1,0 +1,136 @@
+"""Runs over REST."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Header, Query, Response
+from fastapi.responses import StreamingResponse
+from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
+from pydantic import Field
+from sqlalchemy import select
+
+from balie_agent.runs.service import Runs
+from balie_agent.schema.runs import Run, Step
+from balie_contracts import runs as wire
+from balie_contracts.base import Page
+from balie_kit import clock
+from balie_kit.database import Database
+from balie_kit.paging import newest_first
+from balie_kit.web.auth import AnyCaller, StaffCaller
+
+MAX_WAIT_SECONDS = 120
+Wait = Annotated[
+    Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS)] | Literal["true", "false"],
+    Query(description=f"Seconds to wait for the run to end; `true` is {MAX_WAIT_SECONDS}."),
+]
+
+
+def _seconds(wait: float | str) -> float:
+    return {"true": MAX_WAIT_SECONDS, "false": 0}[wait] if isinstance(wait, str) else wait
+
+
+def runs_router(database: Database, runs: Runs) -> APIRouter:
+    router = APIRouter(prefix="/v1/runs", tags=["runs"])
+
+    @router.post(
+        "",
+        status_code=202,
+        summary="Start a run",
+        responses={200: {"model": wire.Run, "description": "With `wait`: the run has ended."}},
+    )
+    async def start_run(
+        caller: AnyCaller,
+        request: wire.RunRequest,
+        response: Response,
+        wait: Wait = 0,
+        idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
+    ) -> wire.Run:
+        """The same `Idempotency-Key` and body give the first run again; another body is refused."""
+        run = await runs.start(caller, request, idempotency_key)
+        if seconds := _seconds(wait):
+            run = await runs.wait(run, seconds)
+            response.status_code = 200 if run.ended_at else 202
+        response.headers["Location"] = f"/v1/runs/{run.id}"
+        return wire.Run.model_validate(run)
+
+    @router.get("", summary="List runs")
+    async def list_runs(
+        caller: StaffCaller,
+        status: wire.RunStatus | None = None,
+        outcome: wire.Outcome | None = None,
+        failure_reason: str | None = None,
+        agent: str | None = None,
+        conversation_id: str | None = None,
+        cursor: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    ) -> Page[wire.Run]:
+        wanted = {
+            "account": caller.account,
+            "status": status,
+            "outcome": outcome,
+            "failure_reason": failure_reason,
+            "agent": agent,
+            "conversation_id": conversation_id,
+        }
+        query = select(Run).filter_by(**{name: value for name, value in wanted.items() if value})
+        found, next_cursor = await newest_first(database, query, Run.id, cursor, limit)
+        return Page(items=list(map(wire.Run.model_validate, found)), next_cursor=next_cursor)
+
+    @router.get("/{id}", summary="Get a run")
+    async def get_run(caller: AnyCaller, id: str, wait: Wait = 0) -> wire.Run:
+        run = await runs.get(caller.account, id)
+        return wire.Run.model_validate(await runs.wait(run, _seconds(wait)) if wait else run)
+
+    @router.get("/{id}/steps", summary="Read a run step by step")
+    async def list_steps(caller: StaffCaller, id: str) -> Page[wire.Step]:
+        steps = await runs.steps(await runs.get(caller.account, id))
+        return Page(items=list(map(wire.Step.model_validate, steps)), next_cursor=None)
+
+    @router.post("/{id}/cancel", summary="Cancel a run")
+    async def cancel_run(caller: AnyCaller, id: str) -> wire.Run:
+        """It makes no further model call or effect. An effect already under way is finished."""
+        return wire.Run.model_validate(await runs.cancel(caller.account, id))
+
+    @router.get(
+        "/{id}/events",
+        summary="Follow a run",
+        response_class=StreamingResponse,
+        responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}},
+    )
+    async def follow_run(
+        caller: AnyCaller,
+        id: str,
+        last_event_id: Annotated[int, Header(ge=-1, le=1_000_000)] = -1,
+    ) -> StreamingResponse:
+        """Server-sent events: a `step` for each step, then `end` with the run.
+
+        Steps show progress only, since a draft is unchecked until the run ends.
+        """
+        await runs.get(caller.account, id)
+        events = _events(runs, caller.account, id, last_event_id)
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingResponse(events, media_type="text/event-stream", headers=headers)
+
+    return router
+
+
+async def _events(runs: Runs, account: str, id: str, position: int) -> AsyncIterator[bytes]:
+    quiet_until = clock.now()
+    async for run in runs.watch(account, id):
+        for step in await runs.steps(run, after=position):
+            if step.kind == "end" and not run.ended_at:
+                break  # it ended between the two reads
+            position = step.position
+            name, data = _event(run, step)
+            yield format_sse_event(data_str=data, event=name, id=str(position))
+        if not run.ended_at and clock.now() >= quiet_until:
+            quiet_until = clock.after(15)
+            yield KEEPALIVE_COMMENT
+
+
+def _event(run: Run, step: Step) -> tuple[str, str]:
+    if step.kind == "end":
+        return "end", wire.Run.model_validate(run).model_dump_json()
+    tool = {"tool": step.data["name"], "result": step.data["result"]} if step.kind == "tool" else {}
+    return "step", json.dumps({"kind": step.kind, **tool})

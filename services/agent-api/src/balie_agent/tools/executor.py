@@ -1,0 +1,116 @@
+"""Runs one call that the model asked for, trusting nothing in it."""
+
+import json
+import time
+from typing import Any
+
+import structlog
+from prometheus_client import Counter
+from pydantic import ValidationError
+
+from balie_agent.effects.ports import Halted, Refused
+from balie_agent.tools.paging import MAX_RESULT_BYTES, ReadData, as_json
+from balie_agent.tools.registry import Toolbox
+from balie_agent.tools.spec import Context, NeedsIdentity, Output, ToolError
+from balie_contracts.base import storable
+from balie_kit.checking.citations import passage_block
+from balie_kit.config_file import describe
+from balie_kit.database import DATABASE_ERRORS
+from balie_kit.errors import Unavailable
+from balie_kit.llm.port import Block
+
+log = structlog.get_logger()
+
+TOOL_CALLS = Counter("balie_tool_calls", "Tool calls, by how they ended", ["tool", "result"])
+
+
+class ToolCall(Output):
+    """A call and what came of it, as stored in a step."""
+
+    id: str
+    name: str
+    input: Any
+    result: str  # ok, repeated, skipped, unknown_tool, forbidden, bad_arguments, refused or error
+    first_page: dict[str, Any] | None = None  # what the model gets in place of large `data`
+
+    @property
+    def shown(self) -> Any:
+        return self.first_page or self.data
+
+    def block(self) -> Block:
+        content: Any = as_json(self.shown)
+        if self.search and self.search.answerable:
+            content = [passage_block(passage) for passage in self.search.passages]
+        block = {"type": "tool_result", "tool_use_id": self.id, "content": content}
+        return block | {"is_error": True} if self.is_error else block
+
+
+def signature(name: str, input: Any) -> str:
+    return json.dumps([name, input], sort_keys=True)
+
+
+def recorded(use: Block, result: str, output: Output) -> ToolCall:
+    return ToolCall(
+        id=use["id"], name=use["name"], input=use["input"], result=result, **dict(output)
+    )
+
+
+def failure(message: str) -> Output:
+    return Output(data={"error": message}, is_error=True, is_evidence=False)
+
+
+class Executor:
+    def __init__(self, pages: ReadData) -> None:
+        self._pages = pages
+
+    async def call(
+        self, use: Block, toolbox: Toolbox, context: Context, first: ToolCall | None
+    ) -> ToolCall:
+        """`first` is the earlier, identical call of this run, if there was one."""
+        started = time.perf_counter()
+        if first:
+            note = "This exact call was made before, and was not run again. Use its result above."
+            data = {"repeated": True, "note": note}
+            call = recorded(
+                use, "repeated", Output(data=data, is_error=first.is_error, is_evidence=False)
+            )
+        else:
+            call = recorded(use, *await self._run(use, toolbox, context))
+            call.data = storable(call.data)
+        if len((text := as_json(call.data)).encode()) > MAX_RESULT_BYTES:
+            call.first_page = await self._pages.store(text, context.origin.conversation_id)
+        # An invented name is the model's text, which belongs in neither logs nor labels.
+        name = call.name if call.name in toolbox.tools else "unknown"
+        TOOL_CALLS.labels(name, call.result).inc()
+        milliseconds = round((time.perf_counter() - started) * 1000, 1)
+        log.info("tool_call", tool=name, result=call.result, ms=milliseconds)
+        return call
+
+    async def _run(self, use: Block, toolbox: Toolbox, context: Context) -> tuple[str, Output]:
+        tool = toolbox.tools.get(use["name"])
+        if tool is None:
+            return "unknown_tool", failure(f"No such tool. Use {', '.join(toolbox.tools)}.")
+        roles = context.agent.tool_roles.get(tool.name)
+        if roles is not None and context.principal not in roles:
+            return "forbidden", failure("This tool is not permitted for whoever is asking.")
+        try:
+            arguments = tool.arguments.model_validate(storable(use["input"]), extra="forbid")
+        except ValidationError as error:
+            return "bad_arguments", failure(f"Bad arguments. {describe(error.errors())}"[:1000])
+        try:
+            output = await tool.run(arguments, context)
+        except NeedsIdentity as error:
+            return "refused", failure(str(error)).model_copy(update={"ending": "needs_identity"})
+        except (ToolError, Refused) as error:
+            # Worded by code, so a reply may rest on it.
+            return "refused", Output(data={"error": str(error)}, is_error=True)
+        except Halted:
+            raise
+        except (Unavailable, TimeoutError) as error:
+            return "error", failure(str(error) or "The business's system did not answer in time.")
+        except Exception as error:
+            if tool.writes and isinstance(error, DATABASE_ERRORS):
+                raise  # the ledger may be ahead of us; a recovered run reads it again
+            log.exception("tool_failed", tool=tool.name)
+            return "error", failure("The tool failed.")
+        return "refused" if output.is_error else "ok", output

@@ -1,0 +1,105 @@
+"""Each agent's tools, built and checked once, at start-up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from balie_agent.config.accounts import Account, Config
+from balie_agent.config.agents import Agent
+from balie_agent.config.tools import CustomTool
+from balie_agent.effects.ports import Operation
+from balie_agent.effects.sender import Sender
+from balie_agent.tools.custom.backends import Backend, HttpBackend, PythonBackend
+from balie_agent.tools.custom.declared import EffectTool, ReadTool, RequestTool
+from balie_agent.tools.orders import CheckShipmentStatus, ListOrders, LookupOrder
+from balie_agent.tools.paging import ReadData
+from balie_agent.tools.ports import Http, Knowledge
+from balie_agent.tools.refund import IssueRefund
+from balie_agent.tools.search import SearchKnowledge
+from balie_agent.tools.shop import Shop
+from balie_agent.tools.spec import Tool
+from balie_agent.tools.staff import DraftReply, HandoffToHuman
+from balie_kit.errors import Misconfigured
+from balie_kit.keys import DEFAULT_ACCOUNT
+from balie_kit.llm.port import ToolSpec
+
+_SHOP_TOOLS = (ListOrders.name, LookupOrder.name, CheckShipmentStatus.name, IssueRefund.name)
+_BUILT_IN = (
+    SearchKnowledge.name,
+    *_SHOP_TOOLS,
+    DraftReply.name,
+    HandoffToHuman.name,
+    ReadData.name,
+)
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    tools: dict[str, Tool[Any]]
+    specs: list[ToolSpec]
+
+
+class Registry:
+    def __init__(
+        self, config: Config, http: Http, knowledge: Knowledge, sender: Sender, pages: ReadData
+    ) -> None:
+        self._http = http
+        self._knowledge = knowledge
+        self._sender = sender
+        self._pages = pages
+        self._toolboxes: dict[tuple[str, str], Toolbox] = {}
+        for account_name, account in config.all_accounts().items():
+            prefix = "" if account_name == DEFAULT_ACCOUNT else f"accounts.{account_name}."
+            try:
+                own = [self._own_tool(name, tool, account) for name, tool in account.tools.items()]
+                for name, agent in account.agents.items():
+                    self._toolboxes[account_name, name] = self._toolbox(account, name, agent, own)
+            except ValueError as error:
+                raise Misconfigured(f"balie.yaml: {prefix}{error}") from error
+
+    def toolbox(self, account: str, agent: str) -> Toolbox:
+        return self._toolboxes[account, agent]
+
+    def operation(self, account: str, agent: str, name: str) -> Operation | None:
+        toolbox = self._toolboxes.get((account, agent))
+        tool = toolbox.tools.get(name) if toolbox else None
+        return tool if isinstance(tool, IssueRefund | EffectTool) else None
+
+    def _toolbox(self, account: Account, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
+        offered: list[Tool[Any]] = [SearchKnowledge(self._knowledge)] if agent.collection else []
+        if account.shop.url:
+            shop = Shop(self._http, account)
+            offered += [ListOrders(shop), LookupOrder(shop), CheckShipmentStatus(shop)]
+            offered.append(IssueRefund(shop, self._sender, account, agent.refunds))
+        offered += [*own, DraftReply(), HandoffToHuman(), self._pages]
+        available = {tool.name: tool for tool in offered}
+        for wanted in [*(agent.tools or []), *agent.tool_roles]:
+            if wanted not in available:
+                needs_shop = wanted in _SHOP_TOOLS
+                fix = "set BALIE_SHOP_URL or shop.url" if needs_shop else f"use {list(available)}"
+                raise ValueError(f"agents.{name}: the tool `{wanted}` is not available; {fix}")
+        # Every agent can reach a person, and read the rest of what it was given.
+        always = [HandoffToHuman.name, ReadData.name]
+        chosen = available if agent.tools is None else [*agent.tools, *always]
+        tools = {tool: available[tool] for tool in chosen}
+        return Toolbox(tools, [tool.spec() for tool in tools.values()])
+
+    def _own_tool(self, name: str, settings: CustomTool, account: Account) -> Tool[Any]:
+        if name in _BUILT_IN:
+            raise ValueError(f"tools.{name}: a built-in tool has this name; choose another")
+        if settings.request is not None:
+            return RequestTool(name, settings)
+        try:
+            backend = self._backend(settings)
+        except ValueError as error:
+            raise ValueError(f"tools.{name}: {error}") from error
+        if settings.effect:
+            parts = (name, settings, backend, self._http, account)
+            return EffectTool(settings.effect, self._sender, *parts)
+        return ReadTool(name, settings, backend, self._http, account)
+
+    def _backend(self, settings: CustomTool) -> Backend:
+        if settings.http:
+            return HttpBackend(self._http, settings, settings.http)
+        backend = PythonBackend(settings.python or "")
+        settings.check_placeholders(backend.arguments.model_json_schema()["properties"])
+        return backend

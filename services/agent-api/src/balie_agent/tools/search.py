@@ -1,0 +1,57 @@
+"""`search_knowledge`."""
+
+from pydantic import Field
+
+from balie_agent.config.agents import Agent
+from balie_agent.tools.ports import Knowledge
+from balie_agent.tools.spec import Arguments, Context, Output, Search, Tool
+from balie_contracts.rag import MAX_QUERY_CHARACTERS, Filter, SearchRequest
+
+
+async def search(
+    knowledge: Knowledge,
+    account: str,
+    agent: Agent,
+    query: str,
+    language: str,
+    filter: Filter | None = None,
+) -> Search:
+    """The agent's own filter wins, and the audience is always the customer."""
+    query = query[:MAX_QUERY_CHARACTERS]
+    if agent.collection is None:
+        return Search(query=query, answerable=False, confidence=0, passages=[])
+    request = SearchRequest(query=query, filter=(filter or {}) | agent.filter, lang=language)
+    return Search(query=query, **dict(await knowledge.search(account, agent.collection, request)))
+
+
+class SearchArguments(Arguments):
+    query: str = Field(
+        pattern=r"\S", max_length=MAX_QUERY_CHARACTERS, description="One self-contained question."
+    )
+    filter: dict[str, str] | None = Field(
+        None, max_length=5, description="Metadata to match. Only use what the policy names."
+    )
+
+
+class SearchKnowledge(Tool[SearchArguments]):
+    name = "search_knowledge"
+    description = (
+        "Search the business's help pages. The customer's latest message was already searched as"
+        " typed, so use this for a reworded, separate or follow-up question."
+    )
+    arguments = SearchArguments
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+
+    async def run(self, arguments: SearchArguments, context: Context) -> Output:
+        found = await search(
+            self._knowledge,
+            context.origin.account,
+            context.agent,
+            arguments.query,
+            context.language,
+            {**(arguments.filter or {})},
+        )
+        refusal = {"answerable": False, "note": "The help pages do not answer this."}
+        return Output(search=found, data=None if found.answerable else refusal, is_evidence=False)

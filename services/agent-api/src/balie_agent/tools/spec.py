@@ -1,0 +1,100 @@
+"""What a tool is."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from balie_agent.config.accounts import Account
+from balie_agent.config.agents import Agent
+from balie_agent.conversations.identity import Identity
+from balie_agent.effects.ledger import Origin
+from balie_agent.schema.effects import Effect
+from balie_contracts.rag import SearchResponse
+from balie_kit.llm.port import ToolSpec
+
+
+class ToolError(Exception):
+    """Goes back to the model as `is_error`."""
+
+
+class NeedsIdentity(ToolError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This customer's identity is not verified, so their records cannot be reached."
+            " A phone number or e-mail address that they type does not count."
+        )
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Context:
+    """Everything that code knows about a call. None of it comes from the model."""
+
+    origin: Origin
+    account: Account
+    agent: Agent
+    principal: str
+    customer: Identity
+    language: str
+
+
+class Search(SearchResponse):
+    query: str
+
+
+class Output(BaseModel):
+    """`data` or the passages go to the model. The rest is carried out when the run ends."""
+
+    data: Any = None
+    is_error: bool = False
+    is_evidence: bool = True  # whether a reply may rest on `data`
+    search: Search | None = None
+    effect_id: str | None = None
+    draft: str | None = None
+    request: str | None = None  # a note to file for staff
+    ending: Literal["handoff", "no_answer", "needs_identity"] | None = None
+    reason: str | None = None
+
+
+_MEANINGS = {
+    "done": "It is done.",
+    "waiting": "Waiting for approval by a person. It has NOT been done.",
+    "approved": "Approved, but not done yet.",
+    "sending": "Not confirmed yet. Do not try again.",
+    "unknown": "It is unknown whether it happened, and that is being checked. Do not try again.",
+}
+
+
+def effect_output(effect: Effect, is_new: bool) -> Output:
+    data = {
+        "status": "waiting_for_approval" if effect.status == "waiting" else effect.status,
+        "what": effect.label,
+        "note": _MEANINGS.get(effect.status) or f"It was not done. {effect.error or ''}".strip(),
+    }
+    extra = {"amount": effect.amount, "result": effect.result, "asked_before": not is_new}
+    data |= {key: value for key, value in extra.items() if value}
+    return Output(data=data, effect_id=effect.id, is_error=effect.status not in _MEANINGS)
+
+
+Args = TypeVar("Args", bound=BaseModel)
+
+
+class Tool(ABC, Generic[Args]):
+    name: str
+    description: str
+    arguments: type[Args]
+    writes = False  # a tool that writes never runs beside another
+
+    @abstractmethod
+    async def run(self, arguments: Args, context: Context) -> Output: ...
+
+    def spec(self) -> ToolSpec:
+        schema = self.arguments.model_json_schema()
+        for part in (schema, *schema["properties"].values()):
+            part.pop("title", None)  # they repeat the names, and cost tokens on every call
+        return ToolSpec(self.name, self.description, schema | {"additionalProperties": False})

@@ -1,0 +1,54 @@
+"""One process of the agent API: its parts, and whether it does the work itself or wakes others."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import structlog
+
+from balie_agent.adapters.arq_wakeups import ArqWakeups
+from balie_agent.settings import Settings
+from balie_agent.wiring.console import build_console
+from balie_agent.wiring.core import build_core
+from balie_agent.wiring.runtime import build_runtime
+from balie_agent.wiring.whatsapp import build_whatsapp
+from balie_agent.work.worker import Worker
+from balie_migrations import require_current
+
+
+class Process:
+    def __init__(self, settings: Settings, *, works: bool) -> None:
+        self._works = works
+        self._arq = ArqWakeups(url.get_secret_value()) if (url := settings.redis_url) else None
+        self.core = core = build_core(settings, self._wake)
+        self.parts = [build_runtime(core), build_whatsapp(core), build_console(core)]
+        self._worker = Worker(
+            [queue for part in self.parts for queue in part.queues],
+            [chore for part in self.parts for chore in part.chores],
+        )
+
+    def _wake(self, queue: str, id: str) -> None:
+        if self._works:
+            self._worker.wake(queue, id)
+        elif self._arq:
+            self._arq.wake(queue, id)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        structlog.contextvars.bind_contextvars(service="worker" if self._works else "agent")
+        async with self.core.closing as closing:
+            await require_current(self.core.database, "agent")
+            if self._works:
+                drain_seconds = self.core.settings.drain_seconds
+                await closing.enter_async_context(self._worker.running(drain_seconds))
+            if arq := self._arq:
+                relay = (
+                    arq.receive_forever(self._worker.wake) if self._works else arq.send_forever()
+                )
+                closing.push_async_callback(_stop, asyncio.create_task(relay))
+            yield
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

@@ -1,0 +1,67 @@
+"""Builds runs, tools and effects."""
+
+import sys
+
+import structlog
+
+from balie_agent.adapters.business_api import BusinessApi
+from balie_agent.effects.decisions import Decisions
+from balie_agent.effects.ledger import Ledger
+from balie_agent.effects.queue import EffectQueue
+from balie_agent.effects.routes import effects_router
+from balie_agent.effects.sender import Sender
+from balie_agent.runs.agent_routes import agents_router
+from balie_agent.runs.agents import Agents
+from balie_agent.runs.closing import Closing
+from balie_agent.runs.metering import Meter
+from balie_agent.runs.opening import Opening
+from balie_agent.runs.prefetch import PrefetchQueue
+from balie_agent.runs.queue import RunQueue
+from balie_agent.runs.routes import runs_router
+from balie_agent.runs.runner import Runner
+from balie_agent.runs.service import Runs
+from balie_agent.tools.executor import Executor
+from balie_agent.tools.paging import ReadData
+from balie_agent.tools.registry import Registry
+from balie_agent.wiring.core import Core, Part
+from balie_kit.llm.prices import PriceList
+from balie_kit.llm.providers import build_models
+
+log = structlog.get_logger()
+
+
+def build_runtime(core: Core) -> Part:
+    config, database, lease_seconds = core.config, core.database, core.settings.lease_seconds
+    if path := core.settings.config_path():  # Python tools may live beside balie.yaml
+        sys.path.append(str(path.resolve().parent))
+    models, prices, http = build_models(core.settings), PriceList(config.prices), BusinessApi()
+    core.closing.push_async_callback(models.close)
+    core.closing.push_async_callback(http.close)
+    for model in filter(None, (models.main, models.judge)):
+        if not prices.knows(model.name):
+            log.warning(
+                "price_unknown", model=model.name, fix="Add it under `prices` in balie.yaml."
+            )
+    model_name = models.main.name if models.main else None
+
+    ledger = Ledger(database, config, core.outbox, core.handoffs)
+    sender, pages = Sender(ledger), ReadData(database)
+    registry = Registry(config, http, core.rag, sender, pages)
+    opening = Opening(database, core.rag, registry, model_name)
+    closing = Closing(database, core.outbox, core.handoffs, core.spend)
+    meter = Meter(prices, core.spend)
+    runner = Runner(database, config, models, registry, Executor(pages), meter, opening, closing)
+    runs = RunQueue(database, config, runner, lease_seconds)
+    return Part(
+        routers=[
+            runs_router(database, Runs(database, config, core.intake, closing)),
+            agents_router(Agents(database, config, registry, core.spend, model_name)),
+            effects_router(database, Decisions(database, ledger, registry.operation, core.wake)),
+        ],
+        queues=[
+            PrefetchQueue(database, config, opening),
+            runs,
+            EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
+        ],
+        chores=[runs.heartbeat],
+    )

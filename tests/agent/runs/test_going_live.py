@@ -1,0 +1,76 @@
+"""Draft-only mode, the pause switch, a list of numbers, and topics that always go to a person."""
+
+import yaml
+
+from balie_agent.config.texts import TEXTS
+from tests.fakes.brains import call, say, script
+from tests.fakes.webhooks import MEXICAN, WITHOUT_NINTH_DIGIT, text
+from tests.support.desk import DEMO, RETURNS
+from tests.support.programs import wait_until
+
+TOPICS = yaml.safe_load((DEMO / "balie.yaml").read_text())["agents"]["support"]["always_escalate"]
+
+
+def drafts(desk):
+    return [text for (text,) in desk.sql("SELECT text FROM agent_messages WHERE status = 'draft'")]
+
+
+def test_in_draft_only_mode_nothing_is_sent_or_done(open_desk):
+    desk = open_desk(agent={"draft_only": True})
+    refund = call("issue_refund", order_number="ORD-1042", amount="10", reason="Riscado")
+    desk.claude.brain = script(refund, say("Sinto muito."))
+    run = desk.ask("oi")
+    assert (run["final_answer"], run["handoff"], desk.said(run)) == (None, True, [])
+    assert drafts(desk)[0].startswith("Sinto muito.")
+    assert (len(desk.items("/v1/approvals", status="pending")), desk.shop.writes) == (1, [])
+
+
+def test_draft_reply_is_for_staff_only(open_desk):
+    desk = open_desk()
+    desk.claude.brain = script(call("draft_reply", text="Dou 15% de desconto."), say("Olá!"))
+    assert desk.said(desk.ask("oi")) == ["Olá!"]
+    assert drafts(desk) == ["Dou 15% de desconto."]
+
+
+def test_a_paused_agent_leaves_customers_to_staff_until_it_resumes(open_desk):
+    desk = open_desk()
+    assert desk.json("POST", "/v1/agents/support/pause")["paused"]
+    run = desk.ask(RETURNS)
+    assert (run["stop_reason"], run["handoff"], desk.claude.requests) == ("paused", True, [])
+    desk.json("POST", "/v1/agents/support/resume")
+    assert desk.ask(RETURNS)["outcome"] == "answered"
+
+
+def test_only_listed_numbers_get_the_bot(open_desk):
+    desk = open_desk(agent={"only_numbers": ["+55 31 98555-0102"]}, model=False)
+    desk.deliver(text("hola", sender=MEXICAN), text("oi", sender=WITHOUT_NINTH_DIGIT))
+    wait_until(lambda: len([run for run in desk.items("/v1/runs") if run["ended_at"]]) == 2)
+    assert len(desk.meta.wait_for(1, to=WITHOUT_NINTH_DIGIT)) == len(desk.meta.sent) == 1
+    [other] = desk.items("/v1/runs", status="cancelled")
+    assert (other["stop_reason"], other["handoff"]) == ("not_listed", True)
+
+
+def test_escalation_topics_never_reach_the_model(open_desk):
+    emergency = {"examples": ["não consigo respirar"], "text": {"pt": "Ligue 192 agora."}}
+    desk = open_desk(agent={"always_escalate": TOPICS | {"emergency": emergency}})
+    run = desk.ask("socorro, NAO CONSIGO RESPIRAR!!")
+    assert run["final_answer"] == f"Ligue 192 agora. {TEXTS['handoff']['pt']}"
+    for threat in (
+        "Se não resolverem hoje, eu vou entrar com um processo contra vocês",
+        "I'm going to sue you",
+    ):
+        assert desk.ask(threat)["handoff"], threat
+    assert not desk.claude.requests
+    for ordinary in (RETURNS, "vou esperar vocês", "quanto tempo leva para processar o pagamento?"):
+        assert not desk.ask(ordinary)["handoff"], ordinary
+
+
+def test_each_agent_has_its_own_policy_and_tools(open_desk):
+    sales = {"policy": "Sell gently.", "tools": ["list_orders"], "collection": None}
+    desk = open_desk({"agents": {"sales": sales}})
+    desk.ask("oi", agent="sales"), desk.ask("oi")
+    of_sales, of_support = desk.claude.requests
+    assert of_sales.tools == ["list_orders", "handoff_to_human", "read_data"]
+    assert "Sell gently." in of_sales.system
+    assert "Sell gently." not in of_support.system
+    assert len(of_support.tools) == 8

@@ -1,0 +1,71 @@
+import pytest
+
+from balie_agent.runs.phrases import asks_for_person, small_talk
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Oi", "greeting"),
+        ("oiiii, bom dia! tudo bem?", "greeting"),
+        ("Goedemiddag", "greeting"),
+        ("hola buenas tardes", "greeting"),
+        ("Hi there 👋", "greeting"),
+        ("ok, muito obrigada!", "thanks"),
+        ("Dank je wel", "thanks"),
+        ("thank you so much", "thanks"),
+        ("👍", "acknowledgement"),
+        ("ok", "acknowledgement"),
+        ("oi, qual o prazo?", None),
+        ("ORD-1042", None),
+        ("vale presente", None),
+        ("返品できますか", None),
+    ],
+)
+def test_small_talk(text, kind):
+    assert small_talk(text) == kind
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "atendente",
+        "ATENDENTE por favor",
+        "Oi, quero falar com um atendente",
+        "Não, quero falar com uma pessoa",
+        "não consigo falar com alguém de vocês",
+        "me passa pra um humano",
+        "Falar com atendente",
+        "quiero hablar con una persona",
+        "agente",
+        "necesito un asesor",
+        "medewerker",
+        "Ik wil een medewerker spreken",
+        "kan ik met iemand praten?",
+        "human",
+        "Can I talk to a real person?",
+        "I want a human",
+        "this is useless. speak to someone please",
+    ],
+)
+def test_a_request_for_a_person(text):
+    assert asks_for_person(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "não quero falar com atendente",
+        "dá para trocar sem falar com um atendente?",
+        "o atendente disse que chegava hoje",
+        "outra pessoa pode receber o pedido?",
+        "posso transferir para outra pessoa?",
+        "¿puede recogerlo otra persona?",
+        "I don't want to talk to a human",
+        "Is it safe for human consumption?",
+        "I need the agent to start on boot",
+        "kan iemand anders het pakket ophalen?",
+    ],
+)
+def test_a_mention_of_a_person_is_no_request(text):
+    assert not asks_for_person(text)
