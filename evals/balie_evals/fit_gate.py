@@ -91,7 +91,7 @@ def _importance(trials: list[Trial]) -> Numbers:
     """Both kinds of question count equally in a set, and a larger set counts somewhat more."""
     sets = Counter(trial.set_name for trial in trials)
     kinds = Counter((trial.set_name, trial.example.answerable) for trial in trials)
-    importance = np.array(
+    importance: Numbers = np.array(
         [sets[t.set_name] ** 0.5 / kinds[t.set_name, t.example.answerable] for t in trials]
     )
     return importance / float(importance.sum())

@@ -16,7 +16,7 @@ def examples(chance, count, answerable, apart=2.0):
     return [
         Example(
             dict.fromkeys(default_gate().weights, 0.0)
-            | {"lead": 1 + 0.25 * chance.normal(apart * answerable), "rerank": chance.normal()},
+            | {"lead": 2 + 0.25 * chance.normal(apart * answerable), "rerank": chance.normal()},
             answerable,
         )
         for _ in range(count)

@@ -31,7 +31,7 @@ def build_graph(weights: Weights, config: dict[str, Any], pooling: Pooling) -> M
         hidden = graph.node("Tanh", [hidden])
         hidden = graph.exact_linear(hidden, "classifier.out_proj" if roberta else "classifier")
 
-    shape = [1, "tokens", config["hidden_size"]]
+    shape: list[int | str] = [1, "tokens", config["hidden_size"]]
     return helper.make_model(
         helper.make_graph(
             graph.nodes,

@@ -41,7 +41,8 @@ class Models:
         self, rows: NDArray[np.float32], vector: NDArray[np.float32]
     ) -> NDArray[np.float32]:
         """Cosines, rescaled so that unrelated texts get about 0 with any embedder."""
-        return (rows @ vector - self._unrelated_cosine) / (1 - self._unrelated_cosine)
+        floor = self._unrelated_cosine
+        return np.asarray((rows @ vector - floor) / (1 - floor), np.float32)
 
     def count_tokens(self, text: str) -> int:
         return self.embedder.tokenizer.count(text)

@@ -19,8 +19,9 @@ _DISTINCT = 0.6  # a rival that is more like the winner than this partly says th
 
 def gate_features(models: Models, query: Query, reading: Reading) -> dict[str, float]:
     """Translations are left out throughout: a page must not be its own rival."""
-    winner, *others = (c for c in reading.ranking if not c.translation)
-    rivals = [c for c in others if c.logit is not None and c.counterpart is not winner]
+    winner = reading.ranking[0]
+    others = [c for c in reading.ranking[1:] if not c.translation and c.counterpart is not winner]
+    rivals = [c for c in others if c.logit is not None]
     scores = sorted((c.first_score for c in (winner, *others)), reverse=True)
     background = (scores + [_EMPTY_RANK_SCORE] * _BACKGROUND.stop)[_BACKGROUND]
     matched = query.weights.keys() & winner.chunk.encoding.terms

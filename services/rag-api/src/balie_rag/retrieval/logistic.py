@@ -30,7 +30,7 @@ def fit_logistic(
         misfit = importance @ (np.logaddexp(0, logits) - labels * logits)
         return float(misfit + pull @ (weights - prior) ** 2 / 2)
 
-    weights = prior.copy()
+    weights: Numbers = prior.copy()
     for _ in range(100):  # Newton's method
         chance = 1 / (1 + np.exp(-np.clip(design @ weights, -30, 30)))
         slope = design.T @ (importance * (chance - labels)) + pull * (weights - prior)
@@ -46,7 +46,8 @@ def fit_logistic(
 
 def balanced(labels: Flags) -> Numbers:
     """Makes both kinds count equally, however many of each were labelled."""
-    return np.where(labels, 0.5 / labels.mean(), 0.5 / (1 - labels.mean()))
+    share = float(labels.mean())
+    return np.where(labels, 0.5 / share, 0.5 / (1 - share))
 
 
 def upper_bound(sample: Numbers, share: float, usual_spread: float) -> float:

@@ -12,7 +12,8 @@ from balie_rag.retrieval.spans import Words
 _FEWEST = 2
 _MOST = 8
 _IN_DOUBT = 0.16  # how far behind the leader a candidate can still win
-_LOGIT_WEIGHT = 0.04  # added to the first stage's score: alone, it is misled by long questions
+_LOGIT_WEIGHT = 0.05  # of the cross-encoder's score, which is added to the first stage's
+_SHORT_QUESTION = 24  # tokens; longer ones mislead the cross-encoder, so it counts for less
 _LOWEST_LOGIT = -12.0
 _COUNTERPART_LEEWAY = 2.0  # logits that the customer's language may lose by and still come first
 _BLANK = "Information."
@@ -31,10 +32,11 @@ async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> R
     contenders = _contenders(query, [c for c in candidates if not c.translation])
     passages = [candidate.passage(candidate.window) for candidate in contenders]
     logits = await models.rerank(question, passages)
+    weight = _LOGIT_WEIGHT * _SHORT_QUESTION / max(models.count_tokens(question), _SHORT_QUESTION)
     for candidate, logit in zip(contenders, logits, strict=True):
         candidate.logit = logit
         # Never negative, so those that were read stay ahead of those that were not.
-        candidate.bonus = _LOGIT_WEIGHT * max(logit - _LOWEST_LOGIT, 0)
+        candidate.bonus = weight * max(logit - _LOWEST_LOGIT, 0)
     for candidate, logit in zip(contenders, logits, strict=True):
         own = candidate.counterpart
         if own and own.logit is not None and own.logit >= logit - _COUNTERPART_LEEWAY:

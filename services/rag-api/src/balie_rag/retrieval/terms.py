@@ -16,7 +16,7 @@ from balie_kit.language import fold
 from balie_rag.retrieval.ports import TermStatistics
 from balie_rag.retrieval.stopwords import STOPWORDS
 
-TERMS_VERSION = 2  # raise it when the same text would give other terms or weights
+TERMS_VERSION = 3  # raise it when the same text would give other terms or weights
 
 _SATURATION = 1.2  # BM25's k1
 _LENGTH_EFFECT = 0.5  # BM25's b
@@ -26,7 +26,9 @@ _START_LETTERS = 5
 
 _WORD = re.compile(r"[^\W_]+")
 _PLURALS = (("oes", "ao"), ("aes", "ao"), ("ais", "al"), ("ies", "y"))
-_ENDING = re.compile(r"(?<=...)(?:ando|endo|ing|[ai]d[ao]s?|[aei]r|e[nd]|[aeoy]s?|(?<!s)s)$")
+_ENDING = re.compile(
+    r"(?<=...)(?:ando|endo|ing(?:en|s)?|[ai]d[ao]s?|[aei]r|e[nd]|[aeoy]s?|(?<!s)s)$"
+)
 
 
 def count_terms(text: str) -> dict[int, int]:
