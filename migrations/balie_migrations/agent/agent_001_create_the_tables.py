@@ -181,6 +181,9 @@ def upgrade() -> None:
             ["account", "state", "active_at"],
             unique=False,
         )
+        batch_op.create_index(
+            "ix_agent_conversations_recent", ["account", "active_at"], unique=False
+        )
 
     op.create_table(
         "agent_staff_sessions",
@@ -320,6 +323,13 @@ def upgrade() -> None:
             batch_op.f("ix_agent_messages_conversation_id_sent_at"),
             ["conversation_id", "sent_at"],
             unique=False,
+        )
+        batch_op.create_index(
+            "ix_agent_messages_drafts",
+            ["conversation_id"],
+            unique=False,
+            sqlite_where=sa.text("status = 'draft'"),
+            postgresql_where=sa.text("status = 'draft'"),
         )
         batch_op.create_index(
             batch_op.f("ix_agent_messages_external_id"),
