@@ -96,6 +96,15 @@ def media(type, media_id, mime_type, *, caption=None, filename=None, url=None, *
     return message(type, content, **options)
 
 
+def edit(original, body, **options):
+    new = {"type": "text", "text": {"body": body}}
+    return message("edit", {"original_message_id": original.id, "message": new}, **options)
+
+
+def revoke(original, **options):
+    return message("revoke", {"original_message_id": original.id}, **options)
+
+
 def status(message_id, state, *, to=BRAZILIAN, callback_data=None, error=131026, at=None):
     """A delivery status. A `failed` one carries `error`, and comes without a contact."""
     failed = state == "failed"

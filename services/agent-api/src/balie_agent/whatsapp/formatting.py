@@ -102,7 +102,8 @@ def _inline(node: SyntaxTreeNode, within: set[str]) -> str:
     text = "".join(_inline(child, within | {node.type}) for child in node.children)
     if node.type in ("link", "image"):
         url = str(node.attrs.get("href") or node.attrs.get("src") or "")
-        address = _parser().normalizeLinkText(url).removeprefix("mailto:").removeprefix("tel:")
+        address = _parser().normalizeLinkText(url).replace(" ", "%20")
+        address = address.removeprefix("mailto:").removeprefix("tel:")
         if not url.startswith(("https://", "http://", "mailto:", "tel:")) or text == address:
             return text
         return f"{text} ({address})" if text else address

@@ -18,7 +18,9 @@ _CALLBACK = re.compile(r"outbox:(part_[0-9a-f]+):([0-9]{1,9})")
 def compose(message: Message, account: Account, language: str) -> list[tuple[PartKind, str]]:
     if message.kind == "template":
         return [("template", message.text)]
-    text = message.text if message.author == "staff" else from_markdown(message.text)
+    # A draft that staff send unchanged still has its `sources`, and is still Markdown.
+    is_typed = message.author == "staff" and "sources" not in message.details
+    text = message.text if is_typed else from_markdown(message.text)
     if sources := message.details.get("sources"):
         text += "\n\n" + source_line(account.text("source", language), sources)
     parts: list[tuple[PartKind, str]] = [("text", each) for each in split(text, TEXT_LIMIT)]

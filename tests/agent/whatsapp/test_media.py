@@ -1,0 +1,161 @@
+"""Images, documents and voice notes."""
+
+import base64
+from contextlib import ExitStack
+
+import pytest
+
+from balie_agent.adapters.cloud_api import may_see_token
+from balie_agent.config.texts import TEXTS
+from tests.fakes.brains import fail
+from tests.fakes.openai import FakeOpenAI
+from tests.fakes.webhooks import media
+from tests.support.desk import RETURNS
+from tests.support.serving import serve
+from tests.support.whatsapp import Listener, Phone, until, watched_desk
+
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+OPUS = "audio/ogg; codecs=opus"
+
+
+@pytest.fixture(scope="module")
+def module_desk(tmp_path_factory, demo_rag):
+    whisper = FakeOpenAI(api_key="whisper-key")
+    with ExitStack() as stack:
+        environment = {
+            "BALIE_TRANSCRIPTION_BASE_URL": stack.enter_context(serve(whisper)) + "/v1",
+            "BALIE_TRANSCRIPTION_API_KEY": "whisper-key",
+            "BALIE_TRANSCRIPTION_USD_PER_MINUTE": "3",
+        }
+        desk = stack.enter_context(
+            watched_desk(
+                tmp_path_factory.mktemp("desk"),
+                demo_rag,
+                {"whatsapp": {"max_attachment_mb": 1}},
+                agent={"show_attachments_to_model": True},
+                environment=environment,
+            )
+        )
+        desk.whisper = whisper
+        yield desk
+
+
+def send(phone, type, content, mime_type, where=None, **options):
+    phone.post(
+        media, type, phone.desk.meta.add_media(content, mime_type, url=where), mime_type, **options
+    )
+    return phone.replies()
+
+
+def attachment(phone):
+    return phone.desk.get(f"{phone.path}/messages/{phone.messages()[0].id}/attachment")
+
+
+def spent(desk):
+    [(spent, held)] = desk.rows("SELECT sum(spent_usd), sum(held_usd) FROM agent_daily_spend")
+    assert not held
+    return (spent or 0) / 10**12
+
+
+@pytest.mark.parametrize(
+    ("type", "content", "mime_type"),
+    [("image", PNG, "image/png"), ("document", b"%PDF-1.4 fatura", "application/pdf")],
+)
+def test_staff_and_the_model_see_a_file_and_its_caption(desk, phone, type, content, mime_type):
+    assert len(send(phone, type, content, mime_type, caption="Oi", filename="a.bin")) == 1
+
+    assert attachment(phone).content == content
+    request = desk.claude.requests[0]
+    assert base64.b64encode(content).decode() in str(request.body) and request.text.endswith("Oi")
+
+
+def test_by_default_files_stay_with_staff_and_voice_notes_are_not_sent_anywhere(
+    own_desk, monkeypatch
+):
+    monkeypatch.delenv("BALIE_TRANSCRIPTION_BASE_URL", raising=False)
+    desk = own_desk()
+    writer, speaker = Phone(desk), Phone(desk)
+
+    assert "30 dias" in send(writer, "image", PNG, "image/png", caption=RETURNS)[0]
+    assert send(speaker, "audio", b"OggS", OPUS)[0].endswith(TEXTS["please_type"]["pt"])
+
+    assert base64.b64encode(PNG).decode() not in str(desk.claude.requests[0].body)
+    assert until(lambda: attachment(writer).content == PNG)
+    assert until(lambda: attachment(speaker).content == b"OggS")
+
+
+def test_a_voice_note_is_transcribed_answered_and_paid_for(desk, phone):
+    desk.whisper.transcript, before = RETURNS, spent(desk)
+
+    [reply] = send(phone, "audio", b"O" * 45_000, OPUS)
+
+    assert "30 dias" in reply and phone.messages()[0].text == RETURNS
+    assert desk.whisper.uploads[-1].filename == "voice.ogg"
+    assert 3 <= spent(desk) - before < 3.5
+
+
+def test_a_voice_note_that_the_cap_has_no_room_for_is_not_sent(desk, phone):
+    uploads = len(desk.whisper.uploads)
+
+    [reply] = send(phone, "audio", b"O" * 900_000, OPUS)
+
+    assert reply.endswith(TEXTS["please_type"]["pt"]) and len(desk.whisper.uploads) == uploads
+    assert "spend cap" in phone.messages()[0].details["error"]
+
+
+def test_transcription_is_tried_again_after_a_fault_but_not_after_a_refusal(desk):
+    answers = [fail(500), "Oi", fail(400)]
+    desk.whisper.transcript = lambda _upload: answers.pop(0)
+    lucky, unlucky = Phone(desk), Phone(desk)
+
+    assert send(lucky, "audio", b"OggS", OPUS)[0].endswith("Como posso ajudar?")
+    assert send(unlucky, "audio", b"OggS", OPUS)[0].endswith(TEXTS["please_type"]["pt"])
+    assert attachment(unlucky).content == b"OggS" and "error" not in lucky.messages()[0].details
+
+
+def test_a_file_that_cannot_be_fetched_yet_holds_no_reply_up_and_comes_later(desk, phone):
+    phone.post(media, "image", "31337", "image/png")
+    until(lambda: "error" in phone.messages()[0].details)
+    for seconds in (1, 2):
+        desk.skip(seconds=seconds)
+    assert phone.replies()[0].endswith(TEXTS["please_describe"]["pt"])
+
+    desk.meta.add_media(PNG, "image/png", id="31337")
+    desk.skip(seconds=31)
+
+    assert until(lambda: attachment(phone).content == PNG)
+
+
+def test_a_file_over_the_limit_is_not_kept(desk, phone):
+    send(phone, "document", bytes(2**20 + 1), "application/pdf")
+
+    assert phone.messages()[0].details["error"] == "The file is over the limit of 1 MB."
+    assert attachment(phone).status_code == 404
+
+
+def test_the_token_does_not_follow_a_file_to_another_server(desk, phone):
+    elsewhere = Listener()
+    with serve(elsewhere) as url:
+        send(phone, "image", PNG, "image/png", where=f"{url}/a", url=f"{url}/b")
+
+    assert not elsewhere.requests
+    assert "not on one of Meta's hosts" in phone.messages()[0].details["error"]
+
+
+@pytest.mark.parametrize(
+    ("url", "allowed"),
+    [
+        ("https://lookaside.fbsbx.com/whatsapp_business/attachments/?mid=1", True),
+        ("https://gateway.example/files/1", True),
+        ("http://lookaside.fbsbx.com/", False),
+        ("https://lookaside.fbsbx.com.example/", False),
+        ("https://notfbsbx.com/", False),
+        ("https://lookaside.fbsbx.com@other.example/", False),
+        ("https://gateway.example:8443/", False),
+        ("", False),
+    ],
+)
+def test_which_addresses_count_as_metas(url, allowed):
+    assert may_see_token(url, "https://gateway.example/v26.0") is allowed
