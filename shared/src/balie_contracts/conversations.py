@@ -79,6 +79,9 @@ class Message(ResponseModel):
     template: dict[str, Any] | None = None
     error: str | None = Field(None, description="Why it could not be delivered or fetched.")
     event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
+    edited_at: datetime | None = None
+    forwarded: bool = False
+    resent: bool = Field(False, description="Sent twice, as the first try was never confirmed.")
     attachment: Attachment | None = None
     run_id: str | None = Field(description="The run that read or wrote it.")
     sent_at: datetime
@@ -130,7 +133,6 @@ class Workload(ResponseModel):
 
     waiting: int
     latest_waiting_since: datetime | None
-    mine: int = Field(description="Conversations that the caller has taken over.")
-    drafts: int = Field(description="Conversations with a draft to send.")
+    replies_owed: int = Field(description="The caller's, in which the customer spoke last.")
     approvals: int
     unknown_effects: int

@@ -3,14 +3,18 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from balie_agent.schema.base import Base
-from balie_agent.schema.conversations import Message
+from balie_agent.schema.base import Base, only_where
+from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.runs import Run
 from balie_contracts.staff import StaffRole
 from balie_kit.columns import SafeText, SerialId
+
+# The inbox asks for these every few seconds.
+Index("ix_agent_messages_drafts", Message.conversation_id, **only_where("status = 'draft'"))
+Index("ix_agent_conversations_recent", Conversation.account, Conversation.active_at)
 
 
 class Member(Base):

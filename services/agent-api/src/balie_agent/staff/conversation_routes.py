@@ -35,6 +35,13 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
     async def get_workload(caller: StaffCaller) -> wire.Workload:
         return await inbox.workload(caller)
 
+    @router.get("/run-inputs", summary="List the customers' messages that some runs read")
+    async def list_run_inputs(
+        caller: StaffCaller,
+        run_id: Annotated[list[str], Query(max_length=200, description="May be repeated.")],
+    ) -> Page[wire.Message]:
+        return Page(items=await inbox.read_by(caller, run_id))
+
     @router.get("/conversations", summary="List or search conversations")
     async def list_conversations(
         caller: StaffCaller,
@@ -96,7 +103,7 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
     async def take_over(
         caller: StaffCaller, id: str, options: wire.TakeOver | None = None
     ) -> wire.Conversation:
-        """The bot sends and does nothing more. 409 names the colleague who has it."""
+        """The bot sends and does nothing more. 409 names who has it, unless `force` is set."""
         await handling.take_over(caller, id, force=bool(options and options.force))
         return await inbox.conversation(caller, id)
 

@@ -5,18 +5,18 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
 from balie_agent.conversations.repository import add_message, lock_conversation
-from balie_agent.handoffs.service import Handoffs
+from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
+from balie_agent.outbox.window import window_is_open
 from balie_agent.runs.intake import Intake
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Run
-from balie_agent.staff.window import is_closed
 from balie_contracts.conversations import StaffEvent
 from balie_kit.database import Database
 from balie_kit.errors import Conflict
 from balie_kit.keys import Caller
 
 _SAID = ("queued", "sent", "delivered", "read")
-_NEEDS_NO_ANSWER = ("reaction", "sticker", "revoked", "system")
+_NEEDS_NO_ANSWER = ("reaction", "sticker", "revoked", "system", "opt_out", "opt_in")
 _EVENT_TEXTS: dict[StaffEvent, str] = {
     "taken_over": "{by} took over.",
     "handed_back": "{by} handed it back to the bot.",
@@ -54,8 +54,9 @@ class Handling:
             require_free(conversation, caller)
             if conversation.state == "bot":
                 return
+            await _drop_drafts(session, conversation)  # so a draft-only agent writes a new one
             unanswered = await _unanswered(session, conversation)
-            if unanswered and is_closed(conversation):
+            if unanswered and not window_is_open(conversation):
                 raise Conflict(
                     "The customer's last message has no answer, and the bot cannot reply now that"
                     " the 24-hour window has closed. Send a template, or resolve the conversation."
@@ -71,22 +72,34 @@ class Handling:
                 select(exists().where(_asked_in(conversation), Message.id > last_seen))
             ):
                 raise Conflict("The customer has just written again. Read that first.")
-            drafts = update(Message).filter_by(conversation_id=id, status="draft")
-            dropped = await session.scalars(drafts.values(status="cancelled").returning(Message.id))
-            if dropped.all() or conversation.state != "bot":
+            if await _drop_drafts(session, conversation) or conversation.state != "bot":
                 _record(session, conversation, "resolved", caller.name)
                 self._handoffs.hand_back(conversation)
+
+    async def leave_queue_if_drafts_are_done(
+        self, session: AsyncSession, conversation: Conversation
+    ) -> None:
+        """A draft-only agent's conversation waits for its drafts alone, unless it handed off."""
+        if (conversation.state, conversation.handoff_reason) != ("waiting", DRAFT_WAITING):
+            return
+        left = exists().where(Message.conversation_id == conversation.id, Message.status == "draft")
+        if not await session.scalar(select(left)):
+            returned_at = conversation.returned_at
+            self._handoffs.hand_back(conversation)
+            conversation.returned_at = returned_at  # no colleague has dealt with anything
 
     async def release_idle(self, session: AsyncSession, conversation: Conversation) -> None:
         """Back to the bot, or into the queue if the customer is owed what the bot cannot give."""
         held_by = conversation.assignee or "Someone"
         unanswered = await _unanswered(session, conversation)
-        if (unanswered and is_closed(conversation)) or await _never_helped(session, conversation):
+        if (unanswered and not window_is_open(conversation)) or await _never_helped(
+            session, conversation
+        ):
             reason = conversation.handoff_reason or "Their last message has no answer."
             noticed_at = conversation.noticed_at
             _record(session, conversation, "queued_again", held_by)
             await self._give_to_bot(
-                session, conversation, [] if is_closed(conversation) else unanswered
+                session, conversation, unanswered if window_is_open(conversation) else []
             )
             self._handoffs.request(session, conversation, reason)
             conversation.noticed_at = noticed_at
@@ -100,20 +113,29 @@ class Handling:
         self._handoffs.hand_back(conversation)
         customer = await session.get_one(Customer, conversation.customer_id)
         for message in unanswered:
-            await self._intake.add_to_burst(session, conversation, customer, message)
+            stopped = await session.get(Run, message.run_id) if message.run_id else None
+            if stopped and stopped.principal != "customer":  # it keeps the rights of its key
+                whose = {"principal": stopped.principal, "owner": stopped.owner}
+                self._intake.start_run(session, conversation, customer, message, **whose)
+            else:
+                await self._intake.add_to_burst(session, conversation, customer, message)
 
 
 def require_free(conversation: Conversation, caller: Caller) -> None:
     if conversation.state == "human" and conversation.assignee != caller.name:
-        raise HeldByColleague(
-            f"{conversation.assignee} has this conversation. Take it over with `force` first."
-        )
+        raise HeldByColleague(f"{conversation.assignee} has this conversation. Take it over first.")
 
 
 def _record(session: AsyncSession, conversation: Conversation, event: StaffEvent, by: str) -> None:
     text = _EVENT_TEXTS[event].format(by=by)
     columns = {"kind": "event", "author_name": by, "details": {"event": event}}
     add_message(session, conversation, "system", "note", text, **columns)
+
+
+async def _drop_drafts(session: AsyncSession, conversation: Conversation) -> bool:
+    drafts = update(Message).filter_by(conversation_id=conversation.id, status="draft")
+    dropped = await session.scalars(drafts.values(status="cancelled").returning(Message.id))
+    return bool(dropped.all())
 
 
 def _asked_in(conversation: Conversation) -> ColumnElement[bool]:
@@ -143,7 +165,7 @@ async def _unanswered(session: AsyncSession, conversation: Conversation) -> list
         or_(
             Message.run_id.is_(None),
             exists().where(Run.id == Message.run_id, Run.stop_reason == "taken_over"),
-            replies.where(reply.status == "cancelled"),
+            replies.where(reply.status.in_(["cancelled", "failed"])),
         ),
         ~replies.where(reply.status.in_(_SAID)),
     )

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, and_, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased, undefer
 
+from balie_agent.outbox.window import window_closes_at, window_is_open
 from balie_agent.schema.conversations import Attachment, Channel, Conversation, Customer, Message
 from balie_agent.schema.effects import Effect
 from balie_agent.staff.searching import matching
-from balie_agent.staff.window import window_of
 from balie_contracts import conversations as wire
 from balie_contracts.base import Page
 from balie_kit.database import Database
@@ -22,7 +22,7 @@ from balie_kit.keys import Caller
 Order = Literal["recent", "longest_waiting"]
 
 _STAFF_ONLY = ("note", "draft", "cancelled")
-_HAS_DRAFT = exists().where(Message.conversation_id == Conversation.id, Message.status == "draft")
+_HAS_DRAFT = Conversation.id.in_(select(Message.conversation_id).filter_by(status="draft"))
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -98,6 +98,17 @@ class Inbox:
         last = items[limit - 1]
         return Page(items=items[:limit], next_cursor=_cursor(last.sent_at, last.id))
 
+    async def read_by(self, caller: Caller, run_ids: list[str]) -> list[wire.Message]:
+        query = (
+            select(Message)
+            .join(Conversation)
+            .where(Conversation.account == caller.account, Message.run_id.in_(run_ids))
+            .where(Message.author == "customer")
+            .order_by(Message.sent_at, Message.id)
+        )
+        async with self._database.read() as session:
+            return [describe_message(message) for message in await session.scalars(query)]
+
     async def attachment(self, caller: Caller, id: str, message_id: int) -> Attachment:
         query = (
             select(Attachment)
@@ -118,16 +129,13 @@ class Inbox:
             return counted.scalar_subquery()
 
         waiting = Conversation.state == "waiting"
-        drafted = select(Message.conversation_id).where(Message.status == "draft")
+        mine = and_(Conversation.state == "human", Conversation.assignee == caller.name)
         figures = {
             "waiting": count(Conversation, waiting),
             "latest_waiting_since": select(func.max(Conversation.waiting_since))
             .where(Conversation.account == caller.account, waiting)
             .scalar_subquery(),
-            "mine": count(
-                Conversation, Conversation.state == "human", Conversation.assignee == caller.name
-            ),
-            "drafts": count(Conversation, Conversation.id.in_(drafted)),
+            "replies_owed": count(Conversation, mine, _latest("author") == "customer"),
             "approvals": count(Effect, Effect.status == "waiting"),
             "unknown_effects": count(Effect, Effect.status == "unknown"),
         }
@@ -137,9 +145,10 @@ class Inbox:
 
 
 def describe_message(message: Message, attachment: Attachment | None = None) -> wire.Message:
-    shown = ("quoted", "sources", "template", "error", "event")
+    shown = ("quoted", "sources", "template", "error", "event", "edited_at", "forwarded", "resent")
     details = {key: message.details[key] for key in shown if message.details.get(key)}
-    return wire.Message.model_validate(vars(message) | details | {"attachment": attachment})
+    columns = {column.key: getattr(message, column.key) for column in Message.__table__.columns}
+    return wire.Message.model_validate(columns | details | {"attachment": attachment})
 
 
 def _with_customer(caller: Caller) -> Select[Conversation, Customer, bool]:
@@ -157,7 +166,7 @@ async def _describe(
             vars(conversation)
             | {
                 "customer": customer,
-                "window": window_of(conversation),
+                "window": _window(conversation),
                 "last_message": previews.get(conversation.id),
                 "has_draft": has_draft and caller.role != "service",
             }
@@ -166,17 +175,27 @@ async def _describe(
     ]
 
 
-async def _previews(session: AsyncSession, ids: list[str]) -> dict[str, wire.Preview]:
+def _window(conversation: Conversation) -> wire.Window | None:
+    if conversation.channel != "whatsapp":
+        return None
+    return wire.Window(open=window_is_open(conversation), closes_at=window_closes_at(conversation))
+
+
+def _latest(column: str) -> Any:
+    """That column of the last thing said in the conversation of the enclosing query."""
     said = aliased(Message)
-    latest = (
-        select(said.id)
+    return (
+        select(getattr(said, column))
         .where(said.conversation_id == Conversation.id, said.status.not_in(_STAFF_ONLY))
-        .where(said.author != "system")  # "a person will help you" says nothing about the case
+        .where(said.author != "system", said.kind != "reaction")  # these say nothing of the case
         .order_by(said.sent_at.desc(), said.id.desc())
         .limit(1)
         .scalar_subquery()
     )
-    wanted = select(latest).select_from(Conversation).where(Conversation.id.in_(ids))
+
+
+async def _previews(session: AsyncSession, ids: list[str]) -> dict[str, wire.Preview]:
+    wanted = select(_latest("id")).select_from(Conversation).where(Conversation.id.in_(ids))
     return {
         message.conversation_id: wire.Preview.model_validate(
             vars(message) | {"text": message.text[:200]}

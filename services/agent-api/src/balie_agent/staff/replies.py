@@ -10,9 +10,9 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.outbox.service import Outbox
+from balie_agent.outbox.window import window_is_open
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.staff.handling import Handling, require_free
-from balie_agent.staff.window import is_closed
 from balie_contracts.conversations import Reply
 from balie_kit import clock
 from balie_kit.database import Database
@@ -97,6 +97,7 @@ class Replies:
                 details=details,
             )
             draft.status, draft.details = "cancelled", draft.details | {"sent_as": sent.id}
+            await self._handling.leave_queue_if_drafts_are_done(session, conversation)
             return sent
 
     async def discard_draft(self, caller: Caller, id: str, draft_id: int) -> None:
@@ -107,6 +108,7 @@ class Replies:
             if "sent_as" in draft.details:
                 raise Conflict("This draft was already sent.")
             draft.status = "cancelled"
+            await self._handling.leave_queue_if_drafts_are_done(session, conversation)
 
 
 def _fingerprint(caller: Caller, body: dict[str, Any], key: str | None) -> dict[str, Any]:
@@ -137,7 +139,7 @@ async def _require_reachable(
         raise Conflict("This customer has asked not to be sent messages.")
     if by_template and conversation.channel != "whatsapp":
         raise Invalid("Templates are for WhatsApp. Send `text` instead.")
-    if not by_template and is_closed(conversation):
+    if not by_template and not window_is_open(conversation):
         raise WindowClosed(
             "The customer last wrote over 24 hours ago, so WhatsApp takes only a template."
         )

@@ -1,5 +1,12 @@
 """Builds the staff's API and pages."""
 
+from balie_agent.console.knowledge import Knowledge
+from balie_agent.console.knowledge_routes import knowledge_router
+from balie_agent.console.routes import console_router
+from balie_agent.reports.gaps import Gaps
+from balie_agent.reports.golden import GoldenSet
+from balie_agent.reports.overview import Overviews
+from balie_agent.reports.routes import reports_router
 from balie_agent.staff.conversation_routes import conversations_router
 from balie_agent.staff.handling import Handling
 from balie_agent.staff.inbox import Inbox
@@ -19,11 +26,18 @@ def build_console(core: Core) -> Part:
     timers = HandoffTimers(database, config, core.outbox, handling)
     sessions = Sessions(database)
     cookies = CookieSessions(sessions)
+    knowledge = Knowledge(config, core.rag.send)
+    gaps = Gaps(database, config, core.rag.embed, knowledge.store)
     return Part(
         routers=[
             conversations_router(Inbox(database), handling, replies),
             session_router(config, sessions, cookies),
             team_router(config, Team(database, core.settings.public_url)),
+            reports_router(
+                database, Overviews(database, config), gaps, GoldenSet(database, config)
+            ),
+            knowledge_router(knowledge),
+            console_router(),
         ],
         chores=[
             Chore("alert_unattended", timers.seconds, timers.alert_unattended),

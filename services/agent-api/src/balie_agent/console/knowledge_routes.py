@@ -1,0 +1,109 @@
+"""The documents that the account's agents search, for staff who have no key to the RAG API."""
+
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+
+from balie_agent.console.knowledge import Knowledge
+from balie_contracts import documents as wire
+from balie_contracts.base import Page
+from balie_contracts.rag import SearchRequest, SearchResponse
+from balie_kit.errors import NotFound
+from balie_kit.web.auth import StaffCaller
+
+# In the query, because a browser would resolve an id such as `a/../b` in the path.
+Id = Annotated[wire.DocumentId, Query(description="The document's id.")]
+Limit = Annotated[int, Query(ge=1, le=200)]
+Short = Annotated[str | None, Query(max_length=1000)]
+
+_FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
+_UPLOAD = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILE}}}}
+
+
+def knowledge_router(knowledge: Knowledge) -> APIRouter:
+    router = APIRouter(prefix="/v1/knowledge", tags=["knowledge"])
+    call = knowledge.call
+
+    async def page(caller: StaffCaller, collection: str, of: str, **params: Any) -> Any:
+        return await call(caller.account, "GET", collection, of, params=params)
+
+    @router.get("", summary="List the collections that agents search")
+    async def list_collections(caller: StaffCaller) -> Page[wire.CollectionInfo]:
+        """One that holds nothing yet is left out; the first upload makes it."""
+        found = []
+        for name in knowledge.collections(caller.account):
+            with suppress(NotFound):
+                found.append(await call(caller.account, "GET", name))
+        return Page[wire.CollectionInfo](items=found)
+
+    @router.get("/{collection}/documents", summary="List documents, by id")
+    async def list_documents(
+        caller: StaffCaller,
+        collection: str,
+        q: Short = None,
+        cursor: Short = None,
+        limit: Limit = 50,
+    ) -> Page[wire.DocumentInfo]:
+        found = await page(caller, collection, "documents", q=q, cursor=cursor, limit=limit)
+        return Page[wire.DocumentInfo].model_validate(found)
+
+    @router.get("/{collection}/document", summary="Read a document")
+    async def get_document(caller: StaffCaller, collection: str, id: Id) -> wire.DocumentDetail:
+        found = await call(caller.account, "GET", collection, "documents", id)
+        return wire.DocumentDetail.model_validate(found)
+
+    @router.put("/{collection}/document", summary="Store a document, or replace it")
+    async def put_document(
+        caller: StaffCaller, collection: str, id: Id, document: wire.DocumentRequest
+    ) -> wire.StoredDocument:
+        stored = await knowledge.store(caller.account, collection, id, document)
+        return wire.StoredDocument.model_validate(stored)
+
+    @router.delete("/{collection}/document", status_code=204, summary="Delete a document")
+    async def delete_document(caller: StaffCaller, collection: str, id: Id) -> None:
+        await call(caller.account, "DELETE", collection, "documents", id)
+
+    @router.get("/{collection}/chunks", summary="List a document's chunks")
+    async def list_chunks(
+        caller: StaffCaller, collection: str, id: Id, cursor: Short = None, limit: Limit = 50
+    ) -> Page[wire.ChunkInfo]:
+        found = await page(caller, collection, "chunks", document_id=id, cursor=cursor, limit=limit)
+        return Page[wire.ChunkInfo].model_validate(found)
+
+    @router.post(
+        "/{collection}/files", status_code=202, summary="Upload a file", openapi_extra=_UPLOAD
+    )
+    async def upload_file(caller: StaffCaller, collection: str, request: Request) -> wire.JobInfo:
+        """Takes the form of the RAG API's own upload, and streams it there."""
+        passed = ("content-type", "content-length")
+        headers = {name: value for name, value in request.headers.raw if name.decode() in passed}
+        job = await call(
+            caller.account, "POST", collection, "files", content=request.stream(), headers=headers
+        )
+        return wire.JobInfo.model_validate(job)
+
+    @router.post("/{collection}/urls", status_code=202, summary="Add a web page")
+    async def add_url(caller: StaffCaller, collection: str, body: wire.UrlRequest) -> wire.JobInfo:
+        job = await call(caller.account, "POST", collection, "urls", json=body.model_dump())
+        return wire.JobInfo.model_validate(job)
+
+    @router.get("/{collection}/jobs", summary="List uploads and their progress, newest first")
+    async def list_jobs(
+        caller: StaffCaller,
+        collection: str,
+        status: wire.JobStatus | None = None,
+        cursor: Short = None,
+        limit: Limit = 50,
+    ) -> Page[wire.JobInfo]:
+        found = await page(caller, collection, "jobs", status=status, cursor=cursor, limit=limit)
+        return Page[wire.JobInfo].model_validate(found)
+
+    @router.post("/{collection}/search", summary="Try a search")
+    async def search_collection(
+        caller: StaffCaller, collection: str, body: SearchRequest
+    ) -> SearchResponse:
+        found = await call(caller.account, "POST", collection, "search", json=body.model_dump())
+        return SearchResponse.model_validate(found)
+
+    return router

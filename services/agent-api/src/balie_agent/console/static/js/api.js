@@ -1,0 +1,75 @@
+// Calls the agent API with the session cookie.
+
+import { fromServer, t } from "./i18n.js";
+
+/** The signed-in session, as `GET /v1/session` gives it. */
+export const session = {};
+/** Tells the frame of `signed-out`, `online`, `offline` and `changed`. */
+export const events = new EventTarget();
+
+const tell = (name) => events.dispatchEvent(new Event(name));
+const READ_TIMEOUT = 90_000;
+
+export class ApiError extends Error {
+  constructor(status, problem) {
+    const fallback = status ? t("The server answered with error {status}.", { status }) : t("Balie cannot be reached. Check your connection.");
+    super(problem?.detail ? fromServer(problem.detail) : fallback);
+    this.status = status;
+    this.type = problem?.type;
+  }
+}
+
+/** A template tag that escapes each value: path`/v1/runs/${id}`. */
+export function path(parts, ...values) {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+export function withQuery(url, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== "");
+  return given.length ? `${url}?${new URLSearchParams(given)}` : url;
+}
+
+export const get = (url, query) => send("GET", withQuery(url, query));
+export const post = (url, body, headers) => send("POST", url, body, headers);
+
+export async function send(method, url, body, headers = {}) {
+  let response;
+  try {
+    response = await fetch(url, {
+      method,
+      cache: "no-store",
+      signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT) : null,
+      headers: { "Content-Type": "application/json", "X-CSRF-Token": session.csrf_token ?? "", ...headers },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+  } catch {
+    tell("offline");
+    throw new ApiError(0);
+  }
+  tell("online");
+  const answer = response.status === 204 ? null : await response.json().catch(() => undefined);
+  if (method !== "GET" && response.ok) tell("changed");
+  return checked(response.status, answer);
+}
+
+function checked(status, answer) {
+  if (status === 401 && session.member) tell("signed-out");
+  if (status < 200 || status >= 300 || answer === undefined) throw new ApiError(status, answer);
+  return answer;
+}
+
+/** `fetch` cannot report how much of an upload has gone. */
+export async function upload(url, file, onProgress) {
+  const request = new XMLHttpRequest();
+  const form = new FormData();
+  form.append("file", file);
+  request.open("POST", url);
+  request.responseType = "json";
+  request.setRequestHeader("X-CSRF-Token", session.csrf_token);
+  request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(form);
+  });
+  return checked(request.status, request.response);
+}

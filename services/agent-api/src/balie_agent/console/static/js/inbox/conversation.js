@@ -1,0 +1,154 @@
+// One conversation: who has it, what was said, and what is known about the customer.
+
+import { get, path, post, send, session } from "../api.js";
+import { draw, fill, h } from "../dom.js";
+import { customerName, dateTime, phone, relative } from "../format.js";
+import { fromServer, locale, t } from "../i18n.js";
+import { icon } from "../icons.js";
+import { markGolden } from "../knowledge/golden.js";
+import { EFFECT_STATUSES, actionName, badgeFrom } from "../labels.js";
+import { live, loadPages } from "../live.js";
+import { bubble, showMessages } from "../messages.js";
+import { ask, avatar, badge, button, dialog, empty, facts, iconButton, notice, toast } from "../ui.js";
+import { composer } from "./composer.js";
+
+export function stateBadge({ state, assignee }) {
+  if (state === "waiting") return badge(t("Waiting"), "warn");
+  if (state === "bot") return badge(t("With the bot"), "neutral", "bot");
+  return badge(assignee === session.member.name ? t("With you") : t("With {name}", { name: assignee }), "info");
+}
+
+export function conversationView(id, signal, onChange) {
+  const url = path`/v1/conversations/${id}`;
+  const [header, context, problem] = [h("header.chat-header"), h("div.chat-context"), h("div.chat-context")];
+  const details = h("aside.details", { "aria-label": t("Customer") });
+  const list = h("div.messages", { role: "log", "aria-label": t("Messages") });
+  const earlier = h("div.more", { hidden: true }, button(t("Show earlier messages"), () => (pages += 1) && refresh()));
+  const scroller = h("div.scroller", { tabindex: 0 }, earlier, list);
+  const writer = composer(id, signal, (action) => change(action).then(() => (scroller.scrollTop = scroller.scrollHeight)));
+  const element = h("div.conversation", h("div.chat", header, context, scroller, problem, writer), details);
+  let pages = 1;
+  let shown;
+
+  const refresh = live({
+    signal,
+    seconds: 2.5,
+    load: () => Promise.all([
+      get(url),
+      loadPages((cursor) => get(`${url}/messages`, { cursor }), pages),
+      get("/v1/effects", { conversation_id: id, limit: 10 }),
+      get("/v1/golden", { conversation_id: id, limit: 200 }),
+    ]),
+    show([conversation, messages, effects, marks]) {
+      shown = { conversation, effects: effects.items, lastSeen: Math.max(0, ...messages.items.map((message) => message.id)) };
+      const { last_message, active_at, ...steady } = conversation;
+      fill(problem);
+      draw(header, steady, heading);
+      draw(context, [steady, effects.items], situation);
+      draw(details, [steady, effects.items], customerDetails);
+      writer.update(conversation);
+      earlier.hidden = !messages.hasMore;
+      const marked = new Map(marks.items.map((mark) => [mark.message_id, mark]));
+      showMessages(scroller, list, messages.items.map((message) => ({ ...message, mark: marked.get(message.id) })), render);
+    },
+    onError(error) {
+      if (error.status === 404) fill(element, empty("search", t("This conversation does not exist"), t("It may have been erased."), h("a.button", { href: "#/inbox" }, t("Inbox"))));
+      else if (error.status) fill(problem, notice("bad", "alert", error.message));
+    },
+  });
+
+  /** Shows the result whether or not it worked: a refusal means that something else changed. */
+  async function change(action) {
+    try {
+      await action();
+    } finally {
+      onChange();
+      await refresh();
+    }
+  }
+
+  const act = (name, body, done) => change(() => post(`${url}/${name}`, body).then(() => done && toast(done)));
+
+  function takeFrom(name) {
+    const content = h("p", t("{name} has this conversation, and may be writing a reply.", { name }));
+    ask({ title: t("Take over from {name}?", { name }), content, confirm: t("Take over") }, () => act("take-over", { force: true }));
+  }
+
+  function heading(conversation) {
+    const { state, assignee, customer } = conversation;
+    const name = customerName(customer);
+    const isColleagues = state === "human" && assignee !== session.member.name;
+    const showDetails = () => dialog(name, h("div.stack", customerDetails([shown.conversation, shown.effects])));
+    const resolve = () => act("resolve", { last_seen_message_id: shown.lastSeen }, t("Resolved. The bot answers their next message."));
+    const handBack = () => act("hand-back", undefined, t("Handed back to the bot"));
+    return [
+      h("a.button.quiet.square.back", { href: "#/inbox", "aria-label": t("Back to the list") }, icon("back")),
+      h("button.who", { type: "button", onclick: showDetails, title: t("Customer") },
+        avatar(name),
+        h("div", h("h2.clipped", name), h("div.row", stateBadge(conversation), windowLeft(conversation))),
+      ),
+      h("div.row.chat-actions",
+        state !== "bot" && !isColleagues && [
+          button(t("Hand back"), handBack, { symbol: "bot", title: t("The bot carries on, and answers what is still unanswered") }),
+          button(t("Resolve"), resolve, { symbol: "check", look: state === "human" ? "primary" : "plain", title: t("It is dealt with; nothing is sent") }),
+        ],
+        state !== "human" && button(t("Take over"), () => act("take-over"), { look: "primary" }),
+        isColleagues && button(t("Take over"), () => takeFrom(assignee)),
+      ),
+    ];
+  }
+
+  function render(message) {
+    const draft = `${url}/drafts/${message.id}`;
+    const actions = message.status === "draft" && [
+      button(t("Send draft"), () => change(() => post(`${draft}/send`)), { look: "primary" }),
+      button(t("Edit"), () => writer.edit(message)),
+      button(t("Discard"), () => change(() => send("DELETE", draft)), { look: "quiet" }),
+    ];
+    const isQuestion = message.author === "customer" && message.text;
+    const star = () => markGolden(message, shown.conversation.agent, refresh);
+    const tools = isQuestion
+      ? iconButton("star", t("Mark for the golden set"), star, { "aria-pressed": String(Boolean(message.mark)) })
+      : message.author !== "customer" && message.run_id && h("a", { href: `#/runs/${message.run_id}` }, t("Why?"));
+    return bubble(id, message, { tools, actions });
+  }
+
+  return element;
+}
+
+function windowLeft({ window }) {
+  if (!window) return null;
+  if (!window.open) return badge(t("Window closed"), "bad", "clock");
+  return h("span.window", { title: t("WhatsApp takes free text for 24 hours after the customer writes") }, icon("clock"), relative(window.closes_at, "left"));
+}
+
+function situation([{ handoff_reason: reason }, effects]) {
+  const open = effects.filter((effect) => ["waiting", "unknown"].includes(effect.status));
+  return [
+    reason && notice("plain", "message", fromServer(reason)),
+    open.map((effect) => notice("warn", "approvals", EFFECT_STATUSES[effect.status][0], ": ", h("a", { href: "#/approvals" }, actionName(effect)))),
+  ];
+}
+
+function customerDetails([conversation, effects]) {
+  const { customer, window } = conversation;
+  return [
+    h("h3", t("Customer")),
+    facts([
+      [t("Phone"), customer.phone && phone(customer.phone)],
+      [t("E-mail"), customer.email],
+      [t("Your id for them"), customer.external_id],
+      [t("Language"), new Intl.DisplayNames(locale, { type: "language" }).of(conversation.language)],
+      [t("Channel"), conversation.channel === "whatsapp" ? "WhatsApp" : "API"],
+      [t("Agent"), conversation.agent],
+      [t("Window closes"), window?.open && dateTime(window.closes_at)],
+      [t("Opted out"), customer.opted_out_at && dateTime(customer.opted_out_at)],
+      [t("First message"), dateTime(conversation.created_at)],
+    ]),
+    effects.length > 0 && [
+      h("h3", t("Actions")),
+      effects.map((effect) => h("div.effect", h("span.sentence", actionName(effect)), h("div.row", badgeFrom(EFFECT_STATUSES, effect.status), relative(effect.created_at)))),
+    ],
+    h("a", { href: `#/runs?conversation_id=${conversation.id}` }, t("See its runs")),
+  ];
+}

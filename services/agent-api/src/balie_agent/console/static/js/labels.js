@@ -1,0 +1,94 @@
+// The API's codes, in words. A code that is not listed is shown as it is.
+
+import { number } from "./format.js";
+import { t } from "./i18n.js";
+import { badge } from "./ui.js";
+
+export const RUN_STATUSES = {
+  pending: [t("Queued"), "neutral"],
+  running: [t("Running"), "info"],
+  completed: [t("Completed"), "good"],
+  failed: [t("Failed"), "bad"],
+  cancelled: [t("Cancelled"), "neutral"],
+};
+
+const OUTCOMES = {
+  answered: [t("Answered"), "good"],
+  quoted: [t("Quoted a page"), "good"],
+  asked: [t("Asked back"), "info"],
+  small_talk: [t("Small talk"), "neutral"],
+  declined: [t("Off topic"), "neutral"],
+  handed_off: [t("Handed off"), "warn"],
+};
+
+export const FAILURES = {
+  max_turns_exceeded: t("Too many turns"),
+  budget_exceeded: t("Token budget used up"),
+  deadline_exceeded: t("Took too long"),
+  model_refusal: t("The model refused"),
+  context_exceeded: t("Too long for the model"),
+  unusable_response: t("Unusable response"),
+  too_many_recoveries: t("Interrupted too often"),
+  internal_error: t("Internal error"),
+  unknown_stop_reason: t("The model stopped unexpectedly"),
+};
+
+const REASONS = {
+  ...FAILURES,
+  cancelled: t("Cancelled"),
+  taken_over: t("A person took over"),
+  paused: t("The agent was paused"),
+  not_listed: t("Number not listed"),
+  withdrawn: t("The message was withdrawn"),
+  model_unavailable: t("The model was unavailable"),
+  judge_unavailable: t("The judge was unavailable"),
+  spend_cap_reached: t("The spend cap was reached"),
+  uncited: t("The reply cited nothing"),
+};
+
+export const EFFECT_STATUSES = {
+  waiting: [t("Awaiting approval"), "warn"],
+  approved: [t("Approved"), "info"],
+  sending: [t("Being carried out"), "info"],
+  unknown: [t("Outcome unknown"), "bad"],
+  done: [t("Done"), "good"],
+  refused: [t("Not carried out"), "bad"],
+  rejected: [t("Rejected"), "neutral"],
+  expired: [t("Expired"), "neutral"],
+};
+
+export const ROLES = { support: t("Support"), admin: t("Admin") };
+
+const MESSAGE_KINDS = {
+  image: t("Photo"),
+  audio: t("Voice note"),
+  video: t("Video"),
+  document: t("Document"),
+  sticker: t("Sticker"),
+  location: t("Location"),
+  contacts: t("Contact card"),
+  contact_shared: t("Shared their contact"),
+  request_contact: t("Asks for their contact"),
+  reaction: t("Reaction"),
+  order: t("Order"),
+  template: t("Template"),
+  revoked: t("Deleted by the customer"),
+  opt_out: t("Opted out"),
+  opt_in: t("Opted in again"),
+  unsupported: t("Unsupported message"),
+};
+
+export const reasonName = (code) => REASONS[code] ?? code;
+export const kindName = (kind) => MESSAGE_KINDS[kind];
+export const badgeFrom = (table, code) => badge(...(table[code] ?? [code]));
+
+/** An action's own label is in the customer's language, which staff may not read. */
+export function actionName({ operation, label, arguments: given, context }) {
+  const currency = context.order?.currency;
+  if (operation !== "issue_refund" || !/^[A-Z]{3}$/.test(currency) || !given.amount) return label;
+  return t("Refund of {amount} for order {order}", { amount: number(given.amount, { style: "currency", currency }), order: given.order_number });
+}
+
+export function runBadge(run) {
+  return run.status === "completed" ? badgeFrom(OUTCOMES, run.outcome) : badgeFrom(RUN_STATUSES, run.status);
+}

@@ -1,0 +1,107 @@
+// Runs: a list to filter, and one run's transcript.
+
+import { get, path, post, withQuery } from "../api.js";
+import { draw, h } from "../dom.js";
+import { dateTime, elapsed, number, relative, usd } from "../format.js";
+import { t } from "../i18n.js";
+import { icon } from "../icons.js";
+import { FAILURES, RUN_STATUSES, reasonName, runBadge } from "../labels.js";
+import { pagedList, pagedTable, panel } from "../live.js";
+import { formatted, plain } from "../messages.js";
+import { isTold, runFigures, stepView } from "../trace.js";
+import { badge, button, card, empty, facts, pageHeader, select, toast } from "../ui.js";
+
+export function runsPage(context) {
+  return context.id ? transcript(context) : runList(context);
+}
+
+const whyItStopped = (run) => reasonName(run.failure_reason ?? run.stop_reason);
+
+async function withQuestions(page) {
+  if (!page.items.length) return page;
+  const { items } = await get(`/v1/run-inputs?${new URLSearchParams(page.items.map((run) => ["run_id", run.id]))}`);
+  const question = (run) => items.filter((message) => message.run_id === run.id).map((message) => message.text).join(" ");
+  return { ...page, items: page.items.map((run) => ({ ...run, question: question(run) })) };
+}
+
+function runList({ signal, query }) {
+  const filters = Object.fromEntries(query);
+  const table = pagedTable({
+    signal,
+    seconds: 4,
+    loadPage: (cursor) => get("/v1/runs", { ...filters, cursor }).then(withQuestions),
+    columns: [[t("Message"), "main"], [t("Result")], [t("Agent"), "optional"], [t("Turns"), "figure optional"], [t("Tokens"), "figure optional"], [t("Cost"), "figure optional"], [t("Started"), "figure optional"]],
+    cells: (run) => [
+      [
+        h("a.row-link.clipped", { href: `#/runs/${run.id}` }, run.question || t("Run")),
+        h("small.muted.clipped", whyItStopped(run) ?? plain(run.final_answer?.split("\n\n").at(-1) ?? t("No reply"))),
+      ],
+      runBadge(run), run.agent, number(run.turns_used), number(run.tokens_used), usd(run.cost_usd), relative(run.created_at),
+    ],
+    whenEmpty: () => Object.values(filters).some(Boolean)
+      ? empty("search", t("No run matches these filters"))
+      : empty("runs", t("No runs yet"), t("Each reply by the agent is a run."), h("a.button", { href: "#/playground" }, t("Start one in the Playground"))),
+  });
+
+  function filter(name, label, any, options) {
+    const onchange = ({ target }) => {
+      filters[name] = target.value;
+      history.replaceState(null, "", withQuery("#/runs", filters));
+      table.restart();
+    };
+    const linked = filters[name] && !options.some(([value]) => value === filters[name]) ? [[filters[name], filters[name]]] : [];
+    return select([["", any], ...options, ...linked], filters[name], { "aria-label": label, onchange });
+  }
+
+  return h("div.page",
+    pageHeader(t("Runs"), t("Everything the agent did, and what it cost.")),
+    h("div.row.filters",
+      filter("status", t("Status"), t("Any status"), Object.entries(RUN_STATUSES).map(([code, [label]]) => [code, label])),
+      filter("failure_reason", t("Failure reason"), t("Any failure reason"), Object.entries(FAILURES)),
+      panel({ signal, load: () => get("/v1/agents"), render: ({ items }) => filter("agent", t("Agent"), t("Any agent"), items.map(({ name }) => [name, name])) }),
+      filters.conversation_id && h("a.button", { href: "#/runs" }, t("One conversation"), icon("close")),
+    ),
+    table,
+  );
+}
+
+function transcript({ signal, id }) {
+  const url = path`/v1/runs/${id}`;
+  const actions = h("div.row");
+  let hasEnded = false;
+  const seconds = () => (hasEnded ? 600 : 1);
+  const cancel = () => post(`${url}/cancel`).then(() => toast(t("Run cancelled"))).finally(summary.refresh);
+  const summary = panel({
+    signal,
+    seconds,
+    load: () => get(url),
+    render(run) {
+      hasEnded = Boolean(run.ended_at);
+      steps.refresh();
+      draw(actions, hasEnded, () => [
+        h("a.button", { href: `#/inbox/${run.conversation_id}` }, t("Open the conversation")),
+        !hasEnded && button(t("Cancel run"), cancel, { look: "danger" }),
+      ]);
+      return h("aside.card.stack",
+        h("div.row", runBadge(run), whyItStopped(run) && badge(whyItStopped(run))),
+        runFigures(run),
+        facts([[t("Agent"), run.agent], [t("Started"), dateTime(run.created_at)], [t("Took"), run.ended_at && elapsed(run.created_at, run.ended_at)], ["Id", h("code", run.id)]]),
+        run.final_answer && [h("h3", t("What the customer got")), h("div.preview.text", formatted(run.final_answer))],
+      );
+    },
+  });
+  const steps = pagedList({
+    signal,
+    seconds,
+    into: h("ol.steps"),
+    key: (step) => step.position,
+    loadPage: () => get(`${url}/steps`).then(({ items }) => ({ items: items.filter(isTold) })),
+    render: stepView,
+    whenEmpty: () => empty("clock", t("No steps yet")),
+  });
+  return h("div.page",
+    h("a.crumb", { href: "#/runs" }, icon("back"), t("Runs")),
+    pageHeader(t("Run"), null, actions),
+    h("div.with-side", card(t("Step by step"), steps), summary),
+  );
+}

@@ -1,0 +1,88 @@
+// What a run did, step by step: searches, model calls, tools and checks.
+
+import { h } from "./dom.js";
+import { number, percent, usd } from "./format.js";
+import { fromServer, plural, t } from "./i18n.js";
+import { icon } from "./icons.js";
+import { reasonName } from "./labels.js";
+import { placeOf, sourceLink } from "./messages.js";
+import { badge, meter } from "./ui.js";
+
+const TOOL_RESULTS = {
+  ok: [t("OK"), "good"],
+  repeated: [t("Repeated"), "neutral"],
+  skipped: [t("Skipped"), "neutral"],
+  refused: [t("Refused"), "warn"],
+  forbidden: [t("Not permitted"), "warn"],
+  unknown_tool: [t("No such tool"), "bad"],
+  bad_arguments: [t("Bad arguments"), "bad"],
+  error: [t("Error"), "bad"],
+};
+
+const json = (value) => h("pre", JSON.stringify(value, null, 2));
+const folded = (summary, content) => h("details", h("summary", summary), content);
+
+/** The gate's verdict and the passages of one search. */
+export function searchResult({ answerable, confidence, passages }) {
+  return h("div.search-result",
+    h("div.gate",
+      badge(answerable ? t("Clears the gate") : t("Stopped by the gate"), answerable ? "good" : "warn"),
+      meter(confidence, t("Confidence"), answerable ? "good" : "warn"),
+      h("span", t("{percent} confidence", { percent: percent(confidence) })),
+    ),
+    passages.map((passage, index) => h("details.passage", { open: index === 0 && answerable },
+      h("summary", h("span.clipped", placeOf(passage)), passage.lang && badge(passage.lang)),
+      h("p.text", { dir: "auto" }, highlighted(passage)),
+      h("small.muted", sourceLink({ title: passage.document_id, page: passage.page, url: passage.url }), " · ", t("score {score}", { score: number(passage.score, { maximumFractionDigits: 2 }) })),
+    )),
+  );
+}
+
+function highlighted({ text: whole, excerpt }) {
+  const text = whole.replace(/^(#+ .*\n+)+/, ""); // its headings are in the line above
+  const start = excerpt && excerpt !== text ? text.indexOf(excerpt) : -1;
+  return start < 0 ? text : [text.slice(0, start), h("mark", excerpt), text.slice(start + excerpt.length)];
+}
+
+// Each gives `[symbol, title, content]`.
+const STEPS = {
+  prompt: (data) => ["settings", [t("Prompt"), h("code", data.model)], [
+    folded(t("Instructions"), h("pre", data.system)),
+    folded(plural(data.tools.length, "{count} tool", "{count} tools"), json(data.tools)),
+    data.history.length > 0 && folded(t("Earlier messages"), json(data.history)),
+  ]],
+  input: (data) => ["message", t("The customer wrote"), [data.texts.map((text) => h("p.text", { dir: "auto" }, text)), data.search && searchResult(data.search)]],
+  model(data) {
+    const text = data.content.filter((block) => block.type === "text").map((block) => block.text).join("");
+    const tools = data.content.filter((block) => block.type === "tool_use").map((block) => block.name);
+    const cached = data.usage.cache_read_tokens;
+    const isOdd = !["end_turn", "tool_use"].includes(data.stop_reason);
+    return ["bot", [t("Model"), isOdd && badge(data.stop_reason, "warn")], [
+      text && h("p.text", { dir: "auto" }, text),
+      tools.length > 0 && h("p.muted", t("Calls {tools}", { tools: tools.join(", ") })),
+      cached > 0 && h("small.muted", t("{count} tokens read from the cache", { count: number(cached) })),
+    ]];
+  },
+  tool: (data) => ["tool", [h("code", data.name), badge(...(TOOL_RESULTS[data.result] ?? [data.result]))], [
+    Object.keys(data.input ?? {}).length > 0 && json(data.input),
+    data.search ? searchResult(data.search) : folded(t("Result"), json(data.data)),
+  ]],
+  judge: (data) => ["approvals", [t("Check"), data.supported ? badge(t("Supported"), "good") : badge(t("Unsupported"), "bad")], h("p.muted", data.reason)],
+  repair: (data) => ["alert", t("Sent back to be rewritten"), h("ul", data.problems.map((problem) => h("li", problem)))],
+  error: (data) => ["alert", [t("Call failed"), badge(data.purpose, "bad")], h("p.muted", data.message)],
+  end: (data) => ["check", t("Ended"), data.reason && h("p.muted", fromServer(reasonName(data.reason)))],
+};
+
+export function stepView({ kind, data, tokens, cost_usd: cost }) {
+  const [symbol, title, content] = STEPS[kind]?.(data) ?? ["runs", kind, json(data)];
+  const charge = tokens > 0 && h("small.muted", plural(tokens, "{count} token", "{count} tokens"), " · ", usd(cost));
+  return h("li.step", h("span.step-symbol", icon(symbol)), h("div", h("div.spread.wraps", h("strong.row", title), charge), content));
+}
+
+/** An attempt only reserves money; the step after it tells what happened. */
+export const isTold = (step) => step.kind !== "attempt";
+
+export function runFigures(run) {
+  const figure = (label, value) => h("div", h("dt", label), h("dd", value));
+  return h("dl.figures", figure(t("Turns"), number(run.turns_used)), figure(t("Tokens"), number(run.tokens_used)), figure(t("Cost"), usd(run.cost_usd)));
+}

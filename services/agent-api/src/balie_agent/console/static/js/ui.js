@@ -1,0 +1,140 @@
+// The small parts that every page is made of.
+
+import { fill, h } from "./dom.js";
+import { t } from "./i18n.js";
+import { icon } from "./icons.js";
+
+const TOAST_MILLISECONDS = { good: 4000, bad: 9000 };
+
+export function toast(text, tone = "good") {
+  const element = h(`div.toast.${tone}`, icon(tone === "good" ? "check" : "alert"), h("span", text));
+  fill(document.getElementById("toasts"), element);
+  setTimeout(() => element.remove(), TOAST_MILLISECONDS[tone]);
+}
+
+/** Runs `action` with `control` marked busy, ignoring further clicks until it ends. */
+export async function busy(control, action, onError = (error) => toast(error.message, "bad")) {
+  if (control.getAttribute("aria-busy")) return;
+  control.setAttribute("aria-busy", "true");
+  try {
+    await action();
+  } catch (error) {
+    onError(error);
+  } finally {
+    control.removeAttribute("aria-busy");
+  }
+}
+
+export function button(label, action, { look = "plain", symbol, ...attributes } = {}) {
+  const onclick = (event) => busy(event.currentTarget, action);
+  return h(`button.button.${look}`, { type: "button", onclick, ...attributes }, symbol && icon(symbol), label && h("span", label));
+}
+
+export function iconButton(symbol, label, action, attributes) {
+  return button(null, action, { look: "quiet.square", symbol, "aria-label": label, title: label, ...attributes });
+}
+
+export function badge(text, tone = "neutral", symbol = null) {
+  return h(`span.badge.${tone}`, symbol && icon(symbol), h("span", text));
+}
+
+export function avatar(name) {
+  const words = name.match(/\p{L}+/gu) ?? ["#"];
+  const initials = [words[0], words.length > 1 ? words.at(-1) : ""].map((word) => [...word][0] ?? "").join("");
+  const hue = [...name].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 360, 7);
+  return h("span.avatar", { "--hue": hue, "aria-hidden": "true" }, initials.toUpperCase());
+}
+
+export function empty(symbol, title, text, ...actions) {
+  return h("div.empty", h("span.empty-symbol", icon(symbol)), h("strong", title), text && h("p", text), actions);
+}
+
+export function notice(tone, symbol, ...content) {
+  return h(`div.notice.${tone}`, icon(symbol), h("div", ...content));
+}
+
+export function field(label, control, hint) {
+  return h("label.field", h("span", label), control, hint && h("small", hint));
+}
+
+/** `options` are `[value, label]` pairs. */
+export function select(options, chosen, attributes = {}) {
+  return h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+}
+
+/** A row of buttons of which one is pressed. `options` are `[value, label]` pairs. */
+export function segmented(label, options, chosen, onChoose) {
+  const group = h("div.segmented", { role: "group", "aria-label": label });
+  group.choose = (value) => options.forEach(([each], index) => group.children[index].setAttribute("aria-pressed", each === value));
+  for (const [value, text] of options) {
+    const onclick = () => {
+      group.choose(value);
+      onChoose(value);
+    };
+    group.append(h("button", { type: "button", onclick }, text));
+  }
+  group.choose(chosen);
+  return group;
+}
+
+export function searchBox(label, onSearch) {
+  let timer;
+  const oninput = (event) => {
+    clearTimeout(timer);
+    timer = setTimeout(() => onSearch(event.target.value.trim()), 250);
+  };
+  return h("div.search", icon("search"), h("input", { type: "search", placeholder: label, "aria-label": label, maxlength: 200, oninput }));
+}
+
+export function meter(share, label, tone = "good") {
+  const attributes = { role: "meter", "aria-label": label, "aria-valuenow": Math.round(Math.min(1, share) * 100) };
+  return h(`span.meter.${tone}`, attributes, h("span", { "--share": Math.min(1, share) }));
+}
+
+/** `pairs` are `[name, value]`; those with no value are left out. */
+export function facts(pairs) {
+  const given = pairs.filter(([, value]) => value || value === 0);
+  return h("dl.facts", given.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+}
+
+export function pageHeader(title, description, ...actions) {
+  return h("header.page-header", h("div", h("h1", title), description && h("p", description)), h("div.row", actions));
+}
+
+export function card(title, ...content) {
+  return h("section.card", h("h2", title), content);
+}
+
+/** A form whose errors show inside it, so that nothing typed is lost. */
+export function form(content, submitLabel, onSubmit, { look = "primary", extra } = {}) {
+  const problem = h("p.problem", { role: "alert" });
+  const submit = h(`button.button.${look}`, { type: "submit" }, submitLabel);
+  const onsubmit = (event) => {
+    event.preventDefault();
+    fill(problem);
+    const data = new FormData(event.target);
+    busy(submit, () => onSubmit(Object.fromEntries(data), data), (error) => fill(problem, error.message));
+  };
+  return h("form.stack", { onsubmit }, content, problem, h("div.form-actions", extra, submit));
+}
+
+export function dialog(title, content, size = "narrow") {
+  const heading = h("header", h("h2", title));
+  const element = h(`dialog.${size}`, { "aria-label": title, onclose: () => element.remove() }, heading, h("div.dialog-body", content));
+  heading.append(iconButton("close", t("Close"), () => element.close()));
+  document.body.append(element);
+  element.showModal();
+  element.querySelector("[autofocus]")?.focus();
+  return element;
+}
+
+/** A dialog with a form, which closes once `onSubmit` has succeeded. */
+export function ask({ title, content, confirm, look, size, extra }, onSubmit) {
+  const cancel = button(t("Cancel"), () => element.close());
+  const submit = async (...values) => {
+    await onSubmit(...values);
+    element.close();
+  };
+  const element = dialog(title, form(content, confirm, submit, { look, extra: [extra, cancel] }), size);
+  return element;
+}

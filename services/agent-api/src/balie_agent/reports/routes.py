@@ -1,0 +1,82 @@
+"""The overview, the gaps and the golden set."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+
+from balie_agent.reports.gaps import Gaps
+from balie_agent.reports.golden import GoldenSet, marks
+from balie_agent.reports.overview import Overviews
+from balie_agent.schema.staff import GoldenMark
+from balie_contracts import reports as wire
+from balie_contracts.base import Page
+from balie_kit.database import Database
+from balie_kit.paging import newest_first
+from balie_kit.web.auth import StaffCaller
+
+Days = Annotated[int, Query(ge=1, le=90)]
+MessageId = Annotated[int, Path(ge=0, lt=2**63)]
+_JSON_LINES = "application/jsonl"
+
+
+def reports_router(
+    database: Database, overviews: Overviews, gaps: Gaps, golden: GoldenSet
+) -> APIRouter:
+    router = APIRouter(prefix="/v1", tags=["reports"])
+
+    @router.get("/overview", summary="Sum up the last days' runs")
+    async def get_overview(
+        caller: StaffCaller, days: Days = 7, agent: str | None = None
+    ) -> wire.Overview:
+        return await overviews.of(caller.account, agent, days)
+
+    @router.get("/gaps", summary="List unanswered questions, grouped by meaning")
+    async def list_gaps(caller: StaffCaller, days: Days = 30) -> Page[wire.Gap]:
+        """From the newest 1,000 questions that are still open."""
+        return Page(items=await gaps.open(caller.account, days))
+
+    @router.post("/gaps/answer", status_code=201, summary="Close a gap with a new document")
+    async def answer_gap(caller: StaffCaller, answer: wire.GapAnswer) -> wire.GapDocument:
+        """It is searchable when this answers. Nothing is sent to those who asked."""
+        return await gaps.answer(caller, answer)
+
+    @router.post("/gaps/dismiss", status_code=204, summary="Close a gap with no answer")
+    async def dismiss_gap(caller: StaffCaller, dismissal: wire.GapDismissal) -> None:
+        await gaps.dismiss(caller, dismissal.run_ids)
+
+    @router.get("/golden", summary="List the questions marked for the golden set")
+    async def list_golden_marks(
+        caller: StaffCaller,
+        conversation_id: str | None = None,
+        cursor: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    ) -> Page[wire.GoldenMark]:
+        query = marks(caller.account, conversation_id=conversation_id)
+        found, next_cursor = await newest_first(database, query, GoldenMark.id, cursor, limit)
+        return Page(items=list(map(wire.GoldenMark.model_validate, found)), next_cursor=next_cursor)
+
+    @router.get(
+        "/golden/export",
+        summary="Download the golden set",
+        response_class=Response,
+        responses={200: {"content": {_JSON_LINES: {"schema": {"type": "string"}}}}},
+    )
+    async def export_golden_set(caller: StaffCaller, collection: str | None = None) -> Response:
+        """JSON Lines, as `balie calibrate` and `balie eval` read them."""
+        return Response(
+            await golden.export(caller.account, collection),
+            media_type=_JSON_LINES,
+            headers={"Content-Disposition": 'attachment; filename="questions.jsonl"'},
+        )
+
+    @router.put("/golden/{message_id}", summary="Mark a customer's question for the golden set")
+    async def mark_golden(
+        caller: StaffCaller, message_id: MessageId, label: wire.GoldenLabel
+    ) -> wire.GoldenMark:
+        return wire.GoldenMark.model_validate(await golden.mark(caller, message_id, label))
+
+    @router.delete("/golden/{message_id}", status_code=204, summary="Take a question out again")
+    async def unmark_golden(caller: StaffCaller, message_id: MessageId) -> None:
+        await golden.unmark(caller, message_id)
+
+    return router

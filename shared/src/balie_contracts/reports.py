@@ -1,0 +1,114 @@
+"""What the runs add up to: the overview, gaps in the documents, and the golden set."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from balie_contracts.base import Name, RequestModel, ResponseModel
+from balie_contracts.documents import DocumentId
+from balie_contracts.rag import Query
+from balie_contracts.runs import Usd
+
+MAX_GAP_QUESTIONS = 1000
+
+
+class Counts(ResponseModel):
+    """Ended runs. Each is counted once."""
+
+    answered: int = Field(0, description="With a reply of the bot's own, small talk included.")
+    handed_off: int = 0
+    failed: int = 0
+    cancelled: int = 0
+    cost_usd: Usd
+
+
+class Period(Counts):
+    starts_at: datetime
+
+
+class Percentiles(ResponseModel):
+    """Nearest rank, over the runs that called a model."""
+
+    runs: int
+    turns: int
+    tokens: int
+    cost_usd: Usd
+
+
+class FailureCount(ResponseModel):
+    reason: str = Field(examples=["max_turns_exceeded"])
+    runs: int
+
+
+class ToolUse(ResponseModel):
+    name: str = Field(description="`unknown` stands for every name that the model made up.")
+    calls: int = 0
+    errors: int = Field(0, description="It failed, or the model called it wrongly.")
+    refused: int = Field(0, description="A rule said no, as for someone else's order.")
+
+
+class Overview(ResponseModel):
+    timezone: str = Field(examples=["America/Sao_Paulo"])
+    totals: Counts
+    periods: list[Period] = Field(description="The business's days; for one day, its hours.")
+    p95: Percentiles | None
+    failure_reasons: list[FailureCount]
+    tools: list[ToolUse]
+
+
+class GapQuestion(ResponseModel):
+    run_id: str
+    conversation_id: str
+    text: str
+    lang: str
+    asked_at: datetime
+
+
+class Gap(ResponseModel):
+    agent: str
+    question: str = Field(description="The most typical.", examples=["Tem embalagem de presente?"])
+    count: int
+    customers: int
+    questions: list[GapQuestion] = Field(description="Newest first.")
+
+
+class GapDismissal(RequestModel):
+    run_ids: list[Annotated[str, Field(max_length=64)]] = Field(
+        min_length=1, max_length=MAX_GAP_QUESTIONS, description="Of the gap's questions."
+    )
+
+
+class GapAnswer(GapDismissal):
+    agent: Name = Field(examples=["support"])
+    title: str = Field(max_length=300, pattern=r"\S", examples=["Tem embalagem de presente?"])
+    text: str = Field(max_length=50_000, pattern=r"\S", examples=["Sim, por R$ 5,00 cada item."])
+
+
+class GapDocument(ResponseModel):
+    collection: str
+    document_id: str
+
+
+class GoldenLabel(RequestModel):
+    answerable: bool = Field(description="Whether the documents hold the answer.")
+    question: Query | None = Field(
+        None, description="Default: the message. Give it to leave personal details out."
+    )
+    document_ids: list[DocumentId] = Field([], max_length=50, examples=[["pt/garantia.md"]])
+    answers: list[Annotated[str, Field(min_length=1, max_length=1000)]] = Field(
+        [], max_length=50, description="Words that a right passage contains."
+    )
+
+
+class GoldenMark(ResponseModel):
+    message_id: int
+    conversation_id: str
+    collection: str | None
+    question: str
+    lang: str
+    answerable: bool
+    document_ids: list[str]
+    answers: list[str]
+    marked_by: str
+    marked_at: datetime

@@ -1,0 +1,121 @@
+# Model-written and model-labelled. Each list holds ways to ask one thing, and neighbours are close
+# in subject on purpose. The threshold is chosen on `tuning` and reported on `held_out`.
+tuning:
+  - - vocês embrulham pra presente?
+    - Tem embalagem de presente?
+    - da pra mandar embalado para presente
+    - Do you offer gift wrapping?
+    - ¿Lo pueden envolver para regalo?
+  - - vcs vendem vale presente?
+    - Tem cartão presente da loja?
+    - quero comprar um vale-presente, como faço
+    - Do you sell gift cards?
+    - Verkopen jullie cadeaubonnen?
+  - - Vocês têm loja física?
+    - tem alguma loja pra eu visitar
+    - onde fica a loja de vocês, queria ir pessoalmente
+    - Hebben jullie een fysieke winkel?
+    - Is there a physical store I can visit?
+  - - posso retirar o pedido no local?
+    - tem opção de retirada?
+    - da pra buscar a compra ai em vez de entregar
+    - Can I pick up my order myself?
+    - ¿Puedo recoger mi pedido en persona?
+  - - como descalcificar a chaleira
+    - minha chaleira tá com calcário, como tiro?
+    - Como faço a descalcificação da chaleira elétrica?
+    - How do I descale the kettle?
+    - Hoe ontkalk ik de waterkoker?
+  - - a chaleira é bivolt?
+    - qual a voltagem da chaleira
+    - chaleira funciona em 220?
+    - What voltage is the kettle?
+    - ¿El hervidor funciona a 220 V?
+  - - estão contratando?
+    - Como mando meu currículo?
+    - tem vaga de emprego aí?
+    - Are you hiring?
+    - Hebben jullie vacatures?
+  - - aceitam bitcoin?
+    - posso pagar com criptomoeda
+    - Dá pra pagar em cripto?
+    - Can I pay with Bitcoin?
+    - ¿Aceptan criptomonedas?
+  - - aceita vale refeição?
+    - posso pagar com vale alimentação
+    - vocês passam VR?
+    - Do you take meal vouchers?
+  - - tem desconto pra estudante?
+    - estudante paga menos?
+    - Is there a student discount?
+    - Krijg ik studentenkorting?
+  - - vai ter promoção na black friday?
+    - quais os descontos da Black Friday
+    - Will you have a Black Friday sale?
+    - ¿Habrá ofertas en Black Friday?
+  - - dá pra gravar um nome na caneca?
+    - vocês personalizam canecas?
+    - Can you engrave a name on the mug?
+    - Kan ik een naam op de mok laten zetten?
+  - - qual o CNPJ de vocês
+  - - o café é orgânico?
+  - - Do you sponsor local events?
+  - - posso pagar na entrega?
+held_out:
+  - - a academia tem estacionamento?
+    - onde posso estacionar o carro
+    - tem vaga pra carro aí?
+    - Is there parking at the gym?
+    - ¿Tienen aparcamiento?
+  - - tem bicicletário?
+    - onde deixo minha bicicleta
+    - Where can I leave my bike?
+    - Is er een fietsenstalling?
+  - - posso levar meu cachorro?
+    - aceitam animais de estimação?
+    - pode entrar com pet
+    - Are dogs allowed?
+    - Mag mijn hond mee?
+  - - posso levar meu filho pequeno?
+    - tem espaço kids?
+    - tem onde deixar criança enquanto treino
+    - Do you have childcare?
+    - ¿Tienen guardería para niños?
+  - - como tranco meu plano nas férias
+    - dá pra congelar a matrícula?
+    - quero pausar meu plano por um mês
+    - Can I freeze my membership?
+    - Kan ik mijn abonnement pauzeren?
+  - - posso passar meu plano pra outra pessoa?
+    - como transfiro a matrícula pro meu irmão
+    - Can I transfer my membership to someone else?
+    - ¿Puedo transferir mi plan a otra persona?
+  - - tem aula de natação?
+    - vocês ensinam a nadar?
+    - quero fazer natação vcs tem
+    - Do you offer swimming lessons?
+    - Geven jullie zwemles?
+  - - tem aula de yoga?
+    - vocês oferecem ioga
+    - Are there yoga classes?
+    - ¿Hay clases de yoga?
+  - - qual a senha do wifi
+    - tem wi-fi pra aluno?
+    - What is the wifi password?
+    - Wat is het wachtwoord van de wifi?
+  - - vocês abrem no carnaval?
+    - qual o horário no feriado de carnaval
+    - vai funcionar na terça de carnaval?
+    - Are you open during carnival?
+  - - esqueci minha garrafa aí ontem
+    - perdi meu casaco na academia, acharam?
+    - tem achados e perdidos?
+    - Do you have a lost and found?
+  - - vocês fornecem toalha?
+    - preciso levar toalha?
+    - Do you provide towels?
+    - ¿Dan toallas o llevo la mía?
+  - - tem nutricionista?
+  - - a piscina é aquecida?
+  - - Do you sell protein bars?
+  - - posso filmar meu treino?
