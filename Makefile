@@ -25,6 +25,12 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
+eval: install
+	$(BIN)/python -m balie_evals.regression $(ARGS)
+
+chaos: install
+	$(BIN)/python -m tests.crash.chaos $(ARGS)
+
 system-deps:
 	sh deploy/install-test-programs.sh
 

@@ -14,13 +14,18 @@ from balie_kit.errors import BalieError
 # other service's dependencies.
 COMMANDS = {
     "up": ("up:up", "Serve both APIs and the console on this machine."),
+    "init": ("init:init", "Write a balie.yaml, .env and knowledge folder to start from."),
     "chat": ("chat:chat", "Talk to the agent as a customer."),
     "ingest": ("knowledge:ingest", "Add files, folders or URLs to a collection."),
     "ask": ("knowledge:ask", "Ask the documents a question."),
     "calibrate": ("knowledge:calibrate", "Fit a collection's gate to labelled questions."),
     "reindex": ("knowledge:reindex", "Rebuild the search index from the database."),
+    "eval": ("evaluate:app", "Measure search, answers and the agent on your own data."),
     "keys": ("keys:app", "Create, list and revoke API keys."),
     "staff": ("staff:app", "Manage who can sign in to the console."),
+    "customers": ("customers:app", "Export or erase what is stored about one person."),
+    "backup": ("backup:backup", "Save the databases to a file."),
+    "restore": ("backup:restore", "Bring the databases back from a backup."),
     "doctor": ("doctor:doctor", "Check the configuration and every connection."),
     "migrate": ("databases:migrate", "Bring the databases up to date."),
     "serve": ("services:serve", "Serve one API, as in production."),

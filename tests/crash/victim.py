@@ -1,0 +1,122 @@
+"""The real `balie` command, which signals itself at a named commit or outside call.
+
+A point is named by the code that reaches it, such as `ledger.reserve committed#1`. They are found
+by wrapping the database and HTTP clients, so a new commit or call is covered without being listed.
+"""
+
+import contextvars
+import inspect
+import os
+import sys
+from collections import Counter
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anthropic
+import httpx
+
+import balie_agent.app  # noqa: F401 - imported once, before forking
+import balie_cli.services  # noqa: F401
+import balie_kit.llm.claude  # noqa: F401
+from balie_agent.whatsapp import inbox, sending
+from balie_agent.work import worker
+from balie_cli.main import main
+from balie_kit.database import Database
+from balie_kit.llm.prices import PriceList
+
+PriceList({}).knows("claude-sonnet-5-6")  # loads the prices before forking
+
+_is_working = contextvars.ContextVar("is_working", default=False)  # idle sweeps do not count
+
+
+def _caller():
+    frame = inspect.currentframe()
+    while frame := frame.f_back:
+        path, name = Path(frame.f_code.co_filename), frame.f_code.co_name
+        if "balie_agent" in path.parts and name != "change":
+            return f"{path.stem}.{name}"
+    return "elsewhere"
+
+
+class Trap:
+    """`trap` is a file that holds `signal point`. It is removed when it springs."""
+
+    def __init__(self, folder):
+        self.trap, self.trace = folder / "trap", folder / "trace"
+        self.round = folder / "round"
+        self.counts = Counter()
+
+    def reach(self, name):
+        if not _is_working.get():
+            return
+        key = (self.round.read_text(), name)
+        self.counts[key] += 1
+        point = f"{name}#{self.counts[key]}"
+        with self.trace.open("a") as trace:
+            trace.write(point + "\n")
+        try:
+            number, _, wanted = self.trap.read_text().partition(" ")
+            if wanted == point:
+                self.trap.unlink()
+                os.kill(os.getpid(), int(number))
+        except FileNotFoundError:
+            pass
+
+    def set(self):
+        trap, write, write_one = self, Database.write, Database.write_one
+        send, post = httpx.AsyncClient.send, anthropic.AsyncAnthropic.post
+        work, receive = worker._Dispatcher._work, inbox.Inbox.receive
+
+        @asynccontextmanager
+        async def watched_write(self):
+            name = _caller()
+            async with write(self) as session:
+                yield session
+                await session.flush()
+                trap.reach(f"{name} uncommitted")
+            trap.reach(f"{name} committed")
+
+        async def watched_write_one(self, *arguments):
+            name = _caller()
+            rows = await write_one(self, *arguments)
+            if not name.startswith("lease."):  # renewals come when they come
+                trap.reach(f"{name} committed")
+            return rows
+
+        async def watched_send(self, request, **options):
+            response = await send(self, request, **options)
+            if b'"status"' not in request.content:  # a read receipt is not waited for
+                what = request.url.path.rsplit("/")[-1].rstrip("0123456789")
+                trap.reach(f"{request.method} {what} answered")
+            return response
+
+        async def watched_post(self, *arguments, **options):
+            answer = await post(self, *arguments, **options)
+            trap.reach("model answered")
+            return answer
+
+        async def watched_work(self, job):
+            _is_working.set(self.queue.name != "prefetch")
+            trap.reach(f"{self.queue.name} claimed")
+            await work(self, job)
+
+        async def watched_receive(self, account, content, signature):
+            _is_working.set(b'"statuses"' not in content)
+            await receive(self, account, content, signature)
+
+        Database.write, Database.write_one = watched_write, watched_write_one
+        httpx.AsyncClient.send, anthropic.AsyncAnthropic.post = watched_send, watched_post
+        worker._Dispatcher._work, inbox.Inbox.receive = watched_work, watched_receive
+
+
+def run(arguments, environment, folder):
+    os.environ.update(environment)
+    os.chdir(folder)
+    log = os.open("log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+    os.dup2(log, 1), os.dup2(log, 2)
+    # Only waits are shortened.
+    worker.SWEEP_SECONDS = 0.2
+    sending.CONFIRM_WITHIN_SECONDS = float(environment["CONFIRM_WITHIN_SECONDS"])
+    Trap(Path(folder)).set()
+    sys.argv = ["balie", *arguments]
+    main()
