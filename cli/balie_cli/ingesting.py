@@ -7,6 +7,7 @@ Pruning goes by origin, so it cannot touch what came from anywhere else.
 import json
 import os
 import re
+import time
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,7 @@ from balie_kit.errors import Invalid
 Watcher = Callable[[str, float], None]
 
 _IN_FLIGHT = 6
+_RATE_LIMIT_PAUSE = 2
 _CLUTTER = re.compile(r"[.].*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 # Found beside documents in most folders. Anything else is sent, so that the server can say why not.
 _NOT_DOCUMENTS = re.compile(
@@ -70,17 +72,28 @@ def collection_path(collection: str) -> str:
     return f"/v1/collections/{collection}"
 
 
+def _request(client: httpx.Client, method: str, path: str, **arguments: Any) -> httpx.Response:
+    """Waits out the rate limit, which a large folder can reach."""
+    while True:
+        try:
+            return client.request(method, path, **arguments)
+        except ServiceError as error:
+            if error.status != 429:
+                raise
+            time.sleep(_RATE_LIMIT_PAUSE)
+
+
 def pages(client: httpx.Client, path: str) -> Iterator[dict[str, Any]]:
     cursor: str | None = ""
     while cursor is not None:
-        page = client.get(path, params={"cursor": cursor, "limit": 1000}).json()
+        page = _request(client, "GET", path, params={"cursor": cursor, "limit": 1000}).json()
         yield from page["items"]
         cursor = page["next_cursor"]
 
 
 def wait_for(client: httpx.Client, path: str, job: JobInfo) -> JobInfo:
     """The job once it has ended, or as it stands a second from now."""
-    response = client.get(f"{path}/jobs/{job.id}", params={"wait_seconds": 1})
+    response = _request(client, "GET", f"{path}/jobs/{job.id}", params={"wait_seconds": 1})
     return JobInfo.model_validate_json(response.content)
 
 
@@ -116,6 +129,9 @@ class Ingest:
         if self._options.prune:
             self._prune(folders, known)
         return self._report
+
+    def _call(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        return _request(self._client, method, f"{self._path}/{path}", **arguments)
 
     def _documents(self) -> list[DocumentInfo]:
         try:
@@ -182,7 +198,7 @@ class Ingest:
         try:
             if isinstance(item, str):
                 body = {"metadata": options.metadata, "refresh_hours": options.refresh_hours}
-                response = self._client.post(f"{self._path}/urls", json={"url": item, **body})
+                response = self._call("POST", "urls", json={"url": item, **body})
             else:
                 response = self._upload(item)
         except OSError as error:
@@ -207,7 +223,7 @@ class Ingest:
         }
         with place.path.open("rb") as file:
             files = {"file": (_text(place.path.name), file)}
-            return self._client.post(f"{self._path}/files", data=form, files=files)
+            return self._call("POST", "files", data=form, files=files)
 
     def _record(self, item: _Place | str, job: JobInfo) -> None:
         if job.status != "completed":
@@ -239,7 +255,7 @@ class Ingest:
             ):
                 # With dots escaped too, or an id such as `..` would be read as a path.
                 escaped = quote(document.id, safe="").replace(".", "%2E")
-                self._client.delete(f"{self._path}/documents/{escaped}")
+                self._call("DELETE", f"documents/{escaped}")
                 self._report.deleted += 1
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from balie_rag import schema
 from balie_rag.app import create_app
 from balie_rag.inference.models import load_models
 from balie_rag.settings import Settings
-from tests.support.programs import free_port, is_listening, missing, wait_until
+from tests.support.programs import missing, wait_until
 from tests.support.serving import serve
 
 ADMIN_KEY = "balie_test_admin_key"
@@ -142,15 +143,17 @@ def rag_api(folder, knowledge=None, models=None, **settings):
 def rag_process(folder, database_url, **environment):
     """Yields a `RagClient` whose `.process` can be killed."""
     on_database(database_url, lambda database: migrate(database, "rag"))
-    port = free_port()
     names = {"data_dir": folder, "database_url": database_url, "admin_key": ADMIN_KEY} | environment
     env = os.environ | {f"BALIE_{name.upper()}": str(value) for name, value in names.items()}
     env["PYTHONPATH"] = os.pathsep.join(sys.path)
-    process = subprocess.Popen([sys.executable, "-m", __name__, str(port)], env=env, cwd=folder)
+    # Bound here and handed over, so that nothing can take the port while the models load.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url, descriptor = f"http://127.0.0.1:{listener.getsockname()[1]}", listener.fileno()
+        command = [sys.executable, "-m", __name__, str(descriptor)]
+        process = subprocess.Popen(command, env=env, cwd=folder, pass_fds=[descriptor])
     try:
-        wait_until(lambda: is_listening(port) or process.poll() is not None, 240, "the RAG API")
-        assert process.poll() is None, "the RAG API failed to start"
-        with RagClient(f"http://127.0.0.1:{port}", database_url) as client:
+        with RagClient(url, database_url) as client:
+            client.get("/readyz").raise_for_status()
             client.process = process
             yield client
     finally:
@@ -159,4 +162,5 @@ def rag_process(folder, database_url, **environment):
 
 
 if __name__ == "__main__":
-    uvicorn.run(create_app(Settings()), port=int(sys.argv[1]), log_level="warning")
+    server = uvicorn.Server(uvicorn.Config(create_app(Settings()), log_level="warning"))
+    server.run([socket.socket(fileno=int(sys.argv[1]))])

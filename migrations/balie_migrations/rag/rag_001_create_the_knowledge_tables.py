@@ -75,6 +75,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=True),
         sa.Column("origin", sa.Text(), nullable=True),
         sa.Column("upload_fields", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("file_digest", sa.Text(), nullable=True),
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("parts", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(

@@ -10,17 +10,17 @@ from balie_contracts.base import RequestModel, ResponseModel
 
 MAX_TEXT_CHARACTERS = 5_000_000
 MAX_METADATA_CHARACTERS = 16_000
-MAX_METADATA_DEPTH = 8
+MAX_METADATA_DEPTH = 16
 
 
-def _depth(value: Any) -> int:
+def depth_of(value: Any) -> int:
     if not isinstance(value, dict | list):
         return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+    return 1 + max(map(depth_of, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _within_limit(metadata: dict[str, Any]) -> dict[str, Any]:
-    if _depth(metadata) > MAX_METADATA_DEPTH:
+    if depth_of(metadata) > MAX_METADATA_DEPTH:
         raise ValueError(f"at most {MAX_METADATA_DEPTH} levels deep")
     if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False)) > MAX_METADATA_CHARACTERS:
         raise ValueError(f"at most {MAX_METADATA_CHARACTERS:,} characters of JSON")

@@ -124,8 +124,14 @@ def test_not_knowing_is_a_signal(shelf, claude, reply):
 
 @pytest.mark.parametrize(
     "fault",
-    [citing("São 30 dias."), say(RETURNS), citing(INSTRUCTIONS), stop("max_tokens", "São")],
-    ids=["invented number", "no citation", "instructions", "cut off"],
+    [
+        citing("São 30 dias."),
+        say(RETURNS),
+        citing(INSTRUCTIONS),
+        stop("max_tokens", "São"),
+        citing("Já cancelei o seu pedido."),
+    ],
+    ids=["invented number", "no citation", "instructions", "cut off", "claimed action"],
 )
 def test_a_faulty_reply_gets_one_repair(shelf, claude, fault):
     claude.brain = script(fault, citing("São 7 dias."))

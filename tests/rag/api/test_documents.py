@@ -12,6 +12,7 @@ from tests.support.rag import on_database
 
 RETURNS = "Você pode devolver um produto em até 7 dias após a entrega."
 SHIPPING = "O frete é grátis para compras acima de R$ 200."
+DEEP = '{"x":' * 17 + "1" + "}" * 17
 QUESTION = "Qual o prazo para devolver um produto?"
 
 
@@ -62,7 +63,8 @@ def test_only_what_changed_is_embedded_again(shelf):
 
 def test_an_empty_update_leaves_the_old_version(shelf):
     shelf.put("a", RETURNS)
-    assert "no text" in shelf.put("a", " \n\ufeff"[::-1], status=422)["detail"]
+    for empty in ("", "\ufeff\n ", "\u200b", "# ", "---\ntitle: x\n---"):
+        assert "`a`" in shelf.put("a", empty, status=422)["detail"]
     assert shelf.search(QUESTION)["passages"][0]["text"] == RETURNS
 
 
@@ -109,6 +111,7 @@ def test_filters(shelf):
         ({"colour": "red"}, []),
     ]:
         assert shelf.found(QUESTION, filter=wanted) == expected, wanted
+    shelf.search(QUESTION, status=422, filter={"code": list(range(1001))})
 
 
 def test_staff_documents_never_reach_a_customer(api, shelf):
@@ -217,7 +220,7 @@ def test_whole_is_stable_filtered_and_ends_at_the_limit(shelf):
         ("PUT", "/documents/a%00b", {"title": "x", "text": "x"}),
         ("PUT", "/documents/", {"title": "x", "text": "x"}),
         ("PUT", "/documents/a", {"title": "x", "text": "x", "metadata": {"x": "y" * 20_000}}),
-        ("PUT", "/documents/a", {"title": "", "text": "x", "metadata": {"x": [[[[[[[[1]]]]]]]]}}),
+        ("PUT", "/documents/a", {"title": "", "text": "x", "metadata": json.loads(DEEP)}),
         ("PATCH", "/settings", {"chunk_tokens": 5}),
         ("POST", "/urls", {"url": "file:///faq.md"}),
         ("GET", f"/chunks?document_id=a&cursor={'9' * 30}", None),

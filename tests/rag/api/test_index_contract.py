@@ -8,6 +8,7 @@ import pytest
 
 from balie_kit.columns import new_id
 from balie_kit.database import Database
+from balie_kit.errors import Unavailable
 from balie_rag.adapters.pgvector import PgvectorIndex
 from balie_rag.adapters.qdrant_edge import EdgeIndex
 from balie_rag.adapters.qdrant_server import QdrantServerIndex
@@ -146,9 +147,17 @@ async def test_edge_keeps_what_it_sealed_and_distrusts_damage(tmp_path, ours):
         assert await index.search(ours, query(1, {9: 1.0})) == {1, 9}
         await index.close()
 
+    index = EdgeIndex(tmp_path, SIZE, seal_after=1)
+    await index.remove(ours, [1])
+    await index.set_checkpoint(ours, "2:b")
     largest = max((tmp_path / "0" / ours).rglob("*.*"), key=lambda path: path.stat().st_size)
     with largest.open("r+b") as file:
         file.write(b"damage" * 10)
+    with pytest.raises(Unavailable):
+        await index.optimize(ours)
+    assert await index.checkpoint(ours) is None
+    await index.close()
+
     index = EdgeIndex(tmp_path, SIZE)
     assert (await index.checkpoint(ours), await index.count(ours)) == (None, 0)
     await index.close()

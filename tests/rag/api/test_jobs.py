@@ -36,6 +36,13 @@ def test_an_upload_reports_its_progress_and_documents(shelf):
     assert job["document_ids"] == shelf.ids() == [line["id"] for line in lines]
 
 
+def test_editing_a_line_without_an_id_replaces_it(shelf):
+    shelf.upload("a.jsonl", '{"text": "Abrimos às 9h."}\n{"id": "b", "text": "Outro."}', id="x/a")
+    [id] = shelf.upload("a.jsonl", '{"text": "Abrimos às 10h."}', id="x/a")["document_ids"]
+    assert shelf.ids() == ["b", id]
+    assert id.startswith("x/a#")
+
+
 def test_rows_of_a_sheet_keep_their_own_metadata(shelf):
     sheet = (
         "Pergunta;Resposta;Produto;Interno\nTem garantia?;Um ano.;A;\nQual a margem?;40%;B;sim\n"
@@ -49,12 +56,27 @@ def test_rows_of_a_sheet_keep_their_own_metadata(shelf):
 def test_a_failed_upload_names_the_cause_and_keeps_the_old_version(shelf):
     shelf.upload("a.md", "Abrimos às 9h.")
     assert "no text" in shelf.upload("a.md", "", 422)["detail"]
-    assert "1 MB" in shelf.upload("a.md", "x" * 1_100_000, 413)["detail"]
+    assert "limit of 1 MB" in shelf.upload("a.md", "x" * 1_100_000, 413)["detail"]
     shelf.upload("a.exe", b"MZ\0\0", 415, id="a.md")
     shelf.upload("a.md", "Outro texto.", 422, metadata="{")
     assert text_of(shelf, "a.md") == "Abrimos às 9h."
     failed = shelf.request("GET", "/jobs?status=failed")["items"]
     assert [job["error"].split(":")[0] for job in failed] == ["a.exe", "a.md"]
+
+
+def test_metadata_too_deep_to_show_is_refused(shelf):
+    line = '{"text": "Oi", "x": ' + "[" * 300 + "1" + "]" * 300 + "}"
+    assert "deep" in shelf.upload("a.jsonl", line, 422)["detail"]
+
+
+def test_the_same_file_is_not_read_again_unless_its_document_changed(shelf, monkeypatch):
+    shelf.upload("a.md", "Abrimos às 9h.")
+    with monkeypatch.context() as patch:
+        patch.setattr("balie_rag.jobs.handlers.read_file", None)
+        assert shelf.upload("a.md", "Abrimos às 9h.")["document_ids"] == ["a.md"]
+    shelf.put("a.md", "Outro texto.")
+    shelf.upload("a.md", "Abrimos às 9h.")
+    assert text_of(shelf, "a.md") == "Abrimos às 9h."
 
 
 def test_the_last_upload_of_a_file_wins(shelf):

@@ -80,6 +80,7 @@ class Document(InCollection, Base):
     source: Mapped[str | None]
     origin: Mapped[str | None]
     upload_fields: Mapped[dict[str, Any]]  # the metadata that came beside its file
+    file_digest: Mapped[str | None]  # of that file, and of all that reading it depends on
     updated_at: Mapped[datetime]
     parts: Mapped[list[Any]] = mapped_column(deferred=True)
 

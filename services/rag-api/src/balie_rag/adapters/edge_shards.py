@@ -19,6 +19,7 @@ import qdrant_edge as edge
 from balie_rag.index.ports import IndexPoint
 
 SEAL = "seal.json"
+DAMAGED = 3  # the exit status when BASE cannot be trusted
 
 
 def create_shard(folder: Path, dimensions: int) -> edge.EdgeShard:
@@ -89,6 +90,10 @@ def _entries(journals: Sequence[Path]) -> Iterator[tuple[str, Any]]:
 def seal(target: Path, base: Path, dimensions: int, journals: Sequence[Path]) -> None:
     """Make `target` from `base`, if there is one, and the changes in the journals."""
     if base.exists():
+        try:
+            read_seal(base)
+        except (OSError, ValueError):
+            sys.exit(DAMAGED)
         shutil.copytree(base, target)
         shard = edge.EdgeShard.load(str(target))
     else:
@@ -112,6 +117,6 @@ def seal(target: Path, base: Path, dimensions: int, journals: Sequence[Path]) ->
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(15)
     target, base, dimensions, *journals = sys.argv[1:]
     seal(Path(target), Path(base), int(dimensions), [Path(name) for name in journals])

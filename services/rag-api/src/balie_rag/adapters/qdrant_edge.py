@@ -133,11 +133,12 @@ class EdgeIndex:
         state.journals.append(self._new_path())  # changes from here on are for the next seal
         state.journals[-1].touch()
         try:
-            sealed = await _run_sealer(target, home, self._dimensions, *journals)
+            status = await _run_sealer(target, home, self._dimensions, *journals)
             async with self._swapping:
                 if self._collections[collection] is not state or state.lost:
                     return
-                if not sealed:
+                if status != 0:
+                    state.lost = status == edge_shards.DAMAGED
                     raise Unavailable("The search index could not be optimized.")
                 previous, state.sealed, state.lost = state.sealed, None, True  # should this fail
                 if previous:
@@ -184,10 +185,11 @@ class EdgeIndex:
             return _Collection()
 
     async def _remove_fresh(self, state: _Collection, ids: set[int]) -> None:
-        state.fresh -= ids
         ordered = sorted(ids, reverse=True)
         for start in range(0, len(ordered), _BATCH):
-            edge_shards.delete(self._scratch, ordered[start : start + _BATCH])
+            batch = ordered[start : start + _BATCH]
+            edge_shards.delete(self._scratch, batch)
+            state.fresh.difference_update(batch)
             await asyncio.sleep(0)
 
     def _journal(self, state: _Collection, action: str, argument: Any) -> None:
@@ -215,12 +217,16 @@ def _claim_folder(root: Path) -> tuple[Path, BaseFileLock]:
     return root / str(number), lock
 
 
-async def _run_sealer(*arguments: object) -> bool:
+async def _run_sealer(*arguments: object) -> int | None:
     command = ["-P", "-m", edge_shards.__name__, *map(str, arguments)]
-    quiet = asyncio.subprocess.DEVNULL
-    process = await asyncio.create_subprocess_exec(sys.executable, *command, stderr=quiet)
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(sys.executable, *command, stderr=pipe)
     try:
-        return await process.wait() == 0
+        _, errors = await process.communicate()
+        if process.returncode:  # it sees only numbers and hashes, so its message is safe to log
+            cause = errors[-300:].decode(errors="replace")
+            log.warning("index_not_sealed", status=process.returncode, cause=cause)
+        return process.returncode
     finally:
         if process.returncode is None:
             process.kill()

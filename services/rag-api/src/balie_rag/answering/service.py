@@ -15,6 +15,7 @@ from balie_contracts.rag import (
     Source,
 )
 from balie_kit.checking.citations import Draft, heading, read_draft
+from balie_kit.checking.claims import claimed_actions
 from balie_kit.checking.evidence import Evidence
 from balie_kit.checking.facts import check_facts
 from balie_kit.checking.judge import judge_request, read_verdict
@@ -133,6 +134,9 @@ def _exact_problems(draft: Draft, lang: str | None, evidence: Evidence) -> list[
         return draft.problems
     if not draft.text or not draft.cited:
         return ["The reply cites no search result."]
+    # A help page may use the same words, as in "once your order has been cancelled".
+    if claimed_actions(draft.text) - claimed_actions("\n".join(p.text for p in draft.cited)):
+        return ["The reply says that something was done, but you cannot act."]
     return check_facts(draft.text, lang, evidence)
 
 

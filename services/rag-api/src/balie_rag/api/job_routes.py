@@ -45,7 +45,7 @@ async def upload_file(
     wait: Wait = False,
     id: Annotated[DocumentId | None, Form(description="Default: the file's name.")] = None,
     metadata: Annotated[str, Form(description="JSON; added to this file's earlier.")] = "{}",
-    prefix: Annotated[str, Form(max_length=200, description="Put before every id.")] = "",
+    prefix: Annotated[str, Form(max_length=100, description="Put before every id.")] = "",
     origin: Annotated[str | None, Form(max_length=1000, description="Its folder.")] = None,
     replace: Annotated[bool, Form(description="Overwrite what has another origin.")] = True,
 ) -> JobInfo:

@@ -11,6 +11,8 @@ from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers import Limits, read_file
 from balie_rag.ingestion.readers.fields import field_name, language, metadata_from
 
+_MOST_FILTER_VALUES = 1000
+
 
 def normalised(metadata: Mapping[str, Any]) -> dict[str, Any]:
     try:
@@ -21,7 +23,10 @@ def normalised(metadata: Mapping[str, Any]) -> dict[str, Any]:
 
 def normalised_filter(fields: Mapping[str, Any] | None) -> list[tuple[str, Any]]:
     """Pairs, not a mapping: `produto` must not take the place of a fixed `product`."""
-    return [(field_name(name) or name, value) for name, value in (fields or {}).items()]
+    pairs = [(field_name(name) or name, value) for name, value in (fields or {}).items()]
+    if sum(len(value) for _, value in pairs if isinstance(value, list)) > _MOST_FILTER_VALUES:
+        raise Invalid(f"A filter may list {_MOST_FILTER_VALUES:,} values in all.")
+    return pairs
 
 
 def with_upload_fields(document: Document, fields: Mapping[str, Any]) -> Document:
@@ -37,7 +42,7 @@ def with_upload_fields(document: Document, fields: Mapping[str, Any]) -> Documen
 
 async def document_from(document_id: str, request: DocumentRequest, limits: Limits) -> Document:
     text = request.text.removeprefix("\ufeff").strip()
-    if not text:
+    if not any(character.isalnum() for character in text):
         raise Invalid(f"Document `{document_id}` has no text.")
     fields = normalised(request.metadata or {})
     lang = language(request.lang) or bare_language(request.lang or "")
@@ -45,5 +50,8 @@ async def document_from(document_id: str, request: DocumentRequest, limits: Limi
     fields |= {name: value for name, value in own.items() if value}
     document = Document(document_id, [Part(text)])
     if text.startswith(("---", "+++")):  # front matter, which may mark it for staff
-        [document] = await read_file("text.md", text.encode(), limits=limits)
+        try:
+            [document] = await read_file("text.md", text.encode(), limits=limits)
+        except Invalid as error:
+            raise Invalid(str(error).replace("text.md", f"Document `{document_id}`", 1)) from None
     return with_upload_fields(document, fields)

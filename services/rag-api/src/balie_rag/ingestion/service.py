@@ -12,9 +12,9 @@ from sqlalchemy import update
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
-from balie_contracts.documents import CollectionSettings
+from balie_contracts.documents import MAX_METADATA_DEPTH, CollectionSettings, depth_of
 from balie_kit.database import Database
-from balie_kit.errors import Conflict
+from balie_kit.errors import Conflict, Invalid
 from balie_rag import schema
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.preparation import Chunking, OnProgress, Preparer, digest_of
@@ -35,6 +35,7 @@ class Provenance:
     source: str | None = None
     origin: str | None = None
     upload_fields: dict[str, Any] = field(default_factory=dict)
+    file_digest: str | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,8 @@ class Ingestor:
     ) -> Outcome:
         """Without `replace`, a document from another origin is left as it is."""
         collections.require_embedder(collection, self.embedder)
+        if depth_of(document.metadata) > MAX_METADATA_DEPTH:
+            raise Invalid(f"`{document_id}` has metadata over {MAX_METADATA_DEPTH} levels deep.")
         content = _content_of(document)
         values = content | vars(provenance)
         values["digest"] = await asyncio.to_thread(digest_of, content)
@@ -150,7 +153,7 @@ class Ingestor:
         return embedded
 
     async def _set_provenance(self, stored: schema.Document, provenance: Provenance) -> None:
-        if provenance == Provenance(stored.source, stored.origin, stored.upload_fields):
+        if all(getattr(stored, name) == value for name, value in vars(provenance).items()):
             return
         same_version = update(schema.Document).filter_by(
             collection_id=stored.collection_id, id=stored.id, revision=stored.revision

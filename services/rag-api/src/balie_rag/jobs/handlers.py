@@ -1,8 +1,11 @@
 """What each kind of job does. All can start again from the top: stored work is skipped."""
 
 import asyncio
+import hashlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from importlib.metadata import version
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
@@ -13,7 +16,7 @@ from balie_kit.errors import Invalid
 from balie_rag import schema
 from balie_rag.ingestion.document import Document, Fetched
 from balie_rag.ingestion.metadata import with_upload_fields
-from balie_rag.ingestion.preparation import OnProgress
+from balie_rag.ingestion.preparation import OnProgress, digest_of
 from balie_rag.ingestion.readers import Limits, read_file
 from balie_rag.ingestion.service import Guard, Ingestor, Provenance
 from balie_rag.jobs.queue import JobQueue, LeaseLost
@@ -48,20 +51,36 @@ class Handlers:
 
     async def _file(self, collection: Collection, job: Job, progress: JobProgress) -> list[str]:
         options = job.options
-        earlier = select(schema.Document.upload_fields).filter_by(
+        from_here = select(schema.Document).filter_by(
             collection_id=collection.id, source=job.source
         )
         async with self._database.read() as session:
             upload = await session.get(Upload, job.id)
-            # Forgetting to repeat `audience: staff` must not publish the file.
-            fields = (await session.scalar(earlier.limit(1)) or {}) | options["metadata"]
+            earlier = await session.scalar(
+                from_here.order_by(schema.Document.revision.desc()).limit(1)
+            )
         if upload is None:
             raise LeaseLost
+        # Forgetting to repeat `audience: staff` must not publish the file.
+        fields = (earlier.upload_fields if earlier else {}) | options["metadata"]
+        digest = await asyncio.to_thread(_file_digest, upload.data, options, fields)
+        if (
+            earlier
+            and (earlier.id, earlier.file_digest) == (job.source, digest)
+            and earlier.recipe == self._ingestor.recipe_of(collection)
+        ):  # spares reading it, which for a scanned book takes minutes
+            progress.documents_total = progress.documents_done = 1
+            return [earlier.id]
         documents = await read_file(
             options["name"], upload.data, limits=self._limits, media_type=options["media_type"]
         )
-        provenance = Provenance(job.source, options["origin"], fields)
-        return await self._store(collection, job, documents, provenance, progress)
+        provenance = Provenance(
+            job.source, options["origin"], fields, digest if len(documents) == 1 else None
+        )
+        ids = await self._store(collection, job, documents, provenance, progress)
+        # A line without an id is known by its text, so editing it would leave the old one behind.
+        await self._remove_others(job, provenance, ids, starting_with=f"{job.source}#")
+        return ids
 
     async def _url(self, collection: Collection, job: Job, progress: JobProgress) -> list[str]:
         assert job.source
@@ -71,13 +90,20 @@ class Handlers:
         )
         provenance = Provenance(job.source, None, job.options["metadata"])
         ids = await self._store(collection, job, documents, provenance, progress)
-        from_here = select(schema.Document.id).filter_by(
-            collection_id=collection.id, source=job.source
-        )
-        async with self._ingestor.changing(collection.id, self._guard(job)) as (session, locked):
-            for vanished in set(await session.scalars(from_here)) - set(ids):
-                await versions.remove(session, locked, vanished)
+        await self._remove_others(job, provenance, ids)
         return ids
+
+    async def _remove_others(
+        self, job: Job, provenance: Provenance, kept: list[str], starting_with: str = ""
+    ) -> None:
+        from_here = select(schema.Document.id).filter_by(
+            collection_id=job.collection_id, source=provenance.source, origin=provenance.origin
+        )
+        async with self._database.read() as session:
+            others = set(await session.scalars(from_here)) - set(kept)
+        for document_id in (other for other in others if other.startswith(starting_with)):
+            async with self._ingestor.changing(job.collection_id, self._guard(job)) as change:
+                await versions.remove(*change, document_id)
 
     async def _store(
         self,
@@ -131,8 +157,16 @@ class Handlers:
         return partial(self._queue.renew, job=job)
 
 
+def _file_digest(data: bytes, options: dict[str, Any], fields: dict[str, Any]) -> str:
+    circumstances = [options[name] for name in ("name", "media_type", "origin")]
+    return digest_of(hashlib.sha256(data).hexdigest(), circumstances, fields, version("balie"))
+
+
 def _id_of(document: Document, job: Job) -> str:
     own = document.id and job.options.get("prefix", "") + document.id
+    name, mark, line = (document.id or "").rpartition("#")
+    if mark and name == job.options.get("name"):  # a reader knows only the file's bare name
+        own = f"{job.source}#{line}"
     try:
         return _DOCUMENT_ID.validate_python(own or job.source)
     except ValidationError:

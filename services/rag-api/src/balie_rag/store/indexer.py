@@ -57,12 +57,10 @@ class Indexer:
                     timeout = func.set_config("lock_timeout", "120s", text("true"))
                     await session.execute(select(timeout, func.pg_advisory_lock(key)))
                     yield
-                finally:
-                    try:
-                        await session.execute(select(func.pg_advisory_unlock_all()))
-                    except BaseException:
-                        await session.invalidate()  # closing the connection unlocks too
-                        raise
+                    await session.execute(select(func.pg_advisory_unlock(key)))
+                except BaseException:
+                    await session.invalidate()  # closing the connection is sure to unlock
+                    raise
 
     async def catch_up(self, collection_id: str) -> Collection:
         """Call it under `exclusive`. Returns the collection as the index now holds it."""
