@@ -10,6 +10,7 @@ from balie_agent.adapters.arq_wakeups import ArqWakeups
 from balie_agent.settings import Settings
 from balie_agent.wiring.console import build_console
 from balie_agent.wiring.core import build_core
+from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
 from balie_agent.wiring.whatsapp import build_whatsapp
 from balie_agent.work.worker import Worker
@@ -21,7 +22,12 @@ class Process:
         self._works = works
         self._arq = ArqWakeups(url.get_secret_value()) if (url := settings.redis_url) else None
         self.core = core = build_core(settings, self._wake)
-        self.parts = [build_runtime(core), build_whatsapp(core), build_console(core)]
+        self.parts = [
+            build_runtime(core),
+            build_whatsapp(core),
+            build_console(core),
+            build_privacy(core),
+        ]
         self._worker = Worker(
             [queue for part in self.parts for queue in part.queues],
             [chore for part in self.parts for chore in part.chores],
