@@ -171,5 +171,5 @@ def desk(
         url = stack.enter_context(serve(create_app(settings)))
         neighbours = {**stand_ins, "rag": rag, "urls": urls}
         yield stack.enter_context(Desk(url, database_url, settings=settings, **neighbours))
-    assert not claude.refusals
-    assert not claude.brain_errors
+    assert not claude.refusals, claude.refusals
+    assert not claude.brain_errors, claude.brain_errors

@@ -53,7 +53,7 @@ class Refunds(Section):
 class EscalationTopic(Section):
     examples: list[Annotated[str, Field(pattern=r"\w")]] = Field(min_length=1, max_length=100)
     text: Wording | None = None
-    similarity: float = Field(0.85, gt=0, le=1)
+    threshold: float = Field(0.5, gt=0, le=1)  # lower catches more
 
 
 class Agent(Section):

@@ -1,9 +1,16 @@
-"""Topics that always go to a person, recognised from a business's example phrases."""
+"""Topics that always go to a person, recognised from a business's example phrases.
+
+Nearness to an example is not enough: "the product caught fire" is as near to "the product arrived
+damaged" as to a real accident. So each topic is a small linear model that tells its examples
+(scoring 1) from ordinary support messages (scoring 0).
+"""
 
 import re
-from operator import mul
+from importlib.resources import files
 
+import numpy as np
 import structlog
+from numpy.typing import NDArray
 
 from balie_agent.config.agents import EscalationTopic
 from balie_agent.runs.phrases import small_talk, words
@@ -12,14 +19,27 @@ from balie_kit.errors import Unavailable
 
 log = structlog.get_logger()
 
-_MAX_SENTENCES = 40
-_MAX_SENTENCE_CHARACTERS = 500
+_MAX_CLAUSES = 40
+_MAX_CLAUSE_CHARACTERS = 500
+_RIDGE = 0.1
+
+
+class _Scorer:
+    def __init__(self, examples: NDArray[np.float64], ordinary: NDArray[np.float64]) -> None:
+        self._centre = ordinary.mean(axis=0)
+        rows = np.vstack([examples, ordinary]) - self._centre
+        labels = np.arange(len(rows)) < len(examples)
+        self._weights = rows.T @ np.linalg.solve(rows @ rows.T + _RIDGE * np.eye(len(rows)), labels)
+
+    def best(self, vectors: NDArray[np.float64]) -> float:
+        return float(((vectors - self._centre) @ self._weights).max())
 
 
 class Escalation:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._vectors: dict[tuple[str, ...], list[list[float]]] = {}
+        self._ordinary: NDArray[np.float64] | None = None
+        self._scorers: dict[tuple[str, ...], _Scorer] = {}
 
     async def topic(
         self, account: str, topics: dict[str, EscalationTopic], text: str
@@ -32,23 +52,25 @@ class Escalation:
         if not topics or small_talk(text):
             return None
         try:
-            return await self._by_meaning(account, topics, text)
+            # Clause by clause, or a threat at the end of a long complaint would be averaged away.
+            clauses = [part for part in re.split(r"[.!?,;\n]", text) if len(part.split()) > 1]
+            said = await self._embed(account, [text, *clauses[-_MAX_CLAUSES:]])
+            for name, topic in topics.items():
+                if (await self._scorer(account, topic)).best(said) >= topic.threshold:
+                    return name
         except Unavailable:
             log.warning("escalation_by_meaning_unavailable")
-            return None
-
-    async def _by_meaning(
-        self, account: str, topics: dict[str, EscalationTopic], text: str
-    ) -> str | None:
-        # Clause by clause, or a threat at the end of a long complaint would be averaged away.
-        clauses = [part.strip() for part in re.split(r"[.!?,;\n]", text) if len(part.split()) > 1]
-        texts = [each[:_MAX_SENTENCE_CHARACTERS] for each in dict.fromkeys([text, *clauses])]
-        said = await self._knowledge.embed(account, texts[:_MAX_SENTENCES])
-        for name, topic in topics.items():
-            key = tuple(topic.examples)
-            if key not in self._vectors:
-                self._vectors[key] = await self._knowledge.embed(account, topic.examples)
-            pairs = ((one, other) for one in said for other in self._vectors[key])
-            if any(sum(map(mul, one, other)) >= topic.similarity for one, other in pairs):
-                return name
         return None
+
+    async def _scorer(self, account: str, topic: EscalationTopic) -> _Scorer:
+        key = tuple(topic.examples)
+        if key not in self._scorers:
+            if self._ordinary is None:
+                ordinary = (files(__package__) / "ordinary_messages.txt").read_text("utf-8")
+                self._ordinary = await self._embed(account, ordinary.splitlines())
+            self._scorers[key] = _Scorer(await self._embed(account, topic.examples), self._ordinary)
+        return self._scorers[key]
+
+    async def _embed(self, account: str, texts: list[str]) -> NDArray[np.float64]:
+        distinct = dict.fromkeys(text.strip()[:_MAX_CLAUSE_CHARACTERS] for text in texts)
+        return np.array(await self._knowledge.embed(account, list(distinct)))

@@ -15,6 +15,7 @@ from balie_agent.tools.executor import Executor, ToolCall, failure, recorded, si
 from balie_agent.tools.registry import Toolbox
 from balie_agent.tools.spec import Context
 from balie_agent.tools.staff import HandoffToHuman
+from balie_contracts.base import storable
 from balie_kit.checking.citations import Draft, passage_block, read_draft
 from balie_kit.checking.judge import judge_request, read_verdict
 from balie_kit.database import Database
@@ -60,7 +61,7 @@ class Loop:
         response = self.transcript.response
         if ending := self._ending_by_tool():
             return ending
-        if response is None or (response.stop_reason == "pause_turn" and not response.is_broken):
+        if response is None:
             await self._ask_model()
         elif response.stop_reason in _FAILURES:
             return endings.failed(self.case, _FAILURES[response.stop_reason])
@@ -95,7 +96,7 @@ class Loop:
             "model",
             self.model,
             request,
-            lambda response: Response(**vars(response)),
+            _response,
         )
 
     async def _run_tools(self, response: Response) -> None:
@@ -176,6 +177,12 @@ class Loop:
             )
         verdict = self.transcript.judgement
         return [f"Unsupported: {verdict.reason}"] if verdict and not verdict.supported else []
+
+
+def _response(response: ModelResponse) -> Response:
+    # Cleaned now, so that what is sent again is the same before and after a recovery.
+    content = storable(response.content)
+    return Response(content=content, stop_reason=response.stop_reason, usage=response.usage)
 
 
 def _judgement(response: ModelResponse) -> Judgement:

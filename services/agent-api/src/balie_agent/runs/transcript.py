@@ -154,6 +154,9 @@ class Transcript:
                 if data.content and not data.is_broken:
                     self.turns.append({"role": "assistant", "content": data.content})
                 self.unanswered = data.tool_uses
+                # Only server-side tools need a pause resent as it is, and Balie offers none.
+                if data.stop_reason == "pause_turn" and not data.is_broken:
+                    self._tell([{"type": "text", "text": "Go on, with your whole reply."}])
             case Judgement():
                 self.judgement = data
             case ToolCall():

@@ -94,7 +94,7 @@ class Executor:
         if roles is not None and context.principal not in roles:
             return "forbidden", failure("This tool is not permitted for whoever is asking.")
         try:
-            arguments = tool.arguments.model_validate(storable(use["input"]), extra="forbid")
+            arguments = tool.arguments.model_validate(use["input"], extra="forbid")
         except ValidationError as error:
             return "bad_arguments", failure(f"Bad arguments. {describe(error.errors())}"[:1000])
         try:
