@@ -194,7 +194,8 @@ def _read_questions(path: Path, split: str | None) -> list[LabelledQuestion]:
         except ValueError as error:
             raise Invalid(f"{path}, line {number} is not JSON in UTF-8: {error}") from None
         # Fitting on the test split would flatter the figures that are measured on it later.
-        if split in ("all", fields.get("split")) if split else fields.get("split") != "test":
+        own = str(fields.get("split")).strip().lower()
+        if split.lower() in ("all", own) if split else own != "test":
             questions.append(question)
     if not questions:
         raise Invalid(f"{path} has no questions for this split. Try --split all.")

@@ -26,7 +26,7 @@ from balie_kit.llm.providers import Models
 from balie_rag.answering import prompt, wording
 from balie_rag.answering.spend import Meter, OutOfBudget
 from balie_rag.config import Answers
-from balie_rag.index.filters import bare_language
+from balie_rag.ingestion.readers.fields import language
 from balie_rag.library.search import Search
 from balie_rag.schema import Collection
 
@@ -43,7 +43,7 @@ class Answerer:
         self._config = config
 
     async def answer(self, collection: Collection, request: AnswerRequest) -> AnswerResponse:
-        lang = bare_language(request.lang or "") or detect_language(request.question)
+        lang = language(request.lang) or detect_language(request.question)
         response = await self._answer(collection, request, lang)
         ANSWERS.labels(response.mode).inc()
         return response

@@ -13,8 +13,9 @@ from balie_contracts.documents import CollectionInfo, GateState
 from balie_contracts.rag import Passage, SearchRequest, SearchResponse, WholeCollection
 from balie_kit import clock
 from balie_kit.database import Database
-from balie_rag.index.filters import bare_language, matches, tag_filter
+from balie_rag.index.filters import matches, tag_filter
 from balie_rag.ingestion.metadata import normalised_filter
+from balie_rag.ingestion.readers.fields import language
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.retrieval.calibration import calibrate, collect_examples
 from balie_rag.retrieval.gate import Gate
@@ -50,7 +51,7 @@ class Search:
         corpus = self._corpus(collection, request.filter, staff=request.audience == "staff")
         calibration = self._current_calibration(collection)
         gate = Gate.model_validate(calibration["gate"]) if calibration else None
-        lang = bare_language(request.lang or "") or None
+        lang = language(request.lang)
         result = await self._searcher.search(corpus, request.query, request.top_k, lang, gate)
         SEARCHES.labels("passed" if result.answerable else "refused").inc()
         passages = [
@@ -73,7 +74,7 @@ class Search:
         async with self._database.read() as session:
             rows = await session.execute(query)
         wanted = tag_filter(normalised_filter(filter), staff=False)
-        first = bare_language(lang or "")
+        first = language(lang) or ""
         allowed = sorted(
             (row for row in rows if matches(row.tags, wanted)),
             key=lambda row: (row.lang != first, row.document_id, row.id),
@@ -85,7 +86,8 @@ class Search:
         self, collection: Collection, request: CalibrationRequest
     ) -> CalibrationReport:
         corpus = self._corpus(collection, None, staff=False)
-        examples = await collect_examples(self._searcher, corpus, request.questions)
+        questions = [q.model_copy(update={"lang": language(q.lang)}) for q in request.questions]
+        examples = await collect_examples(self._searcher, corpus, questions)
         gate, report = await asyncio.to_thread(calibrate, examples, request.max_false_accept)
         if report.fitted:
             async with self._database.write() as session:
