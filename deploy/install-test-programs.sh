@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the programs that the whole test suite needs, on Debian or Ubuntu.
 set -eu
-packages="postgresql redis-server chromium prometheus tesseract-ocr tesseract-ocr-por tesseract-ocr-nld tesseract-ocr-spa"
+packages="postgresql redis-server chromium prometheus caddy tesseract-ocr tesseract-ocr-por tesseract-ocr-nld tesseract-ocr-spa"
 
 if ! command -v apt-get >/dev/null; then
     echo "This needs apt-get. Install these yourself, and pgvector: $packages" >&2

@@ -28,6 +28,7 @@ from tests.support.serving import serve
 # Forked from a process that has done the imports, so that a restart takes a fraction of a second.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["tests.crash.victim"])
+_MIGRATING = threading.Lock()  # Alembic keeps its context in a global
 
 
 def careless_shop(paid, honours_keys):
@@ -185,7 +186,8 @@ def stack(folder, rag_url, *, honours_keys, database_url=None, redis=None, worke
     """Embedded: `workers` agent APIs that work. With `redis`: an agent API, then `workers`."""
     folder.mkdir(exist_ok=True)
     database_url = database_url or f"sqlite:///{folder}/agent.db"
-    on_database(database_url, lambda database: migrate(database, "agent"))
+    with _MIGRATING:
+        on_database(database_url, lambda database: migrate(database, "agent"))
     shop_settings = {"honours_idempotency_keys": honours_keys, "timeout_seconds": 2}
     config = demo_config({"shop": shop_settings}, {"collection": "not-ingested"})
     (folder / "balie.yaml").write_text(yaml.safe_dump(config))

@@ -40,5 +40,5 @@ def approval_reason(
     ):
         total = sum((Decimal(effect.amount or 0) for effect in effects), proposal.amount)
         if limit is not None and total > limit:
-            return f"It would pass the automatic limit of {limit} a day for {whose}."
+            return f"It would pass the automatic limit of {limit:.2f} a day for {whose}."
     return None

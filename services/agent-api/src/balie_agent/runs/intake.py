@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+import structlog
 from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -14,6 +15,8 @@ from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import after_commit
 from balie_kit.language import detect_language
+
+log = structlog.get_logger()
 
 QUEUE = "runs"
 PREFETCH_QUEUE = "prefetch"
@@ -73,6 +76,8 @@ class Intake:
         )
         session.add(run)
         message.run_id = run.id
+        ids = {"run_id": run.id, "conversation_id": conversation.id}
+        after_commit(session, lambda: log.info("run_created", **ids))
         after_commit(session, lambda: self._wake(QUEUE, run.id))
         return run
 

@@ -41,6 +41,7 @@ class PrefetchQueue:
         structlog.contextvars.bind_contextvars(run_id=run_id)
         with suppress(LeaseLost):
             case = await load_case(self._database, self._config, run_id)
+            structlog.contextvars.bind_contextvars(conversation_id=case.conversation.id)
             texts = [message.text for message in case.messages]
             if not case.stop_reason and (found := await self._opening.search(case, texts)):
                 store = update(Run).filter_by(id=run_id, status="pending")

@@ -111,7 +111,7 @@ class IssueRefund(Tool[RefundArguments]):
         if automatic.currency and automatic.currency.upper() != order.currency.upper():
             return f"The automatic limits are in {automatic.currency}."
         if amount > automatic.per_order:
-            return f"It is over the automatic limit of {automatic.per_order} an order."
+            return f"It is over the automatic limit of {automatic.per_order:.2f} an order."
         is_undated = not (order.delivered_at or order.created_at)
         if rules.max_age_days and is_undated and rules.undated_orders == "need_approval":
             return "The shop gives no date for the order, so its age is unknown."

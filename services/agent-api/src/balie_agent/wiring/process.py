@@ -10,6 +10,7 @@ from balie_agent.adapters.arq_wakeups import ArqWakeups
 from balie_agent.settings import Settings
 from balie_agent.wiring.console import build_console
 from balie_agent.wiring.core import build_core
+from balie_agent.wiring.monitoring import build_monitoring
 from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
 from balie_agent.wiring.whatsapp import build_whatsapp
@@ -26,6 +27,7 @@ class Process:
             build_runtime(core),
             build_whatsapp(core),
             build_console(core),
+            build_monitoring(core),
             build_privacy(core),
         ]
         self._worker = Worker(
