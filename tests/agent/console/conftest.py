@@ -17,9 +17,10 @@ _QUIET = [
 _PATIENCE_MS = 30_000
 
 
-# For one module only: Playwright's event loop would be in the way of asynchronous tests.
+# Playwright keeps an event loop running in this thread, where `asyncio.run` then cannot be used.
+# So it starts after the desk, lasts for one module, and tests reach the database by `desk.rows`.
 @pytest.fixture(scope="module")
-def chromium():
+def chromium(desk):
     program = require_program("chromium")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
@@ -32,6 +33,7 @@ def chromium():
 def desk(request, tmp_path_factory, demo_rag):
     options = getattr(request.module, "DESK", {})
     with watched_desk(tmp_path_factory.mktemp("desk"), demo_rag, **options) as it:
+        it.bruno = it.key_for("support", name="Bruno")
         yield it
 
 

@@ -104,7 +104,7 @@ def test_approving_rejecting_and_settling(desk, visit):
     [rejected] = desk.items("/v1/approvals", status="rejected")
     assert (rejected["decided_by"], rejected["decision_reason"]) == ("Ana", "Fora da política")
 
-    desk.sql("UPDATE agent_effects SET settle_after = created_at")
+    desk.rows("UPDATE agent_effects SET settle_after = created_at RETURNING id")
     press(page, "It happened")
     press(dialog, "It happened")
     expect(page.get_by_role("row", name="ORD-1042")).to_contain_text("Done")

@@ -27,9 +27,7 @@ def test_questions_in_one_group_nearly_always_ask_the_same(demo_rag, split, reca
     joined = {pair for rows in groups for pair in combinations(sorted(rows), 2)}
     same = {(a, b) for a, b in combinations(range(len(texts)), 2) if labels[a] == labels[b]}
     right = len(joined & same)
-    print(
-        f"\n{split}: {len(texts)} questions, precision {right}/{len(joined)}, recall {right}/{len(same)}"
-    )
+    print(f"\n{split}: precision {right}/{len(joined)}, recall {right}/{len(same)}")
     assert right / len(joined) >= 0.8
     assert right / len(same) >= recall
 

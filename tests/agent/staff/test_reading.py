@@ -54,9 +54,7 @@ def test_search_ignores_case_and_accents_and_takes_every_character_literally(des
 
 def test_pages_hold_everything_once_even_when_times_are_equal(desk):
     runs = [desk.ask("oi", customer={"id": "paged"}) for _ in range(5)]
-    desk.sql(
-        "UPDATE agent_conversations SET active_at = (SELECT max(active_at) FROM agent_conversations)"
-    )
+    desk.sql("UPDATE agent_conversations SET active_at = (SELECT max(sent_at) FROM agent_messages)")
     made = [run["conversation_id"] for run in runs]
     path = f"/v1/conversations/{made[0]}"
     mine = {"customer_id": desk.json("GET", path)["customer"]["id"]}

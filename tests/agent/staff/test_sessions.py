@@ -141,8 +141,8 @@ def test_the_command_adds_lists_and_revokes(desk, browser):
         environment = {"BALIE_AGENT_URL": desk.url, "BALIE_API_KEY": ADMIN_KEY, "COLUMNS": "120"}
         return CliRunner().invoke(app, arguments, env=environment)
 
-    url = balie_staff("add", "Nélio [b]", "--role", "admin").output.split()[-1]
-    assert url.startswith(f"{desk.url}/console#/link/")
+    printed = balie_staff("add", "Nélio [b]", "--role", "admin").output.splitlines()
+    [url] = [line for line in printed if line.startswith(f"{desk.url}/console#/link/")]
     assert browser({"secret": url.rsplit("/", 1)[1]}).session["member"]["role"] == "admin"
     assert isinstance(balie_staff("add", "nelio [b]").exception, Conflict)
     assert "(admin)" in balie_staff("link", "nelio [b]").output

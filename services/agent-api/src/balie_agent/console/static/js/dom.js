@@ -84,7 +84,7 @@ export function randomKey() {
 export function shortcuts(signal, handlers) {
   const listener = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(handlers, event.key)) return;
-    if (event.target.closest("input, textarea, select, audio, video, dialog")) return;
+    if (event.target.closest("input, textarea, select, audio, video") || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     handlers[event.key]();
   };

@@ -7,7 +7,7 @@ import { language, t } from "./i18n.js";
 import { applyTheme } from "./preferences.js";
 import { shell } from "./shell.js";
 import { signInPage } from "./sign-in.js";
-import { button, empty } from "./ui.js";
+import { button, empty, toast } from "./ui.js";
 
 const LINK = /^#\/link\/([\w-]+)(.*)$/;
 const app = document.getElementById("app");
@@ -43,6 +43,7 @@ async function start() {
       if (signedIn) return enter(signedIn);
     }
     enter(await get("/v1/session"));
+    if (refusal) toast(t("That link no longer works. You are still signed in as {name}.", { name: session.member.name }), "bad");
   } catch (error) {
     if (error.status === 401) askToSignIn(refusal);
     else show(() => empty("alert", t("This could not be loaded"), error.message, button(t("Try again"), start)));

@@ -36,7 +36,7 @@ export function shell(signal) {
   const main = h("main", { tabindex: -1 });
   const offline = h("div.banner.bad", { hidden: true, role: "status" }, t("No connection. Trying again…"));
   const paused = h("div.contents");
-  const toggleMenu = (open) => root.classList.toggle("menu-open", open);
+  const toggleMenu = (open) => root.classList.toggle("menu-open", open) && root.querySelector(".sidebar a").focus();
   const root = h("div.shell",
     button(t("Skip to the page"), () => main.focus(), { look: "skip" }),
     h("div.scrim", { onclick: () => toggleMenu(false) }),
@@ -99,6 +99,7 @@ export function shell(signal) {
     ...Object.fromEntries(pages.map((page, index) => [index + 1, () => (location.hash = `#/${page.name}`)])),
     "/": () => main.querySelector("input[type=search]")?.focus(),
     "?": openSettings,
+    Escape: () => toggleMenu(false),
   });
   route();
   return root;

@@ -60,6 +60,7 @@ export default {
   "Account": "Conta",
   "No password, or forgotten it? Ask an admin for a sign-in link, or run:": "Não tem senha ou esqueceu? Peça um link de acesso a um administrador, ou execute:",
   "Your session has ended. Sign in again.": "Sua sessão terminou. Entre de novo.",
+  "That link no longer works. You are still signed in as {name}.": "Esse link não vale mais. Você continua como {name}.",
   "Settings": "Configurações",
   "Theme": "Tema",
   "Automatic": "Automático",
