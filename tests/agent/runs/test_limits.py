@@ -182,6 +182,7 @@ def test_a_lasting_outage_falls_back_to_quoting(open_desk, quick_retries, error)
     run = desk.ask(RETURNS)
     assert (run["status"], run["outcome"]) == ("completed", "quoted")
     assert "30 dias" in run["final_answer"]
+    assert 'balie_alerts_total{kind="model_unavailable"}' in desk.get("/metrics").text
     calls = len(desk.claude.requests)
     assert desk.ask(RETURNS)["outcome"] == "quoted"
     assert len(desk.claude.requests) == calls + 1  # the next customer does not sit through retries

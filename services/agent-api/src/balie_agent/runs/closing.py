@@ -1,6 +1,7 @@
 """Ends a run in one commit: its reply, what code confirms, any handoff, and its event."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from sqlalchemy import delete, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -37,6 +38,7 @@ class Closing:
         self._outbox = outbox
         self._handoffs = handoffs
         self._spend = spend
+        self._alerted_at: dict[str, datetime] = {}
 
     async def close(self, case: Case, journal: Journal, ending: Ending) -> bool:
         """False if the customer wrote again: the run then has those messages, and goes on."""
@@ -70,12 +72,24 @@ class Closing:
             ended = wire.Run.model_validate(vars(run) | vars(transcript) | result)
             data = ended.model_dump(mode="json")
             self._outbox.publish(session, run.account, conversation.id, "run.ended", data)
+            self._report_outage(session, run.account, ending)
         record_end(run.account, ended, ending)
         if transcript.spend_day:
             await self._spend.settle(
                 run.account, run.agent, transcript.spend_day, transcript.held_usd, ended.cost_usd
             )
         return True
+
+    def _report_outage(self, session: AsyncSession, account: str, ending: Ending) -> None:
+        """Quoting hides a dead model key from everyone, so staff are told, once an hour."""
+        if ending.fallback_reason in ("model_unavailable", "judge_unavailable"):
+            last = self._alerted_at.get(account)
+            if last is None or last < clock.after(-3600):
+                self._alerted_at[account] = clock.now()
+                text = (
+                    "A call to the language model failed, so Balie is quoting. Run `balie doctor`."
+                )
+                self._outbox.alert(session, account, "model_unavailable", text)
 
     async def _reply(
         self,
@@ -119,7 +133,10 @@ class Closing:
                 kind="request_contact" if ending.asks_for_contact else "text",
             )
         # An effect of unknown outcome asks for a person too, without passing through here.
-        handoff = bool(reason) or conversation.state != case.conversation.state
+        handoff = bool(reason) or (conversation.state, case.conversation.state) == (
+            "waiting",
+            "bot",
+        )
         return text if text and not case.agent.draft_only else None, handoff
 
     def _compose(
@@ -132,8 +149,8 @@ class Closing:
             is_new = ending.handoff_reason or case.conversation.state == "bot"
             notice = self._handoffs.notice(conversation) if is_new else None
         elif conversation.state == "waiting" and not ending.stop_reason:
-            is_new = case.conversation.state == "bot" and not case.agent.draft_only
-            if ending.handoff_reason or is_new:
+            is_untold = conversation.noticed_at is None and not case.agent.draft_only
+            if ending.handoff_reason or is_untold:
                 notice = self._handoffs.take_notice(conversation)
         if ending.outcome == "handed_off":
             text = text if notice or ending.always_say else ""

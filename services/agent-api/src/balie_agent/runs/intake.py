@@ -50,6 +50,8 @@ class Intake:
         else:
             follow_language(conversation, message.text)
             message.run_id = run.id
+            # A claim skips the run while it is locked here, and must learn when it is due.
+            after_commit(session, lambda: self._wake(QUEUE, conversation.id))
         latest = run.created_at + timedelta(seconds=timing.max_wait_seconds)
         run.not_before = max(run.not_before, min(quiet_at, latest))
         run.wants_prefetch = True

@@ -55,8 +55,8 @@ def review(
         return Review("answered", ["The reply is empty."])
     evidence = evidence_for(case, transcript, prompt, draft, whole=True)
     problems = [*draft.problems, *check_facts(draft.text, case.language, evidence)]
-    if reveals(draft.text, prompting.INSTRUCTIONS):
-        problems.append("The reply recites your instructions.")
+    if reveals(draft.text, prompt.system):
+        problems.append("The reply recites your instructions or the policy. Use your own words.")
     claims = sorted(claimed_actions(draft.text))
     problems += [
         _UNDONE[claim] for claim in claims if not _happened(claim, case, transcript, prompt)
