@@ -1,7 +1,6 @@
 """Gauges read from the database. Every worker reports the same figures, so combine with `max`."""
 
 from datetime import datetime
-from decimal import Decimal
 
 from prometheus_client import Gauge
 from sqlalchemy import func, select, tuple_
@@ -29,6 +28,7 @@ UNKNOWN = Gauge("balie_effects_unknown", "Effects that may or may not have happe
 _AGENT = ["account", "agent"]
 SPEND = Gauge("balie_daily_spend_usd", "Spent today, with what is held for open calls", _AGENT)
 CAP = Gauge("balie_daily_spend_cap_usd", "What may be spent in a day", _AGENT)
+CAP_REACHED = Gauge("balie_daily_spend_cap_reached", "1 if the cap refused a call today", _AGENT)
 PAUSED = Gauge("balie_agent_paused", "1 while the agent is paused", _AGENT)
 
 
@@ -79,10 +79,12 @@ class Gauges:
         rows = await session.scalars(
             select(DailySpend).where(tuple_(DailySpend.account, DailySpend.day).in_(todays))
         )
-        spent = {(row.account, row.agent): row.spent_usd + row.held_usd for row in rows}
+        days = {(row.account, row.agent): row for row in rows}
         paused = {(row.account, row.agent) for row in await session.scalars(select(Pause))}
         for account, settings in self._accounts.items():
             for name, agent in settings.agents.items():
-                SPEND.labels(account, name).set(float(spent.get((account, name), Decimal(0))))
+                day = days.get((account, name))
+                SPEND.labels(account, name).set(float(day.spent_usd + day.held_usd) if day else 0)
+                CAP_REACHED.labels(account, name).set(bool(day and day.alerted_percent >= 100))
                 CAP.labels(account, name).set(float(agent.limits.daily_spend_usd))
                 PAUSED.labels(account, name).set((account, name) in paused)
