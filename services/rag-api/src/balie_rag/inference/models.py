@@ -42,7 +42,8 @@ class Models:
     ) -> NDArray[np.float32]:
         """Cosines, rescaled so that unrelated texts get about 0 with any embedder."""
         floor = self._unrelated_cosine
-        return np.asarray((rows @ vector - floor) / (1 - floor), np.float32)
+        cosines = np.einsum("...i,i", rows, vector)  # `@` could wake BLAS threads, which then spin
+        return np.asarray((cosines - floor) / (1 - floor), np.float32)
 
     def count_tokens(self, text: str) -> int:
         return self.embedder.tokenizer.count(text)

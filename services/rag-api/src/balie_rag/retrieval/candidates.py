@@ -1,5 +1,6 @@
 """The first stage: chunks found by meaning and by words, in one order."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 from functools import partial
@@ -76,9 +77,10 @@ async def prepare_query(models: Models, corpus: Corpus, text: str, lang: str | N
     lang = _bare(lang) if lang else detect_language(text)
     text = as_question(text)
     terms = count_terms(text)
-    statistics = await corpus.statistics(terms.keys())
-    vector = (await models.embed([text]))[0]
-    return Query(text, lang, vector, query_weights(terms, statistics), statistics)
+    vectors, statistics = await asyncio.gather(
+        models.embed([text]), corpus.statistics(terms.keys())
+    )
+    return Query(text, lang, vectors[0], query_weights(terms, statistics), statistics)
 
 
 async def find_candidates(models: Models, corpus: Corpus, query: Query) -> list[Candidate]:
