@@ -9,6 +9,9 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import forkserver
+from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import yaml
@@ -28,7 +31,7 @@ from tests.support.serving import serve
 # Forked from a process that has done the imports, so that a restart takes a fraction of a second.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(["tests.crash.victim"])
-_MIGRATING = threading.Lock()  # Alembic keeps its context in a global
+_STARTING = threading.Lock()  # Alembic keeps its context in a global
 
 
 def careless_shop(paid, honours_keys):
@@ -186,7 +189,8 @@ def stack(folder, rag_url, *, honours_keys, database_url=None, redis=None, worke
     """Embedded: `workers` agent APIs that work. With `redis`: an agent API, then `workers`."""
     folder.mkdir(exist_ok=True)
     database_url = database_url or f"sqlite:///{folder}/agent.db"
-    with _MIGRATING:
+    with _STARTING, patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parents[2])):
+        forkserver.ensure_running()  # it finds what to preload only through the environment
         on_database(database_url, lambda database: migrate(database, "agent"))
     shop_settings = {"honours_idempotency_keys": honours_keys, "timeout_seconds": 2}
     config = demo_config({"shop": shop_settings}, {"collection": "not-ingested"})
