@@ -28,9 +28,9 @@ def test_sending_a_draft_empties_the_queue_and_leaves_the_bot_drafting(desk):
     assert desk.post(f"{phone.path}/{draft}/send", json={"text": "other"}).status_code == 409
     assert desk.delete(f"{phone.path}/{draft}").status_code == 409
 
-    edited = phone.staff(f"{draft_for(phone, RETURNS)}/send", text="São 30 dias!")
+    edited = phone.staff(f"{draft_for(phone, RETURNS)}/send", text="São **30** dias!")
     assert edited["sources"] == []
-    assert phone.replies()[1:] == ["São 30 dias!"]
+    assert phone.replies()[1:] == ["São *30* dias!"]
 
 
 def test_a_discarded_draft_cannot_be_sent(desk):

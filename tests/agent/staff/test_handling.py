@@ -6,6 +6,8 @@ from sqlalchemy import update
 from balie_agent.schema.conversations import Conversation
 from balie_kit import clock
 from tests.fakes import webhooks
+from tests.fakes.brains import cite_first_passage, hang, script
+from tests.fakes.meta import Error
 from tests.support.desk import RETURNS
 from tests.support.whatsapp import settle, until
 
@@ -112,6 +114,30 @@ def test_a_run_that_a_takeover_stopped_is_made_up_for_with_the_rights_of_its_key
     assert "30 dias" in again["final_answer"]
     principal = desk.rows("SELECT principal FROM agent_runs WHERE id = :id", id=again["id"])
     assert principal == [("service",)]
+
+
+def test_a_quick_takeover_and_hand_back_during_a_model_call_still_gives_one_reply(open_desk):
+    desk = open_desk()
+    desk.claude.brain = script(hang(), cite_first_passage)
+    desk.deliver(webhooks.text(RETURNS))
+    until(lambda: desk.claude.requests)
+    [conversation] = desk.items("/v1/conversations")
+    for action in ["take-over", "hand-back"]:
+        desk.json("POST", f"/v1/conversations/{conversation['id']}/{action}")
+    desk.wait_until_idle()
+    [reply] = desk.meta.wait_for(1)
+    assert "30 dias" in reply.text
+    assert [run["status"] for run in desk.items("/v1/runs")] == ["completed", "cancelled"]
+
+
+def test_handing_back_while_a_reply_waits_for_whatsapp_loses_no_answer(desk, phone):
+    phone.ask("Quero falar com um atendente")
+    desk.meta.script(Error(130429))
+    phone.write(RETURNS)
+    until(lambda: desk.rows("SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts > 0"))
+    phone.staff("hand-back")
+    [reply] = phone.replies()[2:]
+    assert "30 dias" in reply
 
 
 def test_resolving_sends_nothing_but_never_buries_an_unread_message(desk, phone):

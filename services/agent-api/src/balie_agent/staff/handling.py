@@ -6,6 +6,7 @@ from sqlalchemy.orm import aliased
 
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
+from balie_agent.outbox.service import Outbox
 from balie_agent.outbox.window import window_is_open
 from balie_agent.runs.intake import Intake
 from balie_agent.schema.conversations import Conversation, Customer, Message
@@ -31,7 +32,10 @@ class HeldByColleague(Conflict):
 
 
 class Handling:
-    def __init__(self, database: Database, handoffs: Handoffs, intake: Intake) -> None:
+    def __init__(
+        self, database: Database, outbox: Outbox, handoffs: Handoffs, intake: Intake
+    ) -> None:
+        self._outbox = outbox
         self._database = database
         self._handoffs = handoffs
         self._intake = intake
@@ -55,6 +59,8 @@ class Handling:
             if conversation.state == "bot":
                 return
             await _drop_drafts(session, conversation)  # so a draft-only agent writes a new one
+            # The relay drops replies from before a hand-back, so these must count as unanswered.
+            await self._outbox.cancel_bot_replies(session, conversation)
             unanswered = await _unanswered(session, conversation)
             if unanswered and not window_is_open(conversation):
                 raise Conflict(

@@ -85,8 +85,9 @@ class Replies:
             agent = self._config.account(caller.account).agents.get(conversation.agent)
             if not (agent and agent.draft_only):
                 await self._handling.assign(session, conversation, caller.name)
-            # Edited words may no longer rest on the bot's sources.
-            details = draft.details if text == draft.text else {}
+            # Edited words may no longer rest on the bot's sources. Even when empty, the key tells
+            # the channel that this is the bot's Markdown and not something to send as typed.
+            details = {"sources": draft.details.get("sources", []) if text == draft.text else []}
             sent = await self._outbox.say(
                 session,
                 conversation,

@@ -3,6 +3,7 @@
 import hmac
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.security import APIKeyCookie
 
 from balie_agent.config.accounts import Config
 from balie_agent.staff.sessions import LIFETIME, Sessions, SignedIn
@@ -15,6 +16,8 @@ from balie_kit.web.auth import AdminCaller, StaffCaller
 
 COOKIE = "balie_session"
 _COOKIE_PATH = "/v1"
+# Only tells OpenAPI; `CookieSessions` does the checking.
+_NEEDS_COOKIE = [Depends(APIKeyCookie(name=COOKIE, scheme_name="session", auto_error=False))]
 
 
 class CookieSessions:
@@ -84,16 +87,18 @@ def session_router(config: Config, sessions: Sessions, cookies: CookieSessions) 
     ) -> wire.Session:
         return start(await sessions.sign_in_by_link(body.secret), request, response)
 
-    @router.get("", summary="See who is signed in")
+    @router.get("", summary="See who is signed in", dependencies=_NEEDS_COOKIE)
     async def get_session(request: Request) -> wire.Session:
         return describe(await cookies.require(request))
 
-    @router.delete("", status_code=204, summary="Sign out")
+    @router.delete("", status_code=204, summary="Sign out", dependencies=_NEEDS_COOKIE)
     async def sign_out(request: Request, response: Response) -> None:
         await sessions.sign_out((await cookies.require(request)).secret)
         response.delete_cookie(COOKIE, path=_COOKIE_PATH)
 
-    @router.put("/password", status_code=204, summary="Set your password")
+    @router.put(
+        "/password", status_code=204, summary="Set your password", dependencies=_NEEDS_COOKIE
+    )
     async def set_password(body: wire.PasswordChange, request: Request) -> None:
         """Signs you out everywhere else."""
         await sessions.set_password(await cookies.require(request), body, _address(request))

@@ -21,7 +21,7 @@ from balie_agent.work.ports import Chore
 
 def build_console(core: Core) -> Part:
     database, config = core.database, core.config
-    handling = Handling(database, core.handoffs, core.intake)
+    handling = Handling(database, core.outbox, core.handoffs, core.intake)
     replies = Replies(database, config, core.outbox, handling)
     timers = HandoffTimers(database, config, core.outbox, handling)
     sessions = Sessions(database)

@@ -44,7 +44,7 @@ export function bubble(conversationId, message, { tools, actions } = {}) {
   const label = { note: ["lock", t("Private note")], draft: ["bot", t("Draft, not sent yet")] }[message.status];
   const kind = [message.forwarded && t("Forwarded"), kindName(message.kind) ?? (!message.text && message.kind)].filter(Boolean);
   const delivery = DELIVERY[message.status];
-  const isWritten = message.author === "customer" || message.author === "staff";
+  const isWritten = message.author === "customer" || (message.author === "staff" && !message.sources.length);
   return h(`article.message.from-${message.author}.is-${message.status}`,
     h("div.bubble",
       label && h("div.bubble-label", icon(label[0]), label[1]),
