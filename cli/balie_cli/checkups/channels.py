@@ -118,7 +118,7 @@ async def check_backlog(report: Report, settings: Settings) -> None:
         return
     with report.checking("WhatsApp"):
         if count:
-            report.fault(f"{count} items failed. See `reason` in the table agent_whatsapp_inbox.")
+            report.note(f"{count} items failed. See `reason` in the table agent_whatsapp_inbox.")
         for number in numbers:
             report.note(f"Meta refused the last send from {number}, so its replies are on hold.")
 

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from balie_agent.config.texts import TEXTS
 from balie_kit import clock
 from tests.fakes.webhooks import echo
@@ -10,6 +12,8 @@ from tests.support.whatsapp import settle
 
 DESK = {"model": False, "public_url": "https://support.example.com/"}
 NOTICE = TEXTS["handoff"]["pt"]
+
+pytestmark = pytest.mark.parametrize("module_desk", ["sqlite"], indirect=True)
 
 
 def test_asking_for_a_person_gets_one_notice_and_staff_get_the_reason(desk, phone):

@@ -162,6 +162,7 @@ def test_a_webhook_25_hours_late_does_not_open_the_window(desk, phone):
     assert phone.replies() == []
     assert "over 24 hours ago" in phone.last_out().details["error"]
     assert phone.conversation.state == "waiting"
+    assert "assistente automático" in phone.ask("Oi")
 
 
 def test_a_late_webhook_does_not_close_the_window(desk, phone):
@@ -173,6 +174,7 @@ def test_a_replay_stays_a_duplicate_after_its_customer_is_erased(desk, phone):
     item = phone.write("Oi, aqui é a Zuleica")
     phone.report(phone.wait_for(1)[0], "read")
     desk.deliver(status("wamid.unknown", "sent", to=phone.user, callback_data="not ours"))
+    desk.deliver(Item("user_preferences", {"wa_id": phone.user.phone, "value": "stop"}, None))
     settle(desk)
     customer = phone.customer
 

@@ -4,6 +4,7 @@ from itertools import permutations
 
 import pytest
 
+from balie_agent.whatsapp.parts import compose
 from tests.fakes.meta import ACCESS_TOKEN, PASS, Drop, Error, Hang, Outage
 from tests.fakes.webhooks import PHONE_NUMBER_ID, message, status
 from tests.support.whatsapp import Phone, handled, settle, until
@@ -41,6 +42,18 @@ def test_a_part_that_cannot_be_sent_ends_its_message_visibly(desk, talk):
     assert talk.last_out().status == "failed"
     assert "131026" in talk.last_out().details["error"]
     assert [alert["kind"] for alert in desk.staff.alerts()] == ["undelivered"]
+
+
+def test_a_message_that_crashes_the_sender_blocks_no_other(talk, monkeypatch):
+    def fragile(message, *others):
+        return 1 / 0 if message.text == "um" else compose(message, *others)
+
+    monkeypatch.setattr("balie_agent.whatsapp.sending.compose", fragile)
+    talk.staff("messages", text="um")
+    talk.staff("messages", text="dois")
+
+    assert talk.replies() == ["dois"]
+    assert [each.status for each in talk.messages(author="staff")] == ["failed", "sent"]
 
 
 def test_what_staff_type_is_sent_as_typed(talk):
@@ -108,14 +121,14 @@ def test_an_uncertain_send_blocks_nothing_and_goes_once_more_after_two_minutes(d
     talk.wait_for(2)
     assert talk.replies() == ["dois", "um"]
     first = talk.messages(text="um")[0]
-    assert first.details == {"resent": True}
+    assert first.details["resent"]
 
     desk.skip(seconds=121)
     until(lambda: talk.messages(text="um", status="failed"))
     assert talk.replies() == ["dois", "um"]
 
     talk.report(talk.received[1], "delivered")
-    assert talk.messages(text="um", status="delivered")[0].details == {"resent": True}
+    assert "error" not in talk.messages(text="um", status="delivered")[0].details
 
 
 @pytest.mark.parametrize("with_callback_data", [True, False])

@@ -74,6 +74,9 @@ class EventCourier:
             await send(account, delivery)
         except (Unavailable, Misconfigured) as error:
             await self._record(lease, error)
+        except Exception as error:  # counted too, or it would block its lane for ever
+            log.exception("delivery_crashed", delivery_id=lease.delivery_id)
+            await self._record(lease, Unavailable(f"It failed with {type(error).__name__}."))
         else:
             await self._record(lease, None)
 

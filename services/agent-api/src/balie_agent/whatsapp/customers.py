@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Select, delete, select, update
+from sqlalchemy import Select, and_, bindparam, delete, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
@@ -16,11 +16,28 @@ from balie_agent.schema.whatsapp import FormerUserId, InboxItem
 from balie_agent.whatsapp.envelope import Person
 from balie_agent.whatsapp.lines import Line
 from balie_kit import clock
-from balie_kit.columns import new_id
+from balie_kit.columns import SafeText, new_id
 from balie_kit.database import Database
 from balie_kit.errors import Conflict
 
 _HANDOFF_STATE = ("state", "assignee", "handoff_reason", "waiting_since", "noticed_at")
+
+_ACCOUNT, _USER_ID = bindparam("of_account", type_=SafeText), bindparam("user_id", type_=SafeText)
+_FORMERLY = select(FormerUserId.customer_id).filter_by(account=_ACCOUNT, user_id=_USER_ID)
+_BY_USER_ID = select(Customer).where(
+    and_(Customer.account == _ACCOUNT, Customer.user_id == _USER_ID)
+    | (Customer.id == _FORMERLY.scalar_subquery())
+)
+_HAS_PHONE = and_(Customer.account == _ACCOUNT, Customer.phone.in_(bindparam("phones")))
+# Someone whom a calling service vouched for is another customer, whatever their phone.
+_BY_PHONE = (
+    select(Customer).where(_HAS_PHONE, Customer.vouched_as.is_(None)).order_by(Customer.id.desc())
+)
+_TAKE_PHONE = (
+    update(Customer)
+    .where(_HAS_PHONE, Customer.id != bindparam("keeper"), Customer.user_id.is_not(None))
+    .values(phone=None)
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +106,6 @@ class Customers:
             await session.merge(
                 FormerUserId(account=account, user_id=former_id, customer_id=customer.id)
             )
-        await session.flush()
         for conversation in await session.scalars(_locking(customer)):
             add_message(session, conversation, "system", "note", "The customer changed number.")
         return customer
@@ -120,32 +136,21 @@ async def give_phone(session: AsyncSession, customer: Customer, phone: str) -> N
     number = digits(phone)
     if not number or customer.phone == number:
         return
-    await session.execute(
-        update(Customer)
-        .where(Customer.account == customer.account, Customer.phone.in_(forms(number)))
-        .where(Customer.id != customer.id, Customer.user_id.is_not(None))
-        .values(phone=None)
-        .execution_options(synchronize_session=False, autoflush=False)
-    )
+    whose = {"of_account": customer.account, "phones": forms(number), "keeper": customer.id}
+    await (await session.connection()).execute(_TAKE_PHONE, whose)
     customer.phone = number
 
 
 async def _find(session: AsyncSession, account: str, person: Person) -> Customer | None:
-    customers = select(Customer).where(Customer.account == account)
     if person.user_id:
-        if found := await session.scalar(customers.where(Customer.user_id == person.user_id)):
+        key = {"of_account": account, "user_id": person.user_id}
+        if found := await session.scalar(_BY_USER_ID, key):
             return found
-        former = customers.join(FormerUserId).where(
-            FormerUserId.account == account, FormerUserId.user_id == person.user_id
-        )
-        if found := await session.scalar(former):
-            return found
-        customers = customers.where(Customer.user_id.is_(None))
     if not (number := digits(person.phone or "")):
         return None
-    # Someone whom a calling service vouched for is another customer, whatever their phone.
-    by_phone = customers.where(Customer.phone.in_(forms(number)), Customer.vouched_as.is_(None))
-    return await session.scalar(by_phone.order_by(Customer.id.desc()).limit(1))
+    owners = await session.scalars(_BY_PHONE, {"of_account": account, "phones": forms(number)})
+    # A phone never merges two user IDs.
+    return next((each for each in owners if not (each.user_id and person.user_id)), None)
 
 
 def _locking(customer: Customer) -> Select[Conversation]:

@@ -59,7 +59,7 @@ class Item:
 
 
 def key_of(*parts: str | None) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
 
 def value_at(data: Any, *path: str) -> Any:

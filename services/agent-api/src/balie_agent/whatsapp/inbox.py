@@ -5,30 +5,27 @@ import hmac
 import json
 from datetime import timedelta
 
-from prometheus_client import Counter, Gauge
+from prometheus_client import Gauge
 from pydantic import SecretStr
-from sqlalchemy import Update, delete, func, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Update, delete, false, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.phones import forms
 from balie_agent.schema.conversations import Customer
 from balie_agent.schema.whatsapp import InboxItem
-from balie_agent.whatsapp.envelope import Item, key_of, split
+from balie_agent.whatsapp.envelope import key_of, split
+from balie_agent.whatsapp.inbox_writer import ITEMS, InboxWriter, row_of
 from balie_agent.whatsapp.lines import Line, Lines
 from balie_agent.work.ports import Wake
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import Forbidden, Invalid
 
-QUEUE = "inbox"
-ITEMS = Counter("balie_whatsapp_items", "Items in signed webhooks", ["result"])
 INBOX_AGE = Gauge("balie_inbox_age_seconds", "Age of the oldest webhook item not handled yet")
 INBOX_FAILED = Gauge("balie_inbox_failed", "Webhook items that could not be handled")
 
 KEEP_BODIES_DAYS = 30
-_ROWS_A_STATEMENT = 2000  # within both databases' limits on parameters; Meta sends up to 1,000
 
 
 class Inbox:
@@ -36,9 +33,7 @@ class Inbox:
         self._database = database
         self._config = config
         self._lines = lines
-        self._wake = wake
-        insert = (sqlite if database.is_sqlite else postgresql).insert(InboxItem.__table__)
-        self._insert = insert.on_conflict_do_nothing().returning(InboxItem.__table__.c.id)
+        self._writer = InboxWriter(database, wake)
 
     def check_verify_token(self, account: str, given: str) -> None:
         settings = self._lines.settings.get(account)
@@ -51,11 +46,11 @@ class Inbox:
         try:
             items = split(json.loads(content))
             own = [i for i in items if not i.number_id or self._lines.find(account, i.number_id)]
-            rows = [_row(account, item) for item in own]
+            rows = [row_of(account, item) for item in own]
         except (ValueError, RecursionError):
             raise Invalid("The body is not JSON, or is nested too deeply.") from None
-        for start in range(0, len(rows), _ROWS_A_STATEMENT):
-            await self._store(account, rows[start : start + _ROWS_A_STATEMENT])
+        if rows:
+            await self._writer.store(rows)
         if len(own) < len(items):
             # Meta keeps trying, so these arrive after all if the number is added in time.
             ITEMS.labels("foreign").inc(len(items) - len(own))
@@ -67,17 +62,6 @@ class Inbox:
         expected = b"sha256=" + hmac.new(secret, content, hashlib.sha256).hexdigest().encode()
         if not secret or not hmac.compare_digest(expected, signature.encode(errors="replace")):
             raise Forbidden("The signature is wrong, or this account has no app secret.")
-
-    async def _store(self, account: str, rows: list[dict[str, object]]) -> None:
-        if len(rows) == 1:  # nearly always, and this form of the statement is compiled only once
-            stored = await self._database.write_one(self._insert, rows[0])
-        else:
-            stored = await self._database.write_one(self._insert.values(rows), {})
-        if stored:
-            ITEMS.labels("new").inc(len(stored))
-            self._wake(QUEUE, account)
-        if len(stored) < len(rows):
-            ITEMS.labels("duplicate").inc(len(rows) - len(stored))
 
     async def measure(self) -> None:
         open_items = (
@@ -123,31 +107,18 @@ def erasing() -> Update:
 
 async def forget_customer(session: AsyncSession, customer: Customer) -> None:
     """Erases every webhook item about them, handled or not."""
-    names = [customer.user_id, *forms(customer.phone or "")]
-    lanes = [key_of(customer.account, name) for name in names if name]
+    names = [name for name in (customer.user_id, *forms(customer.phone or "")) if name]
+    in_their_lane = InboxItem.lane.in_([key_of(customer.account, name) for name in names])
+    mentions = (InboxItem.body.contains(json.dumps(name), autoescape=True) for name in names)
     unclaimed = (
-        InboxItem.body.is_not(None) & InboxItem.customer_id.is_(None) & InboxItem.lane.in_(lanes)
+        InboxItem.account == customer.account,
+        InboxItem.body.is_not(None),
+        InboxItem.customer_id.is_(None),
+        in_their_lane | ((InboxItem.kind == "other") & or_(false(), *mentions)),
     )
     await session.execute(erasing().where(InboxItem.customer_id == customer.id))
-    await session.execute(erasing().where(unclaimed))
+    await session.execute(erasing().where(*unclaimed))
 
 
 def _reveal(secret: SecretStr | None) -> bytes:
     return secret.get_secret_value().strip().encode() if secret else b""
-
-
-def _row(account: str, item: Item) -> dict[str, object]:
-    now = clock.now()
-    return {
-        "key": item.key(account),
-        "account": account,
-        "number_id": item.number_id,
-        "business_account_id": item.business_account_id,
-        "kind": item.kind,
-        "lane": item.lane(account),
-        "body": item.body(),
-        "status": "pending",
-        "attempts": 0,
-        "due_at": now,
-        "received_at": now,
-    }

@@ -18,7 +18,7 @@ from balie_agent.outbox.service import Outbox
 from balie_agent.schema.whatsapp import InboxItem
 from balie_agent.whatsapp.customers import Customers
 from balie_agent.whatsapp.envelope import Person, id_at, person_of, seconds_of, text_at
-from balie_agent.whatsapp.inbox import QUEUE
+from balie_agent.whatsapp.inbox_writer import QUEUE
 from balie_agent.whatsapp.incoming import Arrival, Incoming
 from balie_agent.whatsapp.lines import Lines
 from balie_agent.whatsapp.sending import Sender

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message
@@ -28,6 +28,12 @@ from balie_kit.database import after_commit
 BUSINESS_APP = "WhatsApp Business app"
 _NEED_NO_ANSWER = ("reaction", "sticker")
 _LONGEST_QUOTE = 1000
+_VERSIONS = (
+    select(Message)
+    .filter_by(conversation_id=bindparam("conversation"), external_id=bindparam("external_id"))
+    .filter_by(author=bindparam("author"))
+    .order_by(Message.id)
+)
 
 
 @dataclass(frozen=True)
@@ -216,12 +222,13 @@ def _store(chat: Chat, arrival: Arrival, content: Content, details: Json) -> Mes
 async def _versions(chat: Chat, arrival: Arrival) -> list[Message]:
     if arrival.subject is None:
         return []
-    same = select(Message).filter_by(
-        conversation_id=chat.conversation.id,
-        external_id=arrival.subject,
-        author="staff" if arrival.is_echo else "customer",
-    )
-    return list(await chat.session.scalars(same.order_by(Message.id)))
+    same = {
+        "conversation": chat.conversation.id,
+        "external_id": arrival.subject,
+        "author": "staff" if arrival.is_echo else "customer",
+    }
+    with chat.session.no_autoflush:
+        return list(await chat.session.scalars(_VERSIONS, same))
 
 
 async def _run_of(chat: Chat, message: Message) -> Run | None:

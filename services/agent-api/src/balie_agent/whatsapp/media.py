@@ -16,6 +16,7 @@ from balie_agent.whatsapp.content import Content
 from balie_agent.whatsapp.customers import Chat
 from balie_agent.whatsapp.lines import Lines
 from balie_agent.whatsapp.ports import CloudApi, Media, NotReached, Transcriber, Unusable
+from balie_agent.whatsapp.presence import is_served
 from balie_agent.work.ports import Claimed, Wake
 from balie_kit import clock
 from balie_kit.database import Database, after_commit
@@ -56,12 +57,13 @@ class MediaQueue:
     capacity: int = 4
 
     async def fetch_later(self, chat: Chat, message: Message, content: Content) -> None:
-        agent = self.config.account(chat.line.account).agents[chat.line.agent]
+        account = self.config.account(chat.line.account)
+        agent = account.agents[chat.line.agent]
         if content.kind == "audio":
             needed = self.transcriber is not None
         else:
             needed = agent.show_attachments_to_model and content.kind != "video"
-        message.preparing = needed and message.run_id is not None
+        message.preparing = needed and bool(message.run_id) and await is_served(chat, account)
         await chat.session.flush()
         chat.session.add(
             Download(

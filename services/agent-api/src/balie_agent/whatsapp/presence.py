@@ -3,6 +3,7 @@
 import asyncio
 
 import structlog
+from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Account
@@ -17,6 +18,7 @@ from balie_kit.errors import Unavailable
 log = structlog.get_logger()
 
 _MOST_AT_ONCE = 32
+_PAUSE = select(Pause.agent).filter_by(account=bindparam("account"), agent=bindparam("agent"))
 
 
 class Presence:
@@ -43,14 +45,18 @@ class Presence:
 
 
 async def is_paused(session: AsyncSession, conversation: Conversation) -> bool:
-    return await session.get(Pause, (conversation.account, conversation.agent)) is not None
+    agent = {"account": conversation.account, "agent": conversation.agent}
+    return await (await session.connection()).scalar(_PAUSE, agent) is not None
+
+
+async def is_served(chat: Chat, account: Account) -> bool:
+    """Whether the agent works on this customer's messages at all."""
+    numbers = account.agents[chat.line.agent].only_numbers
+    phone, country = chat.customer.phone, account.business.country
+    listed = numbers is None or any(is_same(phone, number, country) for number in numbers)
+    return listed and not await is_paused(chat.session, chat.conversation)
 
 
 async def is_live(chat: Chat, account: Account) -> bool:
-    """Whether the agent may write to this customer by itself."""
-    agent = account.agents[chat.line.agent]
-    phone, country = chat.customer.phone, account.business.country
-    listed = agent.only_numbers is None or any(
-        is_same(phone, number, country) for number in agent.only_numbers
-    )
-    return listed and not agent.draft_only and not await is_paused(chat.session, chat.conversation)
+    """Whether the agent also writes to this customer by itself."""
+    return not account.agents[chat.line.agent].draft_only and await is_served(chat, account)

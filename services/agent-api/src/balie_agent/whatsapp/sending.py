@@ -29,7 +29,7 @@ from balie_agent.whatsapp.refusals import Refusal, refusal_for
 from balie_agent.whatsapp.shipment import Shipment
 from balie_agent.work.ports import Wake
 from balie_kit import clock
-from balie_kit.database import Database, after_commit
+from balie_kit.database import DATABASE_ERRORS, Database, after_commit
 from balie_kit.errors import Unavailable
 
 log = structlog.get_logger()
@@ -67,6 +67,19 @@ class Sender:
     wake: Wake
 
     async def deliver(self, lease: Lease) -> None:
+        try:
+            await self._deliver(lease)
+        except DATABASE_ERRORS:
+            raise  # it comes back when the lease ends
+        except Exception as error:  # so would this, and block its conversation for ever
+            log.exception("delivery_crashed", delivery_id=lease.delivery_id)
+            async with self.database.write() as session:
+                shipment = await Shipment.lock(session, lease.account, lease.delivery_id)
+                if shipment and lease.holds(shipment.delivery):
+                    self._give_up(shipment, f"Sending it failed with {type(error).__name__}.")
+                    shipment.release()
+
+    async def _deliver(self, lease: Lease) -> None:
         attempt: _Attempt | None = None
         answer: str | Refusal | None = None
         while True:
@@ -247,6 +260,9 @@ class Sender:
             text = f"A message did not reach a customer. {reason}"
             self.outbox.alert(session, conversation.account, "undelivered", text, conversation.id)
             self.handoffs.request(session, conversation, text)
+            account = self.config.account(conversation.account)
+            if account.text("introduction", conversation.language) in shipment.message.text:
+                conversation.introduced = False  # the next reply is then their first
 
 
 def _template(shipment: Shipment, line: Line, part: MessagePart) -> dict[str, Any] | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.schema.conversations import Conversation, Customer, Message, MessageStatus
@@ -14,6 +14,25 @@ from balie_kit.columns import new_id
 
 PROGRESS: tuple[MessageStatus, ...] = ("sent", "delivered", "read")
 _OPEN = ("pending", "uncertain")
+
+# Built once, as they run twice for every reply.
+_THIS = (Delivery.id == bindparam("delivery"), Delivery.account == bindparam("of_account"))
+_LOCK_CONVERSATION = (
+    select(Conversation)
+    .where(Conversation.id == select(Delivery.conversation_id).where(*_THIS).scalar_subquery())
+    .with_for_update(key_share=True)
+)
+_LOAD = (
+    select(Customer, Message, Delivery, MessagePart)
+    .select_from(Delivery)
+    .join(Message, Message.id == Delivery.message_id)
+    .join(Conversation, Conversation.id == Delivery.conversation_id)
+    .join(Customer)
+    .outerjoin(MessagePart, MessagePart.delivery_id == Delivery.id)
+    .where(*_THIS)
+    .order_by(MessagePart.position)
+    .with_for_update(of=Delivery)
+)
 
 
 @dataclass(frozen=True)
@@ -28,25 +47,9 @@ class Shipment:
     @classmethod
     async def lock(cls, session: AsyncSession, account: str, delivery_id: int) -> "Shipment | None":
         """None if it was erased."""
-        its = select(Delivery.conversation_id).filter_by(id=delivery_id, account=account)
-        conversation = await session.scalar(
-            select(Conversation)
-            .where(Conversation.id == its.scalar_subquery())
-            .with_for_update(key_share=True)
-        )
-        if conversation is None:
-            return None
-        found = await session.execute(
-            select(Customer, Message, Delivery, MessagePart)
-            .select_from(Delivery)
-            .join(Message, Message.id == Delivery.message_id)
-            .join(Customer, Customer.id == conversation.customer_id)
-            .outerjoin(MessagePart)
-            .where(Delivery.id == delivery_id)
-            .order_by(MessagePart.position)
-            .with_for_update(of=Delivery)
-        )
-        if not (rows := found.all()):
+        which = {"delivery": delivery_id, "of_account": account}
+        conversation = await session.scalar(_LOCK_CONVERSATION, which)
+        if conversation is None or not (rows := (await session.execute(_LOAD, which)).all()):
             return None
         customer, message, delivery, _ = rows[0]
         parts = [part for *_, part in rows if part]
