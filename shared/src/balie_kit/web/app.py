@@ -2,19 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.routing import APIRoute
+from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import Lifespan
 
-from balie_contracts.base import Problem
 from balie_kit.errors import Unavailable
 from balie_kit.web.auth import Guard
 from balie_kit.web.middleware import RequestMiddleware
-from balie_kit.web.problems import MEDIA_TYPE, answer_errors_as_problems
-
-_PROBLEM: dict[str, Any] = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+from balie_kit.web.openapi import describe_access_and_errors
+from balie_kit.web.problems import answer_errors_as_problems
 
 
 def new_app(
@@ -28,23 +27,22 @@ def new_app(
     lifespan: Lifespan[FastAPI],
 ) -> FastAPI:
     """`body_limit` gives the bytes allowed on a path; `check_ready` raises until it can serve."""
-    app = FastAPI(
+    # /docs loads no script from elsewhere: it is given keys, and shares the console's origin.
+    app = FastAPIOffline(
+        static_url="/docs/files",
         title=title,
         description=description,
         version=version("balie"),
         lifespan=lifespan,
         redoc_url=None,
-        # A route's function name is its operation id, and so is public.
-        generate_unique_id_function=lambda route: route.name,
-        responses={
-            "4XX": {"description": "Refused; `detail` names the cause.", **_PROBLEM},
-            "503": {"description": "Not available now; try again.", **_PROBLEM},
-        },
+        generate_unique_id_function=_operation_id,
+        webhooks=APIRouter(generate_unique_id_function=_operation_id),
     )
     app.state.guard = guard
     app.state.not_ready_because = None  # for a launcher that has more to prepare
     app.add_middleware(RequestMiddleware, service=service, body_limit=body_limit)
     answer_errors_as_problems(app)
+    describe_access_and_errors(app)
 
     @app.get("/healthz", tags=["operations"], summary="Check that the process is alive")
     async def get_health() -> dict[str, str]:
@@ -64,3 +62,8 @@ def new_app(
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return app
+
+
+def _operation_id(route: APIRoute) -> str:
+    """A route's function name, which is therefore public."""
+    return route.name

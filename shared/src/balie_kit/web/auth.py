@@ -14,6 +14,7 @@ from balie_kit.keys import Caller, KeyStore
 
 SessionLookup = Callable[[Request], Awaitable[Caller | None]]
 _bearer = HTTPBearer(auto_error=False, scheme_name="key", description="See `balie keys create`.")
+_CALLER = "balie.caller"
 
 
 class Guard:
@@ -47,20 +48,38 @@ class Guard:
             raise RateLimited(f"A key may make {self._limit:,} requests a minute.")
 
 
-def _caller_with(*roles: Role) -> Callable[..., Awaitable[Caller]]:
-    async def caller(
+class RequireRole:
+    """The dependency that guards a route."""
+
+    def __init__(self, *roles: Role) -> None:
+        self.roles = roles
+
+    async def __call__(
+        self,
         request: Request,
         credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
     ) -> Caller:
-        guard: Guard = request.app.state.guard
-        found = await guard.admit(request, credentials.credentials if credentials else None)
-        if found.role not in roles:
-            raise Forbidden(f"This needs the role {' or '.join(roles)}; yours is {found.role}.")
-        return found
+        caller: Caller | None = request.scope.get(_CALLER)
+        if caller is None:
+            guard: Guard = request.app.state.guard
+            secret = credentials.credentials if credentials else None
+            caller = request.scope[_CALLER] = await guard.admit(request, secret)
+        if caller.role not in self.roles:
+            needed = " or ".join(self.roles)
+            raise Forbidden(f"This needs the role {needed}; yours is {caller.role}.")
+        return caller
 
-    return caller
+    async def admit_early(self, request: Request) -> None:
+        """Before the body is read. The request is still counted once."""
+        await self(request, await _bearer(request))
 
 
-AnyCaller = Annotated[Caller, Depends(_caller_with("admin", "support", "service"))]
-StaffCaller = Annotated[Caller, Depends(_caller_with("admin", "support"))]
-AdminCaller = Annotated[Caller, Depends(_caller_with("admin"))]
+def guard_of(route: object) -> RequireRole | None:
+    dependant = getattr(route, "dependant", None)
+    calls = (each.call for each in dependant.dependencies) if dependant else ()
+    return next((call for call in calls if isinstance(call, RequireRole)), None)
+
+
+AnyCaller = Annotated[Caller, Depends(RequireRole("admin", "support", "service"))]
+StaffCaller = Annotated[Caller, Depends(RequireRole("admin", "support"))]
+AdminCaller = Annotated[Caller, Depends(RequireRole("admin"))]

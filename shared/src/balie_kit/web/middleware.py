@@ -1,4 +1,4 @@
-"""Around every request: an id, a size limit, a log line and a timing."""
+"""Around every request: an id, checks on its body, a log line and a timing."""
 
 import re
 import secrets
@@ -8,9 +8,9 @@ from collections.abc import Callable
 import structlog
 from prometheus_client import Histogram
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from balie_kit.web.bodies import CheckedBody
 from balie_kit.web.problems import problem_for
 
 log = structlog.get_logger()
@@ -60,8 +60,8 @@ class RequestMiddleware:
             await send(message)
 
         try:
-            limited = _limited(receive, headers, self._body_limit(scope["path"]))
-            await self._app(scope, limited, send_with_id)
+            body = CheckedBody(scope, receive, self._body_limit(scope["path"]))
+            await self._app(scope, body, send_with_id)
         except Exception as error:
             response = problem_for(error)
             if not status:
@@ -75,20 +75,3 @@ class RequestMiddleware:
             REQUEST_SECONDS.labels(self._service, route, status).observe(seconds)
             milliseconds = round(seconds * 1000, 1)
             log.info("request", method=scope["method"], route=route, status=status, ms=milliseconds)
-
-
-def _limited(receive: Receive, headers: Headers, limit: int) -> Receive:
-    too_large = HTTPException(413, f"The body is over this route's limit of {limit:,} bytes.")
-    if int(headers.get("content-length", 0)) > limit:
-        raise too_large
-    received = 0
-
-    async def receive_within_limit() -> Message:
-        nonlocal received
-        message = await receive()
-        received += len(message.get("body", b""))
-        if received > limit:
-            raise too_large
-        return message
-
-    return receive_within_limit

@@ -9,11 +9,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from balie_contracts.base import Problem, storable
 from balie_kit import errors
 from balie_kit.config_file import describe
 from balie_kit.database import DATABASE_ERRORS
+from balie_kit.web.bodies import BodyRefused
 
 log = structlog.get_logger()
 
@@ -45,6 +47,10 @@ def problem(
 
 
 def problem_for(error: Exception) -> JSONResponse:
+    if isinstance(error, BodyRefused) and isinstance(error.__cause__, Exception):
+        error = error.__cause__
+    if isinstance(error, ClientDisconnect):
+        return problem(400, "The connection closed before the body was complete.")
     if isinstance(error, errors.BalieError):
         status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
         kind = re.sub(r"(?<!^)(?=[A-Z])", "-", type(error).__name__).lower()
