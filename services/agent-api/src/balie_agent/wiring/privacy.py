@@ -1,7 +1,18 @@
 """Exporting and erasing a person, and retention."""
 
+from balie_agent.privacy.retention import Retention
+from balie_agent.privacy.routes import privacy_router
+from balie_agent.privacy.service import Privacy
+from balie_agent.privacy.traces import sweep_traces
 from balie_agent.wiring.core import Core, Part
+from balie_agent.work.ports import Chore
 
 
 def build_privacy(core: Core) -> Part:
-    return Part()
+    return Part(
+        routers=[privacy_router(Privacy(core.database, core.config))],
+        chores=[
+            Chore("retention", 3600, Retention(core.database, core.config).enforce),
+            Chore("sweep_traces", 3600, lambda: sweep_traces(core.database)),
+        ],
+    )

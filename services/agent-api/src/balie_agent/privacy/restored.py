@@ -1,0 +1,113 @@
+"""Makes a restored database safe to start: what was open in it may have been finished since."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import delete, func, select, union, update
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Config
+from balie_agent.outbox.relay import OPEN as UNSENT
+from balie_agent.runs.transcript import KIND_OF, End
+from balie_agent.schema.conversations import Conversation, Message
+from balie_agent.schema.effects import OPEN, Effect
+from balie_agent.schema.outbox import Delivery
+from balie_agent.schema.runs import Pause, Run, Step
+from balie_agent.schema.staff import Member, StaffSession
+from balie_agent.schema.whatsapp import MessagePart
+from balie_kit import clock
+from balie_kit.database import upsert
+
+FAILURE_REASON = "restored_from_backup"
+_WHY = "Balie was restored from a backup in which this was open. It may have been done since."
+
+
+@dataclass(frozen=True)
+class Held:
+    effects: int
+    runs: int
+    deliveries: int
+    agents: int
+
+
+async def hold_open_work(session: AsyncSession, config: Config) -> Held:
+    """Nothing is resumed. Staff get the conversations, and the effects to settle."""
+    await _queue_for_staff(session)
+    # Whoever has signed out or been revoked since must not find their session alive again.
+    await session.execute(delete(StaffSession))
+    await session.execute(update(Member).values(link_digest=None, link_expires_at=None))
+    return Held(
+        effects=await _doubt_effects(session),
+        runs=await _end_runs(session),
+        deliveries=await _stop_deliveries(session),
+        agents=await _pause_agents(session, config),
+    )
+
+
+async def _queue_for_staff(session: AsyncSession) -> None:
+    affected = union(
+        select(Effect.conversation_id).where(Effect.status.in_(OPEN)),
+        select(Run.conversation_id).filter_by(ended_at=None),
+        select(Message.conversation_id).filter_by(status="queued"),
+    )
+    await session.execute(
+        update(Conversation)
+        .where(Conversation.state == "bot", Conversation.id.in_(affected))
+        .values(state="waiting", handoff_reason=_WHY, waiting_since=clock.now())
+    )
+
+
+async def _doubt_effects(session: AsyncSession) -> int:
+    """With no time due, only a person can settle them; until then each holds its key."""
+    effects = (await session.scalars(select(Effect).where(Effect.status.in_(OPEN)))).all()
+    for effect in effects:
+        effect.status, effect.error, effect.due_at = "unknown", _WHY, None
+        effect.announced = effect.announced or "unknown"  # no run is left to tell the customer
+        if effect.approval == "pending":
+            effect.approval = "expired"
+    return len(effects)
+
+
+async def _end_runs(session: AsyncSession) -> int:
+    runs = (await session.scalars(select(Run).filter_by(ended_at=None))).all()
+    end = End(outcome="handed_off", reason=FAILURE_REASON)
+    for run in runs:
+        run.status, run.outcome, run.failure_reason = "failed", "handed_off", FAILURE_REASON
+        run.handoff, run.wants_prefetch, run.ended_at = True, False, clock.now()
+        step = Step(
+            run_id=run.id,
+            position=await session.scalar(select(func.count()).where(Step.run_id == run.id)),
+            kind=KIND_OF[End],
+            data=end.model_dump(),
+            tokens=0,
+            cost_usd=0,
+            created_at=clock.now(),
+        )
+        session.add(step)
+    return len(runs)
+
+
+async def _stop_deliveries(session: AsyncSession) -> int:
+    for message in await session.scalars(select(Message).filter_by(status="queued")):
+        message.status, message.details = "failed", message.details | {"error": _WHY}
+    parts = update(MessagePart).where(MessagePart.status.in_(["pending", "uncertain"]))
+    await session.execute(parts.values(status="failed"))
+    unsent = update(Delivery).where(Delivery.status.in_(UNSENT))
+    stopped = await session.scalars(
+        unsent.values(status="failed", error=_WHY).returning(Delivery.id)
+    )
+    return len(stopped.all())
+
+
+async def _pause_agents(session: AsyncSession, config: Config) -> int:
+    """The ledger lacks what was done after the backup, so a person says when they act again."""
+    used = await session.execute(select(Conversation.account, Conversation.agent).distinct())
+    agents = {(account, agent) for account, agent in used}
+    agents |= {
+        (name, agent) for name, each in config.all_accounts().items() for agent in each.agents
+    }
+    for account, agent in agents:
+        pause = upsert(session, Pause).values(
+            account=account, agent=agent, paused_by="balie restore", paused_at=clock.now()
+        )
+        await session.execute(pause.on_conflict_do_nothing())
+    return len(agents)

@@ -1,0 +1,45 @@
+"""What an admin can do about one person's data."""
+
+from typing import IO
+
+import structlog
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Config
+from balie_agent.privacy.erasure import erase
+from balie_agent.privacy.export import write_export
+from balie_agent.privacy.people import Person, find_person, holdings_of
+from balie_agent.privacy.traces import drop_deleted_pages
+from balie_contracts.privacy import Holdings, PersonQuery
+from balie_kit.database import Database
+from balie_kit.keys import Caller
+
+log = structlog.get_logger()
+
+
+class Privacy:
+    def __init__(self, database: Database, config: Config) -> None:
+        self._database = database
+        self._config = config
+
+    async def find(self, caller: Caller, query: PersonQuery) -> Holdings:
+        async with self._database.read() as session:
+            return await holdings_of(session, await self._person(session, caller, query))
+
+    async def export(self, caller: Caller, query: PersonQuery, file: IO[bytes]) -> None:
+        async with self._database.read() as session:
+            person = await self._person(session, caller, query)
+            await write_export(session, person, file)
+        log.info("person_exported", caller_id=caller.id, customer_ids=person.ids)
+
+    async def erase(self, caller: Caller, query: PersonQuery) -> Holdings:
+        async with self._database.write() as session:
+            person = await self._person(session, caller, query)
+            holdings = await erase(session, person)
+        log.info("person_erased", caller_id=caller.id, customer_ids=person.ids)
+        await drop_deleted_pages(self._database)
+        return holdings
+
+    async def _person(self, session: AsyncSession, caller: Caller, query: PersonQuery) -> Person:
+        country = self._config.account(caller.account).business.country
+        return await find_person(session, caller.account, country, query)
