@@ -15,6 +15,7 @@ _IN_DOUBT = 0.16  # how far behind the leader a candidate can still win
 _LOGIT_WEIGHT = 0.05  # of the cross-encoder's score, which is added to the first stage's
 _SHORT_QUESTION = 24  # tokens; longer ones mislead the cross-encoder, so it counts for less
 _LOWEST_LOGIT = -12.0
+_FOREIGN_LEEWAY = 0.1  # of similarity, which is lower across languages
 _COUNTERPART_LEEWAY = 2.0  # logits that the customer's language may lose by and still come first
 _BLANK = "Information."
 _QUERY_HEAD, _QUERY_TAIL = 56, 24  # tokens
@@ -55,9 +56,9 @@ def _contenders(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     count = min(max(close + close % 2, _FEWEST), _MOST)  # an odd one out would leave a core idle
     contenders = candidates[:count]
     # A page in another language shares no words with the question, so meaning alone must do.
-    nearest = max(candidates, key=lambda candidate: candidate.similarity)
-    if query.is_foreign(nearest.chunk) and nearest not in contenders:
-        contenders.append(nearest)
+    by_meaning = sorted(candidates, key=lambda candidate: -candidate.similarity)
+    floor = by_meaning[0].similarity - _FOREIGN_LEEWAY
+    contenders += [c for c in by_meaning if query.is_foreign(c.chunk) and c.similarity >= floor][:1]
     return list(dict.fromkeys(contenders + [c.counterpart for c in contenders if c.counterpart]))
 
 
