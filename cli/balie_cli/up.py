@@ -113,7 +113,7 @@ def _welcome(local: LocalServices, key: str, *, show_key: bool) -> None:
         link = agent.post("/v1/staff/links", json={"name": "admin", "role": "admin"}).json()["path"]
     balie = "balie" if shutil.which("balie") else os.path.relpath(sys.argv[0])
     rows = {
-        "Console": f"{local.agent_url}{link}  (signs you in, once)",
+        "Console": f"{local.agent_url}{link}/playground  (signs you in, once)",
         "Chat": f"{balie} chat",
         "Agent API": f"{local.agent_url}/docs",
         "RAG API": f"{local.rag_url}/docs",

@@ -20,7 +20,7 @@ with a `next_cursor`."""
 def _body_limit(path: str) -> int:
     if path.startswith("/webhooks/"):
         return 4_000_000  # Meta sends up to 3 MB
-    return 52_000_000 if path.startswith("/v1/knowledge/") else 256_000
+    return 53_000_000 if path.startswith("/v1/knowledge/") else 256_000
 
 
 def create_app(settings: Settings, *, works: bool | None = None) -> FastAPI:

@@ -113,4 +113,6 @@ class Executor:
                 raise  # the ledger may be ahead of us; a recovered run reads it again
             log.exception("tool_failed", tool=tool.name)
             return "error", failure("The tool failed.")
+        if output.effect_id and output.data["status"] == "unknown":
+            return "error", output  # for monitoring; the model is told not to try again
         return "refused" if output.is_error else "ok", output
