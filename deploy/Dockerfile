@@ -1,5 +1,5 @@
 # Two images, `--target agent` and `--target rag`. Each has only its own service's dependencies.
-FROM python:3.11.17-slim-bookworm AS base
+FROM python:3.11.17-slim-trixie AS base
 
 FROM base AS build
 COPY --from=ghcr.io/astral-sh/uv:0.14.1 /uv /usr/local/bin/uv
@@ -24,6 +24,10 @@ ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1
 WORKDIR /home/balie
 
 FROM service AS agent
+# For `balie backup`. It must be as new as the server in compose.yaml.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends postgresql-client-17 \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build-agent /opt/venv /opt/venv
 COPY deploy/register_rag_key.py /opt/
 USER 10001:10001
