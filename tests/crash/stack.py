@@ -185,7 +185,9 @@ class Stack:
 
 
 @contextmanager
-def stack(folder, rag_url, *, honours_keys, database_url=None, redis=None, workers=1, confirm=3):
+def stack(
+    folder, rag_url, *, honours_keys, database_url=None, redis=None, workers=1, lease=1, confirm=3
+):
     """Embedded: `workers` agent APIs that work. With `redis`: an agent API, then `workers`."""
     folder.mkdir(exist_ok=True)
     database_url = database_url or f"sqlite:///{folder}/agent.db"
@@ -205,7 +207,7 @@ def stack(folder, rag_url, *, honours_keys, database_url=None, redis=None, worke
             "BALIE_DATABASE_URL": database_url,
             "BALIE_RAG_URL": rag_url,
             "BALIE_REDIS_URL": redis.url if redis else "",
-            "BALIE_LEASE_SECONDS": "1",
+            "BALIE_LEASE_SECONDS": str(lease),
             "CONFIRM_WITHIN_SECONDS": str(confirm),
         }
         commands = [["serve", "agent", "--port", str(port)]]

@@ -67,7 +67,10 @@ class RunQueue:
         columns = (Run.id, Run.owner, Run.conversation_id)
         query = select(*columns, Run.lease_until).where(Run.status == "running", self._is_served)
         running = (await session.execute(query)).all()
-        ids = [run.id for run in running if run.lease_until and run.lease_until <= now][:room]
+        # A late heartbeat of our own is no reason to start over what we are still working on.
+        ours = {id for id, _fence in self._held}
+        expired = (run.id for run in running if run.lease_until and run.lease_until <= now)
+        ids = [id for id in expired if id not in ours][:room]
         room = min(room - len(ids), limits.total - len(running))
         if room <= 0:
             return ids, None
