@@ -8,20 +8,18 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import count
 from statistics import median
 
 from balie_agent.work.worker import SWEEP_SECONDS
-from balie_evals.webhook_speed import NUMBER, SECRET, Sink, flat_out, post
 from benchmarks import processes
 from benchmarks.processes import Server, cpu_seconds
 from benchmarks.report import Row, Target, compared, figure, note, p95, span
 from benchmarks.rig import Installation, Rig, require
+from benchmarks.webhook_load import NUMBER, SECRET, Sink, flat_out, new_customers, post
 
 _CONFIG = {"whatsapp": {"quiet_seconds": 0}}
 _RATE = 80
 _CATCH_UP_SECONDS = 600
-_customers = count(50_000_000)  # apart from those of `flat_out`
 
 
 def measure(rig: Rig) -> Iterator[Row]:
@@ -53,7 +51,7 @@ def measure(rig: Rig) -> Iterator[Row]:
 async def _round_trip(api: Server, sink: Sink) -> float:
     sink.replies.clear()
     started = time.monotonic()
-    await post(api.port, iter([next(_customers)]))
+    await post(api.port, iter([next(new_customers)]))
     await sink.wait_for(1, 30)
     require(sink.replies, "A message to an idle system got no reply in 30 s.")
     return (sink.replies[0][1] - started) * 1000
@@ -80,7 +78,7 @@ async def _steady(seconds: int, api: Server, worker: Server, sink: Sink) -> Row:
     await _round_trip(api, sink)
     sink.replies.clear()
     start, cpu = time.monotonic() + 0.5, cpu_seconds(worker.pid)
-    due = {next(_customers): start + n / _RATE for n in range(_RATE * seconds)}
+    due = {next(new_customers): start + n / _RATE for n in range(_RATE * seconds)}
 
     async def send(customer: int) -> float | None:
         await asyncio.sleep(due[customer] - time.monotonic())
@@ -106,12 +104,12 @@ async def _steady(seconds: int, api: Server, worker: Server, sink: Sink) -> Row:
 
 
 def _acknowledgements(rig: Rig, runner: asyncio.Runner, balie: Installation, api: Server) -> Row:
-    command = ["uvicorn", "--no-access-log", "--factory", "balie_evals.webhook_speed:bare_app"]
+    command = ["uvicorn", "--no-access-log", "--factory", "benchmarks.bare_route:bare_app"]
     rounds: dict[str, list[list[float]]] = {"bare route": [], "Balie": []}
     with processes.server(command, balie.folder, balie.variables) as bare:
         for repeat in range(rig.size(1, 0) + rig.repeats):
             for name, server in zip(rounds, (bare, api), strict=True):
-                rate, cpu = runner.run(flat_out(server.port, server.pid))
+                rate, cpu = runner.run(flat_out(server.port, server.pid, rig.size(3, 0.5)))
                 if repeat or rig.quick:  # the first round warms up
                     rounds[name].append([rate])
                     note(f"  {name}: {figure(rate)} a second, {cpu:.2f} ms of CPU each")
