@@ -75,7 +75,10 @@ class Gap(ResponseModel):
 
 class GapDismissal(RequestModel):
     run_ids: list[Annotated[str, Field(max_length=64)]] = Field(
-        min_length=1, max_length=MAX_GAP_QUESTIONS, description="Of the gap's questions."
+        min_length=1,
+        max_length=MAX_GAP_QUESTIONS,
+        description="Of the gap's questions.",
+        examples=[["run_06a1f0c2b7d4e85c1b9a7f3e2d4c60"]],
     )
 
 

@@ -46,16 +46,18 @@ class Link(ResponseModel):
 
 class SignIn(RequestModel):
     name: StaffName
-    password: str = Field(max_length=1000)
+    password: str = Field(max_length=1000, examples=["your own password"])
     account: Name = "default"
 
 
 class LinkSignIn(RequestModel):
-    secret: str = Field(max_length=200, description="The last part of a link's path.")
+    secret: str = Field(
+        max_length=200, description="The last part of a link's path.", examples=["Zk3…"]
+    )
 
 
 class PasswordChange(RequestModel):
-    password: str = Field(min_length=10, max_length=1000)
+    password: str = Field(min_length=10, max_length=1000, examples=["your new password"])
     current_password: str | None = Field(
         None, max_length=1000, description="Not needed within an hour of signing in by a link."
     )

@@ -29,6 +29,7 @@ export const FAILURES = {
   context_exceeded: t("Too long for the model"),
   unusable_response: t("Unusable response"),
   too_many_recoveries: t("Interrupted too often"),
+  restored_from_backup: t("Restored from a backup"),
   internal_error: t("Internal error"),
   unknown_stop_reason: t("The model stopped unexpectedly"),
 };

@@ -124,7 +124,7 @@ function unknownCard(effect, refresh) {
       post(path`/v1/effects/${effect.id}/settle`, { happened, note: note.trim() || null }).then(() => toast(t("Settled"))).finally(refresh));
   }
   const advice = h("p", t("The other system gave no clear answer. Look there, and say whether it happened. It was sent with this Idempotency-Key:"), " ", h("code", effect.id));
-  return actionCard(effect, badgeFrom(EFFECT_STATUSES, effect.status), notice("bad", "alert", advice, effect.error && h("small", effect.error)), [
+  return actionCard(effect, badgeFrom(EFFECT_STATUSES, effect.status), notice("bad", "alert", advice, effect.error && h("small", fromServer(effect.error))), [
     button(t("It did not happen"), () => settle(false, t("It did not happen"), t("The customer is told so, and it can be asked for again."))),
     button(t("It happened"), () => settle(true, t("It happened"), t("The customer is told that it is done."))),
   ]);
@@ -140,7 +140,7 @@ function showRecord(effect) {
       [t("Reason"), effect.decision_reason],
       [t("Settled by"), effect.settled_by],
       [t("What they saw"), effect.settlement_note],
-      [t("Error"), effect.error],
+      [t("Error"), effect.error && fromServer(effect.error)],
     ]),
     exactly(effect),
     effect.result && h("section", h("h3", t("Result")), facts(pairs(effect.result, readably))),

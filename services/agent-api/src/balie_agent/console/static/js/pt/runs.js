@@ -64,6 +64,7 @@ export default {
   "Too long for the model": "Longa demais para o modelo",
   "Unusable response": "Resposta inutilizável",
   "Interrupted too often": "Interrompida muitas vezes",
+  "Restored from a backup": "Restaurada de um backup",
   "Internal error": "Erro interno",
   "The model stopped unexpectedly": "O modelo parou inesperadamente",
   "A person took over": "Uma pessoa assumiu",

@@ -15,6 +15,8 @@ export default {
   "The agent handed off: {a}": "O agente transferiu: {a}",
   "The run failed: {a}.": "A execução falhou: {a}.",
   "Always escalated: {a}.": "Assunto sempre transferido: {a}.",
+  "Balie was restored from a backup in which this was open. It may have been done since.": "O Balie foi restaurado de um backup em que isto estava em aberto. Pode ter sido feito depois.",
+  "Its details were erased.": "Os detalhes foram apagados.",
   "Automatic refunds are off.": "Os reembolsos automáticos estão desligados.",
   "It is over the automatic limit of {a} an order.": "Passa do limite automático de {a} por pedido.",
   "The shop shows the order as partly refunded.": "A loja mostra o pedido como parcialmente reembolsado.",
