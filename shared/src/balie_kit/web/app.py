@@ -12,7 +12,7 @@ from starlette.types import Lifespan
 from balie_kit.errors import Unavailable
 from balie_kit.web.auth import Guard
 from balie_kit.web.middleware import RequestMiddleware
-from balie_kit.web.openapi import describe_access_and_errors
+from balie_kit.web.openapi import complete_openapi
 from balie_kit.web.problems import answer_errors_as_problems
 
 
@@ -42,7 +42,7 @@ def new_app(
     app.state.not_ready_because = None  # for a launcher that has more to prepare
     app.add_middleware(RequestMiddleware, service=service, body_limit=body_limit)
     answer_errors_as_problems(app)
-    describe_access_and_errors(app)
+    complete_openapi(app)
 
     @app.get("/healthz", tags=["operations"], summary="Check that the process is alive")
     async def get_health() -> dict[str, str]:

@@ -1,13 +1,16 @@
-"""Completes the OpenAPI document with what FastAPI cannot see: roles and error shapes."""
+"""Completes the OpenAPI document with what FastAPI cannot see: roles, errors and examples."""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
 from balie_contracts.base import Problem
-from balie_kit.web.auth import guard_of
+from balie_kit.web.auth import RequireRole, guard_of
 from balie_kit.web.problems import MEDIA_TYPE
+
+Json = dict[str, Any]
 
 _ERRORS = {
     "401": "The key is missing, unknown or revoked.",
@@ -22,10 +25,10 @@ _ERRORS = {
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
 
 
-def describe_access_and_errors(app: FastAPI) -> None:
+def complete_openapi(app: FastAPI) -> None:
     generate = app.openapi
 
-    def openapi() -> dict[str, Any]:
+    def openapi() -> Json:
         document = generate()  # FastAPI keeps it until a route is added
         if "responses" not in document["components"]:
             _complete(document, app)
@@ -34,7 +37,7 @@ def describe_access_and_errors(app: FastAPI) -> None:
     app.openapi = openapi  # type: ignore[method-assign]
 
 
-def _complete(document: dict[str, Any], app: FastAPI) -> None:
+def _complete(document: Json, app: FastAPI) -> None:
     components = document["components"]
     components["responses"] = {
         status: {"description": text, "content": _PROBLEM} for status, text in _ERRORS.items()
@@ -49,17 +52,44 @@ def _complete(document: dict[str, Any], app: FastAPI) -> None:
     guards = {route.name: guard_of(route) for route in iter_route_contexts(app.routes)}
     for path, methods in document["paths"].items():
         for operation in methods.values():
-            guard = guards[operation["operationId"]]
-            applies = {
-                **dict.fromkeys(("401", "403", "429"), bool(guard)),
-                "404": bool(guard) and "{" in path,
-                "413": "requestBody" in operation,
-                "422": "422" in operation["responses"],
-            }
-            for status in _ERRORS:
-                if applies.get(status, True):
-                    operation["responses"][status] = {"$ref": f"#/components/responses/{status}"}
-            if guard:
-                operation["x-roles"] = list(guard.roles)
-                roles = f"Roles: {', '.join(guard.roles)}."
-                operation["description"] = f"{operation.get('description', '')}\n\n{roles}".strip()
+            _add_access_and_errors(operation, path, guards[operation["operationId"]])
+            if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+                with suppress(LookupError):  # a required field has none
+                    body["example"] = _example(body["schema"], schemas)
+
+
+def _add_access_and_errors(operation: Json, path: str, guard: RequireRole | None) -> None:
+    applies = {
+        **dict.fromkeys(("401", "403", "429"), bool(guard)),
+        "404": bool(guard) and "{" in path,
+        "413": "requestBody" in operation,
+        "422": "422" in operation["responses"],
+    }
+    for status in _ERRORS:
+        if applies.get(status, True):
+            operation["responses"][status] = {"$ref": f"#/components/responses/{status}"}
+    if guard:
+        operation["x-roles"] = list(guard.roles)
+        roles = f"Roles: {', '.join(guard.roles)}."
+        operation["description"] = f"{operation.get('description', '')}\n\n{roles}".strip()
+
+
+def _example(schema: Json, schemas: Json) -> Any:
+    """The least that works. Left alone, /docs fills every optional field with made-up text."""
+    match schema:
+        case {"examples": [first, *_]}:
+            return first
+        case {"$ref": reference}:
+            return _example(schemas[reference.rpartition("/")[2]], schemas)
+        case {"anyOf": [first, *_]}:
+            return _example(first, schemas)
+        case {"type": "array", "items": items}:
+            return [_example(items, schemas)]
+        case {"type": "boolean"}:
+            return True
+        case {"type": "object"}:
+            fields = schema.get("properties", {})
+            with_example = [name for name in fields if any(fields[name].get("examples", ()))]
+            shown = schema.get("required", with_example)
+            return {name: _example(fields[name], schemas) for name in shown}
+    raise LookupError
