@@ -55,7 +55,8 @@ async def find_person(
     names = {*numbers, query.user_id, *await _whatsapp_names(session, customers)}
     own_items, mentions = await _unclaimed_items(session, account, set(filter(None, names)))
     if not (customers or own_items or mentions):
-        raise NotFound("Nothing is stored about this person.")
+        read_as = f" The phone was read as +{numbers[0]}." if numbers else ""
+        raise NotFound(f"Nothing is stored about this person.{read_as}")
     return Person(account, customers, own_items, mentions)
 
 

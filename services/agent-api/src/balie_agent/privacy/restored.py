@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select, union, update
+from sqlalchemy import delete, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
@@ -44,14 +44,14 @@ async def hold_open_work(session: AsyncSession, config: Config) -> Held:
 
 
 async def _queue_for_staff(session: AsyncSession) -> None:
-    affected = union(
-        select(Effect.conversation_id).where(Effect.status.in_(OPEN)),
-        select(Run.conversation_id).filter_by(ended_at=None),
-        select(Message.conversation_id).filter_by(status="queued"),
+    affected = or_(
+        Conversation.id.in_(select(Effect.conversation_id).where(Effect.status.in_(OPEN))),
+        Conversation.id.in_(select(Run.conversation_id).filter_by(ended_at=None)),
+        Conversation.id.in_(select(Message.conversation_id).filter_by(status="queued")),
     )
     await session.execute(
         update(Conversation)
-        .where(Conversation.state == "bot", Conversation.id.in_(affected))
+        .where(Conversation.state == "bot", affected)
         .values(state="waiting", handoff_reason=_WHY, waiting_since=clock.now())
     )
 
