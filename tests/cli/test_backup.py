@@ -64,6 +64,11 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
 
         shell.run("backup", "balie.zip")
 
+        desk.claude.brain = obedient
+        desk.ask("ORD-1037 10.00")  # the backup's ledger knows nothing of this
+        assert desk.shop.paid[-1] == ("ORD-1037", "10.00")
+        shop = desk.shop.app
+
     folder, url, shell = new_place("new")
     shell.run("migrate")  # as a deployment does by itself
     report = shell.run("restore", "balie.zip").stdout
@@ -73,7 +78,7 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
         rag_api(folder, database_url=url) as rag,
         running_desk(folder, rag, monkeypatch, agent=AGENT, database_url=url) as desk,
     ):
-        desk.claude.brain = obedient
+        desk.claude.brain, desk.shop.app = obedient, shop
         assert rag.shelf("default").found("prazo de devolução") == ["trocas"]
         assert desk.json("GET", f"/v1/runs/{done['id']}", headers=service_key) == done
         assert desk.ended(running)["failure_reason"] == "restored_from_backup"
@@ -83,13 +88,15 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
         assert desk.ask("ORD-1039 59.90")["stop_reason"] == "paused"
 
         desk.json("POST", "/v1/agents/support/resume")
-        for asked in ("ORD-1042 89.90", "ORD-1035 249.00", "ORD-1030 500.00"):
+        for asked in ("ORD-1042 89.90", "ORD-1035 249.00", "ORD-1030 500.00", "ORD-1037 10.00"):
             desk.ask(asked)
         first, _ = desk.items("/v1/effects", status="unknown")
         desk.json("POST", f"/v1/effects/{first['id']}/settle", json={"happened": True})
         settle(desk)
         assert (desk.shop.writes, desk.meta.sent) == ([], [])
-        assert desk.sql("SELECT id FROM agent_effects WHERE due_at IS NOT NULL") == []
+        assert desk.sql("SELECT status FROM agent_effects WHERE due_at IS NOT NULL") == [
+            ("waiting",)
+        ]
         desk.ask("ORD-1039 59.90")
         assert desk.shop.paid == [("ORD-1039", "59.90")]
 
