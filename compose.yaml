@@ -250,7 +250,7 @@ services:
     depends_on:
       prometheus: {condition: service_healthy}
     healthcheck:
-      test: [CMD, curl, -fsS, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
       interval: 10s
       start_period: 1m
 

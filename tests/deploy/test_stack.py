@@ -12,6 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from balie_cli.init import init
+from balie_cli.main import COMMANDS
 from tests.deploy.environments import REPOSITORY
 from tests.deploy.queries import grouping_labels, panel_queries, rules, selectors
 from tests.deploy.stack import Stack
@@ -237,6 +238,16 @@ def test_keys_are_made_in_the_agents_image_for_both_services(stack, desks):
     assert desks[1].start("oi", headers=bearer(key))["status"] == "pending"
     url = f"{stack.processes['rag'][0].url}/v1/collections/default/search"
     assert httpx.post(url, json={"query": RETURNS}, headers=bearer(key)).json()["answerable"]
+
+
+def test_the_other_commands_load_in_the_agents_image(stack):
+    names = ("backup", "chat", "customers", "doctor", "init", "staff")
+    modules = {f"balie_cli.{COMMANDS[name][0].partition(':')[0]}" for name in names}
+    stack.run("agent", "python", "-c", f"import {', '.join(modules)}")
+    assert (
+        "onnxruntime"
+        in stack.run("agent", "python", "-c", "import onnxruntime", check=False).stderr
+    )
 
 
 def test_sigterm_lets_work_finish_and_loses_nothing(stack, desks):
