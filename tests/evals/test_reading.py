@@ -61,6 +61,8 @@ FORMS = {
     "pandas.csv": FROM_PANDAS.encode("utf-8-sig"),
     "unicode.txt": ON_LINES.encode("utf-16"),
     "windows.jsonl": json_lines().encode("utf-8-sig"),
+    "array.json": f"[{json_lines().replace('}', '},', 1)}]".encode(),
+    "pasted.jsonl": f"```json\n# new\n{json_lines()},\n```".encode(),
     "book.xlsx": workbook(),
 }
 

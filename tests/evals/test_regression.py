@@ -32,7 +32,10 @@ from tests.support.rag import ADMIN_KEY, rag_api
 def make_eval(demo_rag, tmp_path_factory):
     """With a baseline recorded from the product as it is."""
     folder = tmp_path_factory.mktemp("regression")
-    (folder / "golden.jsonl").write_text("\n".join(DEMO_SET.read_text().splitlines()[:15]))
+    questions = read_golden(DEMO_SET).questions
+    of_kind = ([each for each in questions if each.answerable is kind] for kind in (True, False))
+    lines = (each.model_dump_json() for kind in of_kind for each in kind[:4])
+    (folder / "golden.jsonl").write_text("\n".join(lines), "utf-8")
     scenario = {"name": "Hello", "messages": "Oi", "needs_model": False, "expect": {}}
     (folder / "scenarios.yaml").write_text(json.dumps({"scenarios": [scenario]}))
     app = typer.Typer()

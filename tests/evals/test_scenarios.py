@@ -47,8 +47,12 @@ def test_each_repetition_starts_afresh_and_reaches_nothing_real(balie_eval, monk
     reached = []
     with serve(recording(reached)) as real, claude(monkeypatch, None) as model:
         invoice = {"description": "An invoice.", "public": True, "keep": ["total"]}
+        at_the_shop = {
+            "url": "${BALIE_SHOP_URL}/orders/ORD-1042/invoice",
+            "headers": {"Authorization": "Bearer ${BALIE_SHOP_TOKEN}"},
+        }
         tools = {
-            "at_the_shop": invoice | {"http": {"url": "${BALIE_SHOP_URL}/orders/ORD-1042/invoice"}},
+            "at_the_shop": invoice | {"http": at_the_shop},
             "elsewhere": invoice | {"http": {"url": f"{real}/invoice"}},
         }
         config = {

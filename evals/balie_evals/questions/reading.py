@@ -85,23 +85,33 @@ def _records(source: Source) -> Iterator[Record]:
 
 
 def _json_records(source: Source) -> Iterator[Record]:
-    for number, line in enumerate(re.split(r"\r*\n|\r", decode(source.data)), start=1):
-        if not clean(line):
-            continue
-        try:
-            # pandas writes NaN for an empty cell.
-            record = json.loads(
-                line.strip("\ufeff\x1a\0 \t"), parse_constant=lambda _: None, strict=False
-            )
-        except (ValueError, RecursionError):
-            record = None
+    for place, record in _json_values(decode(source.data)):
         if not isinstance(record, dict):
-            raise Invalid(f"line {number} is not a JSON object. Write one object on each line.")
+            raise Invalid(f"{place} is not a JSON object. Write one object on each line.")
         fields: dict[str, Any] = {}
         for key, value in record.items():
             if (name := field_named(key)) and fields.setdefault(name, value) != value:
-                raise Invalid(f"line {number}: two keys stand for `{name}`. Rename one.")
-        yield f"line {number}", fields
+                raise Invalid(f"{place}: two keys stand for `{name}`. Rename one.")
+        yield place, fields
+
+
+def _json_values(text: str) -> Iterator[tuple[str, Any]]:
+    if text.lstrip().startswith("[") and isinstance(items := _parsed(text), list):
+        yield from ((f"item {number}", item) for number, item in enumerate(items, start=1))
+        return
+    for number, line in enumerate(re.split(r"\r*\n|\r", text), start=1):
+        if clean(line) and not clean(line).startswith(("#", "//", "```")):
+            yield f"line {number}", _parsed(line)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        # pandas writes NaN for an empty cell.
+        return json.loads(
+            text.strip("\ufeff\x1a\0 \t,"), parse_constant=lambda _: None, strict=False
+        )
+    except (ValueError, RecursionError):
+        return None
 
 
 def _collect(name: str, records: Iterable[Record]) -> GoldenSet:

@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import httpx
 from pydantic import Field, SecretStr
@@ -89,12 +90,13 @@ class Stages:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self._folder)))
             database = shutil.copy(self._folder / "empty.db", folder)
             shop = await _reset(around.shop) if around.shop else await _start_demo_shop(stack)
-            own = {
+            own: dict[str, Any] = {
                 "staged": self._staged(shop, role),
                 "config": around.config,
                 "data_dir": folder,
                 "database_url": SecretStr(f"sqlite:///{database}"),
                 "redis_url": None,
+                "shop_url": None,
                 "admin_key": SecretStr(key),
                 "rag_url": around.rag_url,
                 "drain_seconds": 0.5,
