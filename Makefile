@@ -28,6 +28,9 @@ format: install
 eval: install
 	$(BIN)/python -m balie_evals.regression $(ARGS)
 
+bench: install
+	$(BIN)/python -m benchmarks $(ARGS)
+
 chaos: install
 	$(BIN)/python -m tests.crash.chaos $(ARGS)
 

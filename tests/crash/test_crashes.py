@@ -61,7 +61,7 @@ def test_sigkill_at_every_commit_and_outside_call(tmp_path, rag_url, backing):
 
 def points_in(trace):
     """Up to the reply's last commit. What follows is the handling of its delivery status."""
-    end = max(n for n, point in enumerate(trace) if point.startswith("sending.deliver committed"))
+    end = max(n for n, point in enumerate(trace) if point.startswith("sending."))
     is_status = lambda point: point.startswith("inbox") and not point.endswith("#1")  # noqa: E731
     # Uncommitted, a step's write leaves the database as the point before it did.
     is_twin = lambda point: point.startswith("journal.commit uncommitted")  # noqa: E731

@@ -59,9 +59,11 @@ class Approval(_Action):
 
 
 class Decision(RequestModel):
-    reason: str | None = Field(None, max_length=2000, description="Kept for staff only.")
+    reason: str | None = Field(
+        None, max_length=2000, description="Kept for staff only.", examples=["The photos show it."]
+    )
 
 
 class Settlement(RequestModel):
     happened: bool = Field(description="Whether the other system shows it as carried out.")
-    note: str | None = Field(None, max_length=2000)
+    note: str | None = Field(None, max_length=2000, examples=["The shop shows refund 8841."])

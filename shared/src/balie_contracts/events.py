@@ -11,7 +11,7 @@ EventType = Literal["run.ended", "approval.needed", "handoff", "message", "alert
 
 
 class Event(ResponseModel):
-    id: str = Field(description="The same on every retry.")
+    id: str = Field(description="The same on every retry.", examples=["evt_0663f5428622577e1c6b7e"])
     type: EventType
     account: str
     conversation_id: str | None

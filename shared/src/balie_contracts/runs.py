@@ -46,14 +46,16 @@ class RunRequest(RequestModel):
 
 
 class Run(ResponseModel):
-    id: str
+    id: str = Field(examples=["run_0663f5428622577e1c6b7e7e693d9d"])
     status: RunStatus
     agent: str
-    conversation_id: str
+    conversation_id: str = Field(examples=["conv_0663f542842d2894a28844fae16cc7"])
     outcome: Outcome | None
     failure_reason: str | None = Field(examples=["max_turns_exceeded", "budget_exceeded"])
     stop_reason: str | None = Field(description="Why a cancelled run was stopped.")
-    final_answer: str | None = Field(description="Checked, and safe to show to the customer.")
+    final_answer: str | None = Field(
+        description="Checked, and safe to show to the customer.", examples=["Você tem 30 dias."]
+    )
     sources: list[Source]
     handoff: bool = Field(description="Whether the run left the conversation to a person.")
     turns_used: int

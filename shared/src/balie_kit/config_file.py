@@ -1,9 +1,10 @@
 """Reads `balie.yaml`. Each service validates the sections that are its own."""
 
 import difflib
+import re
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -30,11 +31,34 @@ class Section(BaseModel):
                     near = difflib.get_close_matches(str(key), known, n=1)
                     fix = f"did you mean `{near[0]}`?" if near else f"use {', '.join(known)}"
                     raise ValueError(f"unknown key `{key}`; {fix}")
+        if isinstance(data, dict):
+            return {
+                key: cls._if_bare(key) if value is None else value for key, value in data.items()
+            }
         return data
+
+    @classmethod
+    def _if_bare(cls, key: str) -> Any:
+        """A list or mapping with nothing under it is empty: `only_numbers:` then means nobody."""
+        annotation = cls.model_fields[key].annotation if key in cls.model_fields else None
+        kinds = {get_origin(each) for each in (annotation, *get_args(annotation)[:1])}
+        return {} if get_origin(annotation) is dict else [] if list in kinds else None
 
 
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, where PyYAML would silently keep the last one."""
+
+    # YAML 1.1 would read +5511… as a number without its plus, 0100 as 64, and NO as false.
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        None: [
+            ("tag:yaml.org,2002:null", re.compile(r"(~|null|)$")),
+            ("tag:yaml.org,2002:bool", re.compile(r"(?i)(true|false)$")),
+            ("tag:yaml.org,2002:int", re.compile(r"-?(0|[1-9]\d*)$")),
+            # With three decimals it may be a thousand, so it stays text for its field to judge.
+            ("tag:yaml.org,2002:float", re.compile(r"-?(0\.\d+|[1-9]\d*\.(?!\d{3}$)\d+)$")),
+            ("tag:yaml.org,2002:merge", re.compile(r"<<$")),
+        ]
+    }
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()

@@ -1,9 +1,9 @@
 """The environment that both services read. Each adds its own names in a subclass."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -23,7 +23,9 @@ class CommonSettings(Environment):
     config: Path | None = None
     database_url: SecretStr | None = None
     admin_key: SecretStr | None = None
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)
+    ] = "info"
     requests_per_minute: int = Field(6000, gt=0)
 
     model: str = "claude-sonnet-5-6"

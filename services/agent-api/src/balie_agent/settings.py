@@ -2,20 +2,20 @@
 
 from pydantic import PositiveFloat, SecretStr
 
-from balie_agent.config.accounts import Config
+from balie_agent.config.accounts import Config, HttpAddress
 from balie_kit.config_file import load_config
 from balie_kit.settings import CommonSettings
 
 
 class Settings(CommonSettings):
     redis_url: SecretStr | None = None
-    rag_url: str = "http://127.0.0.1:8001"
+    rag_url: HttpAddress = "http://127.0.0.1:8001"
     rag_key: SecretStr | None = None  # default: the admin key
-    public_url: str | None = None  # for links in notifications
+    public_url: HttpAddress | None = None  # for links in notifications
     lease_seconds: PositiveFloat = 30
     drain_seconds: PositiveFloat = 20
 
-    shop_url: str | None = None
+    shop_url: HttpAddress | None = None
     shop_token: SecretStr | None = None
 
     def load_config(self) -> Config:

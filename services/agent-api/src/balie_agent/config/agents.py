@@ -1,16 +1,24 @@
 """An agent: its policy, knowledge, tools and limits."""
 
+import re
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from balie_agent.config.business import Language
 from balie_contracts.base import Name
 from balie_contracts.rag import Filter
 from balie_kit.config_file import Section
 
-Amount = Annotated[Decimal, Field(ge=0, le=1_000_000)]
+
+def _unambiguous(value: Any) -> Any:
+    if isinstance(value, str) and re.search(r",|^[1-9]\d{0,2}\.\d{3}$", value.strip()):
+        raise ValueError("write it as 1000 or 1000.50, with no thousands separator")
+    return value
+
+
+Amount = Annotated[Decimal, Field(ge=0, le=1_000_000), BeforeValidator(_unambiguous)]
 Principal = Literal["customer", "service", "support", "admin"]
 Wording = str | dict[Language, str]
 

@@ -5,7 +5,8 @@ from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
-from pydantic import BeforeValidator, Field
+import phonenumbers
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from balie_kit.config_file import Section
 
@@ -29,6 +30,12 @@ def _parse_spans(value: Any) -> list[tuple[timedelta, timedelta]]:
     return sorted(spans)
 
 
+def _country(code: str) -> str:
+    if code.upper() not in phonenumbers.SUPPORTED_REGIONS:
+        raise ValueError("use a two-letter country code, such as BR")
+    return code.upper()
+
+
 Spans = Annotated[list[tuple[timedelta, timedelta]], BeforeValidator(_parse_spans)]
 
 
@@ -36,7 +43,9 @@ class Business(Section):
     name: str | None = None
     language: Language = "en"
     timezone: ZoneInfo = ZoneInfo("UTC")
-    country: str | None = Field(None, pattern="^[A-Z]{2}$")  # of phones kept without their code
+    country: Annotated[str, AfterValidator(_country)] | None = (
+        None  # of phones kept without their code
+    )
     hours: dict[Weekday, Spans] = Field(default_factory=dict)  # none: always open
     closed_on: list[date] = Field(default_factory=list)
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from balie_agent.config.agents import Wording
+from balie_agent.config.agents import Amount, Wording
 from balie_agent.config.environment import Expanded, ExpandedTree, Secret
 from balie_kit.config_file import Section
 
@@ -82,7 +82,7 @@ class EffectRules(Section):
     key: str = Field(min_length=1)
     label: Wording
     requires: dict[str, list[str]] = Field(default_factory=dict)  # record field: allowed values
-    automatic: bool | dict[str, Decimal] = False  # or argument: the most that needs no approval
+    automatic: bool | dict[str, Amount] = False  # or argument: the most that needs no approval
     approvers: list[Literal["admin", "support"]] = Field(["admin", "support"], min_length=1)
     honours_idempotency_keys: bool = False
 

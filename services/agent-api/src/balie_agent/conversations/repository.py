@@ -2,18 +2,23 @@
 
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.schema.conversations import Author, Conversation, Message, MessageStatus
 from balie_kit import clock
 from balie_kit.errors import NotFound
 
+_LOCK = (
+    select(Conversation)
+    .where(Conversation.id == bindparam("id"), Conversation.account == bindparam("account"))
+    .with_for_update(key_share=True)
+    .execution_options(populate_existing=True)
+)
+
 
 async def lock_conversation(session: AsyncSession, account: str, id: str) -> Conversation:
-    query = select(Conversation).where(Conversation.id == id, Conversation.account == account)
-    locked = query.with_for_update(key_share=True).execution_options(populate_existing=True)
-    if conversation := await session.scalar(locked):
+    if conversation := await session.scalar(_LOCK, {"id": id, "account": account}):
         return conversation
     raise NotFound("There is no conversation with this id.")
 

@@ -60,8 +60,10 @@ class Agents:
                 )
                 await session.execute(row.on_conflict_do_nothing())
                 # Runs also read the switch before an effect or a reply; this ends their waiting.
-                running = update(Run).filter_by(**this, status="running", stop_reason=None)
-                await session.execute(running.values(stop_reason="paused"))
+                running = select(Run.id).filter_by(**this, status="running", stop_reason=None)
+                locked = running.order_by(Run.id).with_for_update(key_share=True)  # as commits do
+                stop = update(Run).where(Run.id.in_(locked)).values(stop_reason="paused")
+                await session.execute(stop)
             else:
                 await session.execute(delete(Pause).filter_by(**this))
         return next(agent for agent in await self.list(caller.account) if agent.name == name)

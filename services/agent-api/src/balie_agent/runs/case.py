@@ -1,9 +1,12 @@
 """What a worker reads about a run before it starts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import and_, bindparam, select
+from sqlalchemy.orm import aliased
 
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
@@ -11,15 +14,20 @@ from balie_agent.conversations import phones
 from balie_agent.runs.journal import LeaseLost, stop_reason
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Pause, Run, StopReason
+from balie_agent.work.batching import Batcher
 from balie_kit.database import Database
 
+_other = aliased(Message)
+_HAS_PAST = select(_other.id).where(
+    _other.conversation_id == Run.conversation_id, _other.run_id.is_distinct_from(Run.id)
+)
 _LOAD = (
-    select(Run, Conversation, Customer, Pause.agent, Message)
+    select(Run, Conversation, Customer, Pause.agent, _HAS_PAST.exists(), Message)
     .join(Conversation, Conversation.id == Run.conversation_id)
     .join(Customer, Customer.id == Conversation.customer_id)
     .outerjoin(Pause, and_(Pause.account == Run.account, Pause.agent == Run.agent))
     .outerjoin(Message, and_(Message.run_id == Run.id, Message.author == "customer"))
-    .where(Run.id == bindparam("run"))
+    .where(Run.id.in_(bindparam("runs")))
     .order_by(Message.sent_at, Message.id)
 )
 
@@ -30,6 +38,7 @@ class Case:
     conversation: Conversation
     customer: Customer
     messages: Sequence[Message]  # the customer's, that this run must answer
+    has_past: bool
     account: Account
     agent: Agent
     stop_reason: StopReason | None
@@ -42,13 +51,28 @@ class Case:
         return self.account.text(key, self.language, **values)
 
 
-async def load_case(database: Database, config: Config, run_id: str) -> Case:
-    async with database.read() as session:
-        rows = (await session.execute(_LOAD, {"run": run_id})).all()
-    if not rows:  # the customer was erased
-        raise LeaseLost
-    run, conversation, customer, paused, _ = rows[0]
-    messages = [row[4] for row in rows if row[4] and row[4].kind != "revoked"]
+class Cases:
+    def __init__(self, database: Database, config: Config) -> None:
+        self._database = database
+        self._config = config
+        self._batcher = Batcher(self._read)
+
+    async def load(self, run_id: str) -> Case:
+        if rows := await self._batcher.add(run_id):
+            return _case(self._config, rows)
+        raise LeaseLost  # the customer was erased
+
+    async def _read(self, ids: list[str]) -> list[list[Any]]:
+        by_run = defaultdict(list)
+        async with self._database.read() as session:
+            for row in await session.execute(_LOAD, {"runs": ids}):
+                by_run[row[0].id].append(row)
+        return [by_run[id] for id in ids]
+
+
+def _case(config: Config, rows: list[Any]) -> Case:
+    run, conversation, customer, paused, has_past, _ = rows[0]
+    messages = [message for *_, message in rows if message and message.kind != "revoked"]
     account = config.account(run.account)
     agent = account.agents.get(run.agent)
     # An agent that was taken out of the configuration is as good as paused.
@@ -59,4 +83,4 @@ async def load_case(database: Database, config: Config, run_id: str) -> Case:
     country = account.business.country
     if listed is not None and not any(phones.is_same(customer.phone, n, country) for n in listed):
         reason = reason or "not_listed"
-    return Case(run, conversation, customer, messages, account, agent or Agent(), reason)
+    return Case(run, conversation, customer, messages, has_past, account, agent or Agent(), reason)

@@ -183,9 +183,9 @@ async def _take_late_messages(
 
 
 async def _confirmations(session: AsyncSession, case: Case, transcript: Transcript) -> list[str]:
-    if not transcript.calls:
+    # A call that was cut short by a crash has no result of its own, and was skipped since.
+    if not any(call.effect_id or call.result != "ok" for call in transcript.calls):
         return []
-    # By run too: a crash can leave an effect whose call has no step.
     touched = [call.effect_id for call in transcript.calls if call.effect_id]
     mine = (Effect.conversation_id == case.conversation.id) & (Effect.run_id == case.run.id)
     query = select(Effect).where(or_(mine, Effect.id.in_(touched))).order_by(Effect.id)

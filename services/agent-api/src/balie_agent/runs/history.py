@@ -44,6 +44,8 @@ def remember(calls: Sequence[ToolCall]) -> list[dict[str, Any]]:
 
 
 async def load_history(database: Database, case: Case) -> History:
+    if not case.has_past:
+        return History()
     run, conversation = case.run, case.conversation
     newest = max(message.id for message in case.messages)
     visible = (

@@ -12,24 +12,26 @@ from balie_agent.effects.ports import Halted
 from balie_agent.runs.transcript import KIND_OF, KINDS, Data, Failure, Transcript
 from balie_agent.schema.conversations import Conversation
 from balie_agent.schema.runs import Pause, Run, Step, StopReason
+from balie_agent.work.batching import Batcher
 from balie_kit import clock
 from balie_kit.database import Database
 
 # Plain tables and statements built once: these run several times in every run.
 _RUNS, _STEPS = cast(Table, Run.__table__), cast(Table, Step.__table__)
 _PAUSED = select(Pause.agent).where(Pause.account == Run.account, Pause.agent == Run.agent).exists()
-_UPDATE = (
-    update(_RUNS)
-    .where(_RUNS.c.id == bindparam("run"), _RUNS.c.fence == bindparam("held_fence"))
-    .where(_RUNS.c.ended_at.is_(None))
-    .returning(_RUNS.c.stop_reason)
-)
+_UPDATE = update(_RUNS).where(_RUNS.c.id == bindparam("run"))
 _HOLD = (
     select(Run.stop_reason, _PAUSED)
     .where(Run.id == bindparam("run"), Run.fence == bindparam("held_fence"), Run.ended_at.is_(None))
     .with_for_update(of=Run, key_share=True)
 )
 _APPEND = insert(_STEPS)
+_LOCK_MANY = (
+    select(_RUNS.c.id, _RUNS.c.fence, _RUNS.c.stop_reason)
+    .where(_RUNS.c.id.in_(bindparam("runs")), _RUNS.c.ended_at.is_(None))
+    .order_by(_RUNS.c.id)
+    .with_for_update(key_share=True)
+)
 
 
 class LeaseLost(Halted):
@@ -50,9 +52,45 @@ class Claim:
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Journal:
-    def __init__(self, database: Database, claim: Claim) -> None:
+@dataclass(frozen=True)
+class _Entry:
+    claim: Claim
+    totals: dict[str, Any]
+    steps: list[dict[str, Any]]
+
+
+class Journals:
+    """Runs that reach a commit together share one transaction, each under its own fence."""
+
+    def __init__(self, database: Database) -> None:
         self._database = database
+        self._batcher = Batcher(self._commit)
+
+    def open(self, claim: Claim) -> "Journal":
+        return Journal(self._database, self._batcher, claim)
+
+    async def _commit(self, entries: list[_Entry]) -> list[Halted | None]:
+        async with self._database.write() as session:
+            connection = await session.connection()
+            ids = [entry.claim.run_id for entry in entries]
+            rows = await connection.execute(_LOCK_MANY, {"runs": ids})
+            held = {(id, fence): Stopped(reason) if reason else None for id, fence, reason in rows}
+            halts = [held.get((e.claim.run_id, e.claim.fence), LeaseLost()) for e in entries]
+            pairs = zip(entries, halts, strict=True)
+            ours = [entry for entry, halt in pairs if not isinstance(halt, LeaseLost)]
+            if totals := [{"run": e.claim.run_id, **e.totals} for e in ours if e.totals]:
+                await connection.execute(_UPDATE, totals)
+            if steps := [step for entry in ours for step in entry.steps]:
+                await connection.execute(_APPEND, steps)
+        return halts
+
+
+class Journal:
+    def __init__(
+        self, database: Database, batcher: Batcher[_Entry, Halted | None], claim: Claim
+    ) -> None:
+        self._database = database
+        self._batcher = batcher
         self._unsaved: list[dict[str, Any]] = []
         self._held = {"run": claim.run_id, "held_fence": claim.fence}
         self.claim = claim
@@ -89,23 +127,22 @@ class Journal:
 
     async def commit(self) -> None:
         """Raises `Stopped`, once the steps are stored, if the run was told to stop."""
-        async with self._database.write() as session:
-            reason = await self.save(session)
-        if reason:
-            raise Stopped(reason)
+        steps, self._unsaved = self._unsaved, []
+        totals = self._totals() if any(step["tokens"] for step in steps) else {}
+        if halt := await self._batcher.add(_Entry(self.claim, totals, steps)):
+            raise halt
 
-    async def save(self, session: AsyncSession, **columns: Any) -> StopReason | None:
-        totals = ("turns_used", "tokens_used", "cost_usd")
-        values = self._held | {name: getattr(self.transcript, name) for name in totals} | columns
+    async def save(self, session: AsyncSession, **columns: Any) -> None:
+        """Commits with the caller's transaction, in which `hold` came first."""
         connection = await session.connection()
-        row = (await connection.execute(_UPDATE, values)).first()
-        if row is None:
-            raise LeaseLost
+        await connection.execute(_UPDATE, {"run": self.claim.run_id, **self._totals(), **columns})
         if self._unsaved:
             await connection.execute(_APPEND, self._unsaved)
             self._unsaved = []
-        reason: StopReason | None = row.stop_reason
-        return reason
+
+    def _totals(self) -> dict[str, Any]:
+        names = ("turns_used", "tokens_used", "cost_usd")
+        return {name: getattr(self.transcript, name) for name in names}
 
     async def hold(self, session: AsyncSession, conversation: Conversation) -> StopReason | None:
         """Locks the run for this transaction, and says why it must stop, if it must."""

@@ -5,8 +5,7 @@ from contextlib import suppress
 import structlog
 from sqlalchemy import select, update
 
-from balie_agent.config.accounts import Config
-from balie_agent.runs.case import load_case
+from balie_agent.runs.case import Cases
 from balie_agent.runs.intake import PREFETCH_QUEUE
 from balie_agent.runs.journal import LeaseLost
 from balie_agent.runs.opening import Opening
@@ -22,9 +21,9 @@ class PrefetchQueue:
     name = PREFETCH_QUEUE
     capacity = 2
 
-    def __init__(self, database: Database, config: Config, opening: Opening) -> None:
+    def __init__(self, database: Database, cases: Cases, opening: Opening) -> None:
         self._database = database
-        self._config = config
+        self._cases = cases
         self._opening = opening
 
     async def claim(self, room: int) -> Claimed[str]:
@@ -40,7 +39,7 @@ class PrefetchQueue:
     async def work(self, run_id: str) -> None:
         structlog.contextvars.bind_contextvars(run_id=run_id)
         with suppress(LeaseLost):
-            case = await load_case(self._database, self._config, run_id)
+            case = await self._cases.load(run_id)
             structlog.contextvars.bind_contextvars(conversation_id=case.conversation.id)
             texts = [message.text for message in case.messages]
             if not case.stop_reason and (found := await self._opening.search(case, texts)):

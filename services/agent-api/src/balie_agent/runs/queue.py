@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from sqlalchemy import case, func, literal, or_, select, tuple_, update
-from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy import bindparam, case, func, or_, select, tuple_, update
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from balie_agent.config.accounts import Config
 from balie_agent.runs.intake import QUEUE
@@ -19,6 +19,39 @@ from balie_kit import clock
 from balie_kit.columns import UtcDateTime
 from balie_kit.database import DATABASE_ERRORS, Database
 
+_NOW = bindparam("now", type_=UtcDateTime)
+# A run of an account that left balie.yaml waits for the account to come back.
+_CANDIDATES = select(Run.id, Run.owner, Run.conversation_id, Run.lease_until, Run.not_before).where(
+    Run.account.in_(bindparam("accounts"))
+)
+_RUNNING = _CANDIDATES.where(Run.status == "running")
+_PENDING = (
+    _CANDIDATES.where(Run.status == "pending")
+    .where(Run.conversation_id.not_in(bindparam("busy")), Run.owner.not_in(bindparam("full")))
+    .order_by(Run.not_before, Run.id)
+    .limit(bindparam("room"))
+    .with_for_update(key_share=True, skip_locked=True)
+)
+# The lease is checked again, since a heartbeat may have renewed it after it was read.
+_CHOSEN = select(Run.id).where(
+    Run.id.in_(bindparam("ids")),
+    Run.ended_at.is_(None),
+    or_(Run.lease_until.is_(None), Run.lease_until <= _NOW),
+)
+_LEASE = (
+    update(Run)
+    .where(Run.id.in_(_CHOSEN.with_for_update(key_share=True, skip_locked=True)))
+    .values(
+        status="running",
+        fence=Run.fence + 1,
+        recoveries=Run.recoveries + case((Run.status == "running", 1), else_=0),
+        lease_until=bindparam("until", type_=UtcDateTime),
+        started_at=func.coalesce(Run.started_at, _NOW),
+        wants_prefetch=False,
+    )
+    .returning(Run.id, Run.fence, Run.recoveries)
+)
+
 
 class RunQueue:
     name = QUEUE
@@ -28,8 +61,7 @@ class RunQueue:
     ) -> None:
         self._database = database
         self._limits = config.concurrency
-        # A run of an account that left balie.yaml waits for the account to come back.
-        self._is_served = Run.account.in_(list(config.all_accounts()))
+        self._served = {"accounts": list(config.all_accounts())}
         self._runner = runner
         self._lease_seconds = lease_seconds
         self._held: dict[tuple[str, int], Claim] = {}
@@ -39,34 +71,20 @@ class RunQueue:
     async def claim(self, room: int) -> Claimed[Claim]:
         async with self._database.write() as session:
             await self._database.take_turns(session, "claim runs")
-            ids, next_due = await self._choose(session, room)
+            connection = await session.connection()
+            ids, next_due = await self._choose(connection, room)
             if not ids:
                 return Claimed([], next_due)
-            now = clock.now()
-            # Checked again, since a heartbeat may have renewed a lease after it was read.
-            is_free = or_(Run.lease_until.is_(None), Run.lease_until <= now)
-            chosen = select(Run.id).where(Run.id.in_(ids), Run.ended_at.is_(None), is_free)
-            rows = await session.execute(
-                update(Run)
-                .where(Run.id.in_(chosen.with_for_update(key_share=True, skip_locked=True)))
-                .values(
-                    status="running",
-                    fence=Run.fence + 1,
-                    recoveries=Run.recoveries + case((Run.status == "running", 1), else_=0),
-                    lease_until=clock.after(self._lease_seconds),
-                    started_at=func.coalesce(Run.started_at, literal(now, UtcDateTime)),
-                    wants_prefetch=False,
-                )
-                .returning(Run.id, Run.fence, Run.recoveries),
-                execution_options={"synchronize_session": False},
+            values = {"ids": ids, "now": clock.now(), "until": clock.after(self._lease_seconds)}
+            return Claimed(
+                [Claim(*row) for row in await connection.execute(_LEASE, values)], next_due
             )
-            return Claimed([Claim(*row) for row in rows], next_due)
 
-    async def _choose(self, session: AsyncSession, room: int) -> tuple[list[str], datetime | None]:
+    async def _choose(
+        self, connection: AsyncConnection, room: int
+    ) -> tuple[list[str], datetime | None]:
         now, limits = clock.now(), self._limits
-        columns = (Run.id, Run.owner, Run.conversation_id)
-        query = select(*columns, Run.lease_until).where(Run.status == "running", self._is_served)
-        running = (await session.execute(query)).all()
+        running = (await connection.execute(_RUNNING, self._served)).all()
         # A late heartbeat of our own is no reason to start over what we are still working on.
         ours = {id for id, _fence in self._held}
         expired = (run.id for run in running if run.lease_until and run.lease_until <= now)
@@ -77,14 +95,8 @@ class RunQueue:
         busy = {run.conversation_id for run in running}
         share = Counter(run.owner for run in running)
         full = [owner for owner, count in share.items() if count >= limits.per_customer]
-        pending = await session.execute(
-            select(*columns, Run.not_before)
-            .where(Run.status == "pending", self._is_served)
-            .where(Run.conversation_id.not_in(busy), Run.owner.not_in(full))
-            .order_by(Run.not_before, Run.id)
-            .limit(room)
-            .with_for_update(key_share=True, skip_locked=True)
-        )
+        wanted = self._served | {"busy": list(busy), "full": full, "room": room}
+        pending = await connection.execute(_PENDING, wanted)
         next_due = None
         for run in pending:
             if run.not_before > now:

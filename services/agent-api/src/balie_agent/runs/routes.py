@@ -44,7 +44,10 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
         request: wire.RunRequest,
         response: Response,
         wait: Wait = 0,
-        idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
+        idempotency_key: Annotated[
+            str | None,
+            Header(max_length=255, description="Any text that is unique to this request."),
+        ] = None,
     ) -> wire.Run:
         """The same `Idempotency-Key` and body give the first run again; another body is refused."""
         run = await runs.start(caller, request, idempotency_key)
@@ -101,7 +104,9 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
     async def follow_run(
         caller: AnyCaller,
         id: str,
-        last_event_id: Annotated[int, Header(ge=-1, le=1_000_000)] = -1,
+        last_event_id: Annotated[
+            int, Header(ge=-1, le=1_000_000, description="The last id seen, to go on from it.")
+        ] = -1,
     ) -> StreamingResponse:
         """Server-sent events: a `step` for each step, then `end` with the run.
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import structlog
 
-from balie_agent.config.accounts import Config
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.ledger import Origin
 from balie_agent.runs import endings
-from balie_agent.runs.case import Case, load_case
+from balie_agent.runs.case import Case, Cases
 from balie_agent.runs.closing import Closing
 from balie_agent.runs.endings import Ending
-from balie_agent.runs.journal import Claim, Journal, LeaseLost, Stopped
+from balie_agent.runs.journal import Claim, Journal, Journals, LeaseLost, Stopped
 from balie_agent.runs.loop import Loop
 from balie_agent.runs.metering import Meter
 from balie_agent.runs.opening import Opening
@@ -31,7 +30,8 @@ _MEDIA_WAIT_SECONDS = 60
 @dataclass(frozen=True)
 class Runner:
     database: Database
-    config: Config
+    cases: Cases
+    journals: Journals
     models: Models
     registry: Registry
     executor: Executor
@@ -41,7 +41,7 @@ class Runner:
 
     async def execute(self, claim: Claim) -> None:
         structlog.contextvars.bind_contextvars(run_id=claim.run_id)
-        journal = Journal(self.database, claim)
+        journal = self.journals.open(claim)
         if claim.fence > 1:
             await journal.load()
         started = asyncio.get_running_loop().time()
@@ -56,7 +56,7 @@ class Runner:
 
     async def _case_with_media(self, claim: Claim) -> Case:
         for _ in range(_MEDIA_WAIT_SECONDS * 5):
-            case = await load_case(self.database, self.config, claim.run_id)
+            case = await self.cases.load(claim.run_id)
             if case.stop_reason or not any(message.preparing for message in case.messages):
                 break
             await asyncio.sleep(0.2)

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
 from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -11,11 +10,9 @@ from balie_agent.config.accounts import Config
 from balie_agent.conversations import vouched
 from balie_agent.conversations.identity import Identity
 from balie_agent.conversations.repository import add_message
-from balie_agent.runs import endings
-from balie_agent.runs.case import load_case
-from balie_agent.runs.closing import Closing
 from balie_agent.runs.intake import Intake
-from balie_agent.runs.journal import Claim, Journal, LeaseLost
+from balie_agent.runs.journal import Claim
+from balie_agent.runs.runner import Runner
 from balie_agent.schema.runs import Run, Step
 from balie_contracts.runs import RunRequest
 from balie_kit.database import Database
@@ -24,13 +21,11 @@ from balie_kit.keys import Caller, digest
 
 
 class Runs:
-    def __init__(
-        self, database: Database, config: Config, intake: Intake, closing: Closing
-    ) -> None:
+    def __init__(self, database: Database, config: Config, intake: Intake, runner: Runner) -> None:
         self._database = database
         self._config = config
         self._intake = intake
-        self._closing = closing
+        self._runner = runner
 
     async def start(self, caller: Caller, request: RunRequest, idempotency_key: str | None) -> Run:
         account = self._config.account(caller.account)
@@ -97,8 +92,7 @@ class Runs:
         if run.status in ("completed", "failed"):
             raise Conflict(f"The run has already {run.status}.")
         if run.status == "pending":
-            with suppress(LeaseLost):  # a worker has just claimed it, and will see the mark
-                case = await load_case(self._database, self._config, id)
-                journal = Journal(self._database, Claim(id, run.fence))
-                await self._closing.close(case, journal, endings.stopped(case, "cancelled"))
+            # Ended here, since it may have no turn for a while. If a worker has just claimed it,
+            # the fence makes this do nothing, and the worker sees the mark.
+            await self._runner.execute(Claim(id, run.fence))
         return await self.wait(run, 2)

@@ -12,11 +12,13 @@ from sqlalchemy import ColumnElement, and_, bindparam, update
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.runs import DailySpend
+from balie_agent.work.batching import Batcher
 from balie_kit import clock
 from balie_kit.columns import Usd
 from balie_kit.database import Database, upsert
 
 WARNING_PERCENT = 80
+_Key = tuple[str, str, date]  # account, agent, day
 
 _ROW: ColumnElement[bool] = and_(
     DailySpend.account == bindparam("of_account"),
@@ -47,12 +49,36 @@ class Spend:
         self._config = config
         self._outbox = outbox
         self._opened: dict[tuple[str, str], date] = {}
+        self._holds = Batcher(self._hold_together)
+        self._settlements = Batcher(self._settle_together)
 
     def today(self, account: str) -> date:
         return clock.now().astimezone(self._config.account(account).business.timezone).date()
 
     async def hold(self, account: str, agent: str, day: date, amount: Decimal) -> bool:
         """False if the cap has no room for it."""
+        return await self._holds.add(((account, agent, day), amount))
+
+    async def settle(
+        self, account: str, agent: str, day: date, held: Decimal, cost: Decimal
+    ) -> None:
+        await self._settlements.add(((account, agent, day), held, cost))
+
+    async def _hold_together(self, holds: list[tuple[_Key, Decimal]]) -> list[bool]:
+        """As one sum. Only near the cap, where that does not fit, is each tried alone."""
+        fits = {
+            key: await self._hold(*key, sum((a for k, a in holds if k == key), Decimal(0)))
+            for key in {key for key, _ in holds}
+        }
+        return [fits[key] or await self._hold(*key, amount) for key, amount in holds]
+
+    async def _settle_together(self, runs: list[tuple[_Key, Decimal, Decimal]]) -> list[None]:
+        for key in {key for key, _, _ in runs}:
+            held = sum((held for k, held, _ in runs if k == key), Decimal(0))
+            await self._settle(*key, held, sum((c for k, _, c in runs if k == key), Decimal(0)))
+        return [None] * len(runs)
+
+    async def _hold(self, account: str, agent: str, day: date, amount: Decimal) -> bool:
         if self._opened.get((account, agent)) != day:
             async with self._database.write() as session:
                 row = upsert(session, DailySpend).values(account=account, agent=agent, day=day)
@@ -61,7 +87,7 @@ class Spend:
         values = {"amount": amount, "room": self._cap(account, agent) - amount}
         return bool(await self._database.write_one(_HOLD, _row(account, agent, day) | values))
 
-    async def settle(
+    async def _settle(
         self, account: str, agent: str, day: date, held: Decimal, cost: Decimal
     ) -> None:
         values = _row(account, agent, day) | {"amount": held, "cost": cost}

@@ -1,6 +1,5 @@
 """Stores webhook items. Webhooks that arrive together share one statement and one commit."""
 
-import asyncio
 from typing import Any
 
 from prometheus_client import Counter
@@ -9,6 +8,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from balie_agent.schema.whatsapp import InboxItem
 from balie_agent.whatsapp.envelope import Item
+from balie_agent.work.batching import Batcher
 from balie_agent.work.ports import Wake
 from balie_kit import clock
 from balie_kit.columns import UtcDateTime
@@ -32,24 +32,20 @@ class InboxWriter:
         self._database = database
         self._wake = wake
         self._insert = _insert_statement(database.is_sqlite)
-        self._turn = asyncio.Lock()
-        self._rows: list[Row] = []
-        self._next_write: asyncio.Task[None] | None = None
+        self._batcher = Batcher(self._write)
 
     async def store(self, rows: list[Row]) -> None:
         """Returns once they are committed. Rows that are there already are skipped."""
-        self._rows += rows
-        self._next_write = self._next_write or asyncio.create_task(self._write())
-        await asyncio.shield(self._next_write)  # other callers wait for it too
+        await self._batcher.add(rows)
 
-    async def _write(self) -> None:
-        async with self._turn:
-            rows, self._rows, self._next_write = self._rows, [], None
-            new = await self._database.write_one(self._insert, {"rows": rows, "now": clock.now()})
+    async def _write(self, webhooks: list[list[Row]]) -> list[None]:
+        rows = [row for webhook in webhooks for row in webhook]
+        new = await self._database.write_one(self._insert, {"rows": rows, "now": clock.now()})
         ITEMS.labels("new").inc(len(new))
         ITEMS.labels("duplicate").inc(len(rows) - len(new))
         if new:
             self._wake(QUEUE, str(new[-1].id))
+        return [None] * len(webhooks)
 
 
 def _insert_statement(is_sqlite: bool) -> Insert:

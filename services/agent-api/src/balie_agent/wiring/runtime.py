@@ -12,7 +12,9 @@ from balie_agent.effects.routes import effects_router
 from balie_agent.effects.sender import Sender
 from balie_agent.runs.agent_routes import agents_router
 from balie_agent.runs.agents import Agents
+from balie_agent.runs.case import Cases
 from balie_agent.runs.closing import Closing
+from balie_agent.runs.journal import Journals
 from balie_agent.runs.metering import Meter
 from balie_agent.runs.opening import Opening
 from balie_agent.runs.prefetch import PrefetchQueue
@@ -50,16 +52,19 @@ def build_runtime(core: Core) -> Part:
     opening = Opening(database, core.rag, registry, model_name)
     closing = Closing(database, core.outbox, core.handoffs, core.spend)
     meter = Meter(prices, core.spend)
-    runner = Runner(database, config, models, registry, Executor(pages), meter, opening, closing)
+    cases, journals = Cases(database, config), Journals(database)
+    runner = Runner(
+        database, cases, journals, models, registry, Executor(pages), meter, opening, closing
+    )
     runs = RunQueue(database, config, runner, lease_seconds)
     return Part(
         routers=[
-            runs_router(database, Runs(database, config, core.intake, closing)),
+            runs_router(database, Runs(database, config, core.intake, runner)),
             agents_router(Agents(database, config, registry, core.spend, model_name)),
             effects_router(database, Decisions(database, ledger, registry.operation, core.wake)),
         ],
         queues=[
-            PrefetchQueue(database, config, opening),
+            PrefetchQueue(database, cases, opening),
             runs,
             EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
         ],
