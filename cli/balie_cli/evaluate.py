@@ -16,7 +16,7 @@ from balie_agent.settings import Settings
 from balie_cli import demo
 from balie_cli.connection import ServiceError, agent_client, rag_client
 from balie_cli.knowledge import Collection as CollectionName
-from balie_cli.knowledge import _pairs
+from balie_cli.knowledge import name_value_pairs
 from balie_evals.questions.asking import Collection
 from balie_evals.questions.evaluation import evaluate
 from balie_evals.questions.reading import DEMO_SET, GoldenSet, joined, parse_golden, read_golden
@@ -124,7 +124,7 @@ def questions(
     here = (path for path in Path().glob("golden*") if path.suffix in (".jsonl", ".csv", ".xlsx"))
     given = [read_golden(path) for path in files or sorted(here)]
     with rag_client() as rag:
-        asked = Collection(rag, collection, top_k, _pairs("--filter", filter))
+        asked = Collection(rag, collection, top_k, name_value_pairs("--filter", filter))
         golden = joined(given or [_stored_golden_set(rag, collection)]).only(split)
         with Console(stderr=True).status(f"Asking {len(golden.questions)} questions"):
             report = evaluate(asked, golden, settings, answers=answers)

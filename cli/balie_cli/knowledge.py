@@ -1,6 +1,5 @@
 """The commands that talk to the RAG API: ingest, ask, calibrate and reindex."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Annotated, Any
 
 import httpx
 import typer
-from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
@@ -17,7 +15,6 @@ from balie_cli.ingesting import Ingest, Options, Report, Watcher, collection_pat
 from balie_contracts.calibration import CalibrationReport, LabelledQuestion
 from balie_contracts.documents import CollectionInfo, JobInfo
 from balie_contracts.rag import AnswerResponse, SearchResponse, Source
-from balie_kit.config_file import describe
 from balie_kit.errors import Invalid
 
 Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
@@ -45,7 +42,7 @@ def ingest(
     ] = None,
 ) -> None:
     """Add files, folders and web pages to a collection, or bring them up to date."""
-    fields = _pairs("--metadata", metadata) | ({"audience": "staff"} if staff else {})
+    fields = name_value_pairs("--metadata", metadata) | ({"audience": "staff"} if staff else {})
     options = Options(prune, fields, prefix, replace, origin, refresh_hours)
     with rag_client() as client, _progress_bar() as watcher:
         report = Ingest(client, collection, options, watcher).run(sources)
@@ -85,7 +82,7 @@ def ask(
 ) -> None:
     """Answer a question from a collection."""
     path, text = collection_path(collection), " ".join(question)
-    body = {"filter": _pairs("--filter", filter), "lang": lang}
+    body = {"filter": name_value_pairs("--filter", filter), "lang": lang}
     with rag_client() as client:
         if passages:
             found = client.post(f"{path}/search", json={"query": text, **body})
@@ -102,7 +99,10 @@ def ask(
 
 def calibrate(
     questions: Annotated[
-        Path, typer.Argument(exists=True, dir_okay=False, help="Labelled questions, as JSON Lines.")
+        Path,
+        typer.Argument(
+            exists=True, dir_okay=False, help="Labelled questions, as for `balie eval`."
+        ),
     ],
     collection: Collection = "default",
     max_false_accept: Annotated[
@@ -170,7 +170,7 @@ def _progress_bar() -> Iterator[Watcher]:
         yield lambda what, fraction: bar.update(task, description=what[-50:], completed=fraction)
 
 
-def _pairs(option: str, given: list[str] | None) -> dict[str, Any]:
+def name_value_pairs(option: str, given: list[str] | None) -> dict[str, Any]:
     """A name that is given twice gets a list."""
     values: dict[str, list[str]] = {}
     for pair in given or ():
@@ -182,24 +182,18 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, Any]:
 
 
 def _read_questions(path: Path, split: str | None) -> list[LabelledQuestion]:
-    questions = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            fields = json.loads(line)
-            question = LabelledQuestion.model_validate(fields)
-        except ValidationError as error:
-            raise Invalid(f"{path}, line {number}: {describe(error.errors())}") from None
-        except ValueError as error:
-            raise Invalid(f"{path}, line {number} is not JSON in UTF-8: {error}") from None
-        # Fitting on the test split would flatter the figures that are measured on it later.
-        own = str(fields.get("split")).strip().lower()
-        if split.lower() in ("all", own) if split else own != "test":
-            questions.append(question)
-    if not questions:
+    # Imported here, since it loads the file readers, which the other commands do without.
+    from balie_evals.questions.reading import read_golden
+
+    # Fitting on the test split would flatter the figures that are measured on it later.
+    chosen: list[LabelledQuestion] = [
+        each
+        for each in read_golden(path).questions
+        if (split in ("all", each.split) if split else each.split != "test")
+    ]
+    if not chosen:
         raise Invalid(f"{path} has no questions for this split. Try --split all.")
-    return questions
+    return chosen
 
 
 def _show_passages(found: SearchResponse) -> None:

@@ -40,21 +40,21 @@ def csv_records(source: Source) -> Iterator[Record]:
     text = re.sub(r"\r+\n?", "\n", decode(source.data))
     opening = text[:50_000]
     for separator in "\t;,|":
-        if _header(list(delimited._rows(opening, separator))) is not None:
-            return _records(delimited._all_rows(text, separator), "", separator)
+        if _header(list(delimited.rows_of(opening, separator))) is not None:
+            return _records(delimited.all_rows(text, separator), "", separator)
     raise Invalid(_NO_HEADER)
 
 
 def xlsx_records(source: Source) -> Iterator[Record]:
     try:
-        workbook._refuse_uncalculated(open_package(source))
+        workbook.refuse_uncalculated(open_package(source))
         book = openpyxl.load_workbook(io.BytesIO(source.data), data_only=True, keep_links=False)
     except BalieError:
         raise
     except Exception:  # a damaged workbook raises whatever its parser happens to meet
         raise Invalid("it is damaged, or not an Excel workbook.") from None
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    sheets = {sheet.title: workbook._rows(sheet) for sheet in visible}
+    sheets = {sheet.title: workbook.rows_of(sheet) for sheet in visible}
     sheets = {name: rows for name, rows in sheets.items() if _header(rows) is not None}
     if not sheets:
         raise Invalid(_NO_HEADER)

@@ -4,7 +4,6 @@ Nothing in it can reach your inbox, ledger, notifications or webhooks, nor a sys
 not named.
 """
 
-import logging
 import os
 import shutil
 import tempfile
@@ -68,8 +67,6 @@ class Stages:
 
     @asynccontextmanager
     async def prepared(self) -> AsyncIterator["Stages"]:
-        # Closing a stage can cancel a chore in mid-query, which the pool would log as an error.
-        logging.getLogger("sqlalchemy.pool").setLevel(logging.CRITICAL)
         with tempfile.TemporaryDirectory(prefix="balie-scenarios-") as folder:
             self._folder = Path(folder)
             database = Database(f"sqlite:///{self._folder / 'empty.db'}")

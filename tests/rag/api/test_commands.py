@@ -139,6 +139,6 @@ def test_calibrate_leaves_the_test_split_out(balie, shelf, tmp_path):
     assert shelf.request("GET")["gate"]["report"]["unanswerable"] == 5
     balie("calibrate", path, "--split", "test", code=1)
 
-    path.write_text('{"question": "Oi?"}')
-    with pytest.raises(Invalid, match="line 1: answerable"):
+    path.write_text('{"question": "Oi?", "answerable": "perhaps"}')
+    with pytest.raises(Invalid, match="line 1"):
         balie("calibrate", path)

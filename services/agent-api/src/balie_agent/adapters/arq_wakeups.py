@@ -45,8 +45,8 @@ class ArqWakeups:
         await self._with_redis(self._send)
 
     async def receive_forever(self, wake: Wake) -> None:
-        async def job(_context: dict[str, Any], queue: str, id: str) -> None:
-            wake(queue, id)
+        async def job(ctx: dict[Any, Any], *arguments: Any, **_: Any) -> None:
+            wake(*arguments)
 
         async def receive(pool: ArqRedis) -> None:
             await Worker(

@@ -7,11 +7,11 @@ from typing import Any
 
 import httpx
 
+from balie_agent.adapters.calls import NEVER_LEFT, tls
 from balie_agent.tools.ports import HttpReply, HttpRequest, NotSent
 from balie_kit.errors import Unavailable
 
 MAX_BODY_BYTES = 1_000_000
-_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.InvalidURL)
 
 
 class BusinessApi:
@@ -20,13 +20,13 @@ class BusinessApi:
         no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
         # A server that closes an idle connection as we write to it makes an outcome unknown.
         limits = httpx.Limits(max_connections=200, keepalive_expiry=1)
-        self._http = httpx.AsyncClient(cookies=no_cookies, limits=limits)
+        self._http = httpx.AsyncClient(cookies=no_cookies, limits=limits, verify=tls())
 
     async def send(self, request: HttpRequest) -> HttpReply:
         try:
             async with asyncio.timeout(request.timeout):
                 return await self._send(request)
-        except _NEVER_SENT as error:
+        except NEVER_LEFT as error:
             raise NotSent("The business's system could not be reached.") from error
         except (httpx.HTTPError, TimeoutError) as error:
             raise Unavailable("The business's system did not answer.") from error

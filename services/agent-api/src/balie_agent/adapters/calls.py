@@ -1,14 +1,16 @@
 """Tells a request that never left from one whose outcome is not known."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 
 import httpx
 
 from balie_agent.whatsapp.ports import NotReached, Unconfirmed
 
-_NEVER_LEFT = (
+NEVER_LEFT = (
     httpx.ConnectError,
     httpx.ConnectTimeout,
     httpx.PoolTimeout,
@@ -18,10 +20,16 @@ _NEVER_LEFT = (
 )
 
 
+@cache
+def tls() -> ssl.SSLContext:
+    """One for all clients, since loading the trusted certificates is slow."""
+    return httpx.create_ssl_context()
+
+
 def new_client() -> httpx.AsyncClient:
     """`calling` sets the deadline. A connection is dropped before a server is likely to drop it."""
     limits = httpx.Limits(max_keepalive_connections=32, keepalive_expiry=4)
-    return httpx.AsyncClient(timeout=httpx.Timeout(None, connect=5), limits=limits)
+    return httpx.AsyncClient(timeout=httpx.Timeout(None, connect=5), limits=limits, verify=tls())
 
 
 @asynccontextmanager
@@ -30,7 +38,7 @@ async def calling(who: str, seconds: float) -> AsyncIterator[None]:
     try:
         async with asyncio.timeout(seconds):
             yield
-    except _NEVER_LEFT as error:
+    except NEVER_LEFT as error:
         raise NotReached(f"{who} could not be reached ({type(error).__name__}).") from error
     except (httpx.HTTPError, TimeoutError) as error:
         raise Unconfirmed(f"{who} did not answer ({type(error).__name__}).") from error

@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 import structlog
 
+from balie_agent.adapters.calls import tls
 from balie_agent.config.accounts import Config
 from balie_contracts.rag import Filter, SearchRequest, SearchResponse, WholeCollection
 from balie_kit.errors import Unavailable
@@ -16,7 +17,9 @@ _NOTHING_FOUND = SearchResponse(answerable=False, confidence=0, passages=[])
 
 class RagClient:
     def __init__(self, url: str, config: Config) -> None:
-        self._http = httpx.AsyncClient(base_url=url, timeout=httpx.Timeout(60, connect=3))
+        self._http = httpx.AsyncClient(
+            base_url=url, timeout=httpx.Timeout(60, connect=3), verify=tls()
+        )
         self._config = config
 
     async def search(self, account: str, collection: str, request: SearchRequest) -> SearchResponse:

@@ -96,7 +96,7 @@ class Outbox:
                 data=data,
             ).model_dump(mode="json")
             for webhook in webhooks:
-                payload = {"target": target_of(webhook.url), "event": event}
+                payload: dict[str, Any] = {"target": target_of(webhook.url), "event": event}
                 self._queue(session, account, conversation_id, "webhook", payload)
         for url in settings.notify if notice else []:
             payload = {"target": target_of(url.get_secret_value()), "type": type, "text": notice}

@@ -1,6 +1,7 @@
 """Appends a run's steps, for as long as this worker holds the run."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, cast
@@ -69,7 +70,7 @@ class Journals:
     def open(self, claim: Claim) -> "Journal":
         return Journal(self._database, self._batcher, claim)
 
-    async def _commit(self, entries: list[_Entry]) -> list[Halted | None]:
+    async def _commit(self, entries: list[_Entry]) -> Sequence[Halted | None]:
         async with self._database.write() as session:
             connection = await session.connection()
             ids = [entry.claim.run_id for entry in entries]

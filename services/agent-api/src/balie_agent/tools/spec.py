@@ -71,7 +71,7 @@ _MEANINGS = {
 
 
 def effect_output(effect: Effect, is_new: bool) -> Output:
-    data = {
+    data: dict[str, Any] = {
         "status": "waiting_for_approval" if effect.status == "waiting" else effect.status,
         "what": effect.label,
         "note": _MEANINGS.get(effect.status) or f"It was not done. {effect.error or ''}".strip(),

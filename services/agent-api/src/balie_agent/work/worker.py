@@ -25,10 +25,7 @@ class _Dispatcher:
     async def dispatch(self) -> None:
         while not self.stopping:
             self.woken.clear()
-            wait = await self._claim()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait):
-                    await self.woken.wait()
+            await _wait(self.woken, await self._claim())
 
     async def _claim(self) -> float:
         """Starts what it can claim, and returns how long to wait before looking again."""
@@ -83,7 +80,8 @@ class Worker:
     async def running(self, drain_seconds: float) -> AsyncIterator[None]:
         """On leaving, what is under way gets `drain_seconds` to finish; the rest is handed on."""
         loops = {each: asyncio.create_task(each.dispatch()) for each in self._dispatchers.values()}
-        chores = [asyncio.create_task(_repeat(chore)) for chore in self._chores]
+        stopped = asyncio.Event()
+        chores = [asyncio.create_task(_repeat(chore, stopped)) for chore in self._chores]
         try:
             yield
         finally:
@@ -91,16 +89,25 @@ class Worker:
             deadline = now() + drain_seconds
             for dispatcher, loop in loops.items():
                 await dispatcher.drain(loop, max(deadline, now() + 1))
+            stopped.set()
+            if chores:  # one that is in the middle of a query gets a moment to finish it
+                await asyncio.wait(chores, timeout=2)
             await _cancel(chores)
 
 
-async def _repeat(chore: Chore) -> None:
-    while True:
+async def _repeat(chore: Chore, stopped: asyncio.Event) -> None:
+    while not stopped.is_set():
         try:
             await chore.run()
         except Exception:
             log.exception("chore_failed", chore=chore.name)
-        await asyncio.sleep(chore.seconds)
+        await _wait(stopped, chore.seconds)
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 async def _cancel(tasks: list[asyncio.Task[None]]) -> None:

@@ -1,6 +1,7 @@
 """An answer: written by the model and checked, else quoted, else left to a person."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 import structlog
@@ -33,6 +34,8 @@ from balie_rag.schema import Collection
 log = structlog.get_logger()
 
 ANSWERS = Counter("balie_answers", "Answers of the RAG API, by who wrote them", ["mode"])
+# The source line names them already.
+_OPENING_HEADINGS = re.compile(r"\A(#{1,6} .*\n+)+(?=\S)")
 
 
 class Answerer:
@@ -111,7 +114,7 @@ class Answerer:
             return self._refuse(found.passages, lang)
         best = found.passages[0]
         template = wording.QUOTE[self._language(found.passages, lang)]
-        text = template.format(source=heading(best), text=best.text)
+        text = template.format(source=heading(best), text=_OPENING_HEADINGS.sub("", best.text))
         return AnswerResponse(
             text=text, grounded=True, handoff=False, sources=_sources([best]), mode="quote"
         )

@@ -24,13 +24,15 @@ def read_csv(source: Source) -> Document:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
-    rows = _all_rows(text, separator)
+    rows = all_rows(text, separator)
     if header := find_header(rows):
         _refuse_split_cells(rows, header, separator)
     return Document("", sheet_parts(rows))
 
 
-def _rows(text: str, separator: str, *, strict: bool = False, quoted: bool = True) -> Iterator[Row]:
+def rows_of(
+    text: str, separator: str, *, strict: bool = False, quoted: bool = True
+) -> Iterator[Row]:
     reader = csv.reader(
         io.StringIO(text),
         delimiter=separator,
@@ -57,21 +59,21 @@ def _cell(text: str) -> str:
 
 def _fit(text: str, separator: str) -> tuple[bool, int]:
     """Whether it reveals a FAQ's header, then how many rows it splits alike."""
-    sample = list(islice(_rows(text[:500_000], separator), 200))
+    sample = list(islice(rows_of(text[:500_000], separator), 200))
     widths = Counter(len(row.cells) for row in sample if len(row.cells) > 1)
     return find_header(sample) is not None, max(widths.values(), default=0)
 
 
-def _all_rows(text: str, separator: str) -> list[Row]:
+def all_rows(text: str, separator: str) -> list[Row]:
     # Strictly, since a stray quote would swallow the next rows, marks for staff and all.
     try:
-        return list(_rows(text, separator, strict=True))
+        return list(rows_of(text, separator, strict=True))
     except Invalid:
         unpadded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE)
         if unpadded != text:
-            return _all_rows(unpadded, separator)
+            return all_rows(unpadded, separator)
         if separator == "\t" and not re.search(r'(^|\t)"[^"\t\n]*$', text, re.MULTILINE):
-            return list(_rows(text, separator, quoted=False))  # TSV often has no quoting
+            return list(rows_of(text, separator, quoted=False))  # TSV often has no quoting
         raise
 
 

@@ -28,10 +28,10 @@ Grid = dict[int, dict[int, str]]  # by row and column, from 1
 
 
 def read_xlsx(source: Source) -> Document:
-    _refuse_uncalculated(open_package(source))
+    refuse_uncalculated(open_package(source))
     book = openpyxl.load_workbook(io.BytesIO(source.data), data_only=True, keep_links=False)
     visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    sheets = [(sheet.title, rows) for sheet in visible if (rows := _rows(sheet))]
+    sheets = [(sheet.title, rows) for sheet in visible if (rows := rows_of(sheet))]
     parts: list[Part] = []
     for name, rows in sheets:
         try:
@@ -48,7 +48,7 @@ def read_xlsx(source: Source) -> Document:
     return Document("", parts)
 
 
-def _refuse_uncalculated(package: zipfile.ZipFile) -> None:
+def refuse_uncalculated(package: zipfile.ZipFile) -> None:
     for name in package.namelist():
         if name.startswith("xl/worksheets/") and (
             found := _UNCALCULATED.search(package.read(name))
@@ -59,7 +59,7 @@ def _refuse_uncalculated(package: zipfile.ZipFile) -> None:
             )
 
 
-def _rows(sheet: Worksheet) -> list[Row]:
+def rows_of(sheet: Worksheet) -> list[Row]:
     # iter_rows() would create every cell up to a stray one at XFD1048576.
     stored = sheet._cells.values()
     cells = [cell for cell in stored if cell.value is not None and cell.data_type != "e"]
