@@ -23,7 +23,7 @@ from balie_rag.retrieval.gate import Gate, sigmoid
 from balie_rag.retrieval.logistic import Numbers, auroc, fit_logistic
 from balie_rag.retrieval.search import Searcher
 
-FALSE_ACCEPTS = 0.055  # over all sets and sizes, which leaves room to stay under 10% on a new one
+FALSE_ACCEPTS = 0.06  # over all sets and sizes, which leaves room to stay under 10% on a new one
 _STIFFNESS = 0.003
 _SMALL_SIZES = (3, 10)
 _OWN_SETS = Path(__file__).with_name("gate_sets")
@@ -33,15 +33,20 @@ _TARGET = Path(gate_module.__file__).with_name("default_gate.json")
 @dataclass(frozen=True)
 class Trial:
     set_name: str
-    collection: str  # "whole", "few" of its documents, or "pooled" with all other sets
+    collection: str  # "whole", "few" of its documents, or "pooled" with the public sets
     example: Example
 
 
-async def run_trials(models: Models, sets: list[QuestionSet]) -> list[Trial]:
+async def run_trials(
+    models: Models, public: list[QuestionSet], own: list[QuestionSet]
+) -> list[Trial]:
     searcher, trials = Searcher(models), []
-    corpora = [await build_corpus(models, each.documents) for each in sets]
-    pooled = MemoryCorpus(chunk for corpus in corpora for chunk in corpus.chunks)
-    for each, whole in zip(sets, corpora, strict=True):
+    corpora = {each.name: await build_corpus(models, each.documents) for each in public + own}
+    for each in public + own:
+        whole = corpora[each.name]
+        # Never two help centres together: one would answer what the other leaves open.
+        names = dict.fromkeys(other.name for other in (each, *public))
+        pooled = MemoryCorpus(chunk for name in names for chunk in corpora[name].chunks)
         chance = random.Random(each.name)
         for question in each.split("calibrate"):
             for name, corpus in _collections(each, question, whole, pooled, chance):
@@ -117,7 +122,7 @@ def main(folder: Path, output: Path = _TARGET) -> None:
     public = load_sets(folder)
     if not public:
         raise typer.BadParameter(f"{folder} has no folder with a documents.jsonl.")
-    trials = asyncio.run(run_trials(load_models(), public + load_sets(_OWN_SETS)))
+    trials = asyncio.run(run_trials(load_models(), public, load_sets(_OWN_SETS)))
     print("\n".join(held_out_lines(trials)))
     output.write_text(fit(trials).model_dump_json(indent=2) + "\n", encoding="utf-8")
 

@@ -1,6 +1,7 @@
 """Searching a collection in memory, with the real models and the default gate."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -29,6 +30,14 @@ FOUNDER = "A fundadora, Helena Prado, aprendeu o ofício de ceramista em Cunha."
 RATES = "| Cidade | Frete |\n|---|---|\n" + "\n".join(
     [f"| Bairro {n} | R$ {n},00 |" for n in range(10, 35)] + ["| Manaus | R$ 48,50 |"]
 )
+WAYS_TO_PAY = """## Pix
+Com Pix, a aprovação é imediata.
+
+## Boleto
+O boleto vence em três dias úteis.
+
+## Cartão
+Aceitamos Visa e Mastercard."""
 PAGES = [
     *((f"returns-{lang}", lang, *page) for lang, page in RETURNS.items()),
     ("pay", "pt", "Pagamento", "# Pagamento\n\nAceitamos Pix e cartão de crédito em 6 parcelas."),
@@ -150,3 +159,56 @@ async def test_a_question_at_the_end_of_a_long_message_is_found(shop):
 async def test_odd_text_can_be_encoded_and_quoted(text):
     corpus = await build_corpus(shared_models(), [SetDocument(id="odd", title="", text=text)])
     assert (await search(corpus, "título")).hits[0].excerpt
+
+
+@pytest.mark.parametrize(
+    ("question", "section"),
+    [("aceita pix?", "Pix"), ("aceitam boleto?", "Boleto"), ("aceitam cheque?", None)],
+)
+async def test_a_keyword_is_answered_by_its_section_and_not_by_the_verb(shop, question, section):
+    page = SetDocument(id="ways", lang="pt", title="Como pagar", text=WAYS_TO_PAY)
+    ways = await build_corpus(shared_models(), [page])
+    result = await search(
+        MemoryCorpus(ways.chunks + only(shop, "returns-pt", "about", "rates").chunks), question
+    )
+    assert (result.hits[0].chunk.section if result.answerable else None) == section
+
+
+async def test_a_name_or_a_slip_is_searched_as_the_page_spells_it(shop):
+    for typed, written in [
+        ("Kan ik met ideal betalen?", "Kan ik met iDEAL betalen?"),
+        ("Quanto é o frete para manaus?", "Quanto é o frete para Manaus?"),
+        ("How long is the warrenty?", "How long is the warranty?"),
+    ]:
+        assert (await search(shop, typed)).features == (await search(shop, written)).features
+
+
+async def test_a_greeting_does_not_match_a_page_by_its_words():
+    page = SetDocument(id="pass", title="Diária", text="Um dia avulso custa R$ 35,00.", lang="pt")
+    assert not (await search(await build_corpus(shared_models(), [page]), "Bom dia!")).answerable
+
+
+async def test_only_a_close_race_is_read_whole(shop, monkeypatch):
+    models, read = shared_models(), []
+    rerank = models.rerank
+
+    async def watched(question, passages):
+        read.extend(passages)
+        return await rerank(question, passages)
+
+    monkeypatch.setattr(models, "rerank", watched)
+    [about] = only(shop, "about").chunks
+    question = "Onde a fundadora aprendeu cerâmica?"
+    await search(shop, question)
+    assert not any(about.text in passage for passage in read)
+    await search(MemoryCorpus(replace(about, id=n) for n in range(8)), question)
+    assert sum(about.text in passage for passage in read) == 4
+
+
+async def test_another_document_goes_before_more_of_the_same(shop):
+    [page] = only(shop, "returns-pt").chunks
+    chunks = [replace(page, id=n, document_id="a") for n in range(4)]
+    result = await search(
+        MemoryCorpus([*chunks, replace(page, id=4, document_id="b")]), ASKS_RETURNS["pt"]
+    )
+    assert [hit.chunk.document_id for hit in result.hits] == ["a", "b", "a", "a"]

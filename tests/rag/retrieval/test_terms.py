@@ -2,6 +2,7 @@ import pytest
 
 from balie_rag.retrieval.chat import as_question
 from balie_rag.retrieval.ports import TermStatistics
+from balie_rag.retrieval.spelling import respell
 from balie_rag.retrieval.terms import bm25, chunk_weights, count_terms, query_weights
 
 
@@ -50,3 +51,21 @@ def test_the_index_and_the_ranking_agree_on_bm25():
 )
 def test_a_chat_message_becomes_a_plain_question(typed, question):
     assert as_question(typed) == question
+
+
+@pytest.mark.parametrize(
+    ("typed", "page", "respelt"),
+    [
+        ("Aceita pix?", "Pague com Pix.", "Aceita Pix?"),
+        ("Paypal?", "PayPal works.", "PayPal?"),
+        ("Qual cartao?", "Cartão de crédito.", "Qual cartão?"),
+        ("Reset pasword?", "Choose a password.", "Reset password?"),
+        ("Tem frete?", "Frete grátis.", "Tem frete?"),  # a capital that only opens a sentence
+        ("Foi definido?", "Estamos definindo.", "Foi definido?"),  # another form of the word
+        ("Tem bolsa?", "Cabe no bolso ou na balsa.", "Tem bolsa?"),
+        ("Meu avô paga?", "A avó não paga.", "Meu avô paga?"),
+        ("Onde esta o ab123?", "Está no AB124.", "Onde esta o ab123?"),
+    ],
+)
+def test_a_question_takes_the_pages_spelling_but_keeps_its_meaning(typed, page, respelt):
+    assert respell(typed, [page]) == respelt

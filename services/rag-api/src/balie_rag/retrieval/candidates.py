@@ -9,20 +9,29 @@ import numpy as np
 
 from balie_kit.language import detect_language
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.chat import as_question
-from balie_rag.retrieval.encoding import passage
+from balie_rag.retrieval.chat import as_question, is_courtesy
+from balie_rag.retrieval.encoding import heading, passage
 from balie_rag.retrieval.ports import Corpus, StoredChunk, TermStatistics, Vectors
 from balie_rag.retrieval.spans import Span
-from balie_rag.retrieval.terms import bm25, count_terms, query_weights
+from balie_rag.retrieval.spelling import respell
+from balie_rag.retrieval.terms import bm25, count_terms, query_weights, subject_terms
 
 _PER_METHOD = 20  # from the index, by meaning and again by words
 _LOOKED_INTO = 12  # chunks whose windows are also matched by words
+_SPELT_FROM = 8  # chunks
 _WINDOW_TERMS = 60  # in a typical window
 
 # What a score is made of, in units of similarity.
 _BEST_WINDOW_SHARE = 0.6  # the rest is the whole chunk's
 _WORDS_WEIGHT = 0.12  # once for the chunk and once for its best window
 _OWN_LANGUAGE_BONUS = 0.04
+
+# A long message blurs its own vector and misleads the cross-encoder, while its words and codes
+# still point at one page. These are added for each further `SHORT_QUESTION` of its length.
+SHORT_QUESTION = 24  # tokens
+_LONGEST = 3.0
+_LONG_WORDS_WEIGHT = 0.15
+_LONG_HEADING_WEIGHT = 0.07
 
 # How alike two chunks in different languages must be to count as translations of each other.
 _SURELY_TRANSLATED = 0.72
@@ -37,6 +46,12 @@ class Query:
     vector: Vectors
     weights: dict[int, float]
     statistics: TermStatistics
+    length: float  # as a multiple of a short question's, from 1 up to a limit
+
+    @property
+    def unknown_share(self) -> float:
+        """Of the question's terms, those that the whole collection lacks."""
+        return 1 - len(self.statistics.chunks_with_term) / max(len(self.weights), 1)
 
     def is_foreign(self, chunk: StoredChunk) -> bool:
         return bool(self.lang and chunk.lang and _bare(chunk.lang) != self.lang)
@@ -62,6 +77,11 @@ class Candidate:
         return self.chunk.encoding.windows[int(self.window_scores.argmax())]
 
     @property
+    def whole(self) -> Span:
+        windows = self.chunk.encoding.windows
+        return windows[0][0], windows[-1][1]
+
+    @property
     def wide_window(self) -> Span:
         """The best window with the better of its neighbours."""
         windows, best = self.chunk.encoding.windows, int(self.window_scores.argmax())
@@ -76,11 +96,12 @@ class Candidate:
 async def prepare_query(models: Models, corpus: Corpus, text: str, lang: str | None) -> Query:
     lang = _bare(lang) if lang else detect_language(text)
     text = as_question(text)
-    terms = count_terms(text)
+    terms = {} if is_courtesy(text) else subject_terms(text)
     vectors, statistics = await asyncio.gather(
         models.embed([text]), corpus.statistics(terms.keys())
     )
-    return Query(text, lang, vectors[0], query_weights(terms, statistics), statistics)
+    length = min(max(models.count_tokens(text) / SHORT_QUESTION, 1), _LONGEST)
+    return Query(text, lang, vectors[0], query_weights(terms, statistics), statistics, length)
 
 
 async def find_candidates(models: Models, corpus: Corpus, query: Query) -> list[Candidate]:
@@ -88,6 +109,14 @@ async def find_candidates(models: Models, corpus: Corpus, query: Query) -> list[
     known = {term: query.weights[term] for term in query.statistics.chunks_with_term}
     chunks = await corpus.candidates(query.vector, known, _PER_METHOD)
     return (await models.pool.map(partial(_rank, models, query), [chunks], urgent=True))[0]
+
+
+def respelled(query: Query, candidates: list[Candidate]) -> str:
+    """The question as the best candidates spell it. In a long one, a word matters too little."""
+    if query.length > 1:
+        return query.text
+    own = [c.chunk.text for c in candidates[:_SPELT_FROM] if not query.is_foreign(c.chunk)]
+    return respell(query.text, own)
 
 
 def in_order(candidates: list[Candidate]) -> list[Candidate]:
@@ -112,9 +141,18 @@ def _score(models: Models, query: Query, chunk: StoredChunk) -> Candidate:
     )
     words = bm25(query.weights, chunk.encoding.terms)
     score = _BEST_WINDOW_SHARE * best + (1 - _BEST_WINDOW_SHARE) * whole + _WORDS_WEIGHT * words
+    if query.length > 1:
+        named = _heading_share(query, chunk)
+        score += (query.length - 1) * (_LONG_WORDS_WEIGHT * words + _LONG_HEADING_WEIGHT * named)
     if not query.is_foreign(chunk):
         score += _OWN_LANGUAGE_BONUS
     return Candidate(chunk, best, windows, score)
+
+
+def _heading_share(query: Query, chunk: StoredChunk) -> float:
+    """How much of the chunk's title and heading the question repeats."""
+    terms = count_terms(heading(chunk.title, chunk.section))
+    return len(terms.keys() & query.weights.keys()) / max(len(terms), 1)
 
 
 def _match_windows(query: Query, candidate: Candidate) -> None:

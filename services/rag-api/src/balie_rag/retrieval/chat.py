@@ -22,6 +22,11 @@ _WORD = re.compile(r"(?<!\S)[a-z]++(?=[,?!]*+(?!\S))")
 _EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]")
 
 
+def is_courtesy(message: str) -> bool:
+    """Only a greeting or thanks: the "dia" of "bom dia" must not find the opening hours."""
+    return bool(_OPENING.fullmatch(" ".join(_EMOJI.sub(" ", message).split())))
+
+
 def as_question(message: str) -> str:
     text = " ".join(_EMOJI.sub(" ", message).split())
     if text.isupper():

@@ -1,8 +1,10 @@
 """The second stage: the cross-encoder reads the best window of each chunk that could win.
 
 It is nearly all of a search's time, so a clear winner gets little reading and a close race more.
+If the race is still close after that, the finalists are read whole.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 
 from balie_rag.inference.models import Models
@@ -13,12 +15,21 @@ _FEWEST = 2
 _MOST = 8
 _IN_DOUBT = 0.16  # how far behind the leader a candidate can still win
 _LOGIT_WEIGHT = 0.05  # of the cross-encoder's score, which is added to the first stage's
-_SHORT_QUESTION = 24  # tokens; longer ones mislead the cross-encoder, so it counts for less
 _LOWEST_LOGIT = -12.0
 _FOREIGN_LEEWAY = 0.1  # of similarity, which is lower across languages
+_UNRELATED = 0.2  # the similarity of a page on another subject
 _COUNTERPART_LEEWAY = 2.0  # logits that the customer's language may lose by and still come first
+_REPEAT_COST = 0.04  # for each better chunk of the same document
+_MOST_REPEATS = 2
 _BLANK = "Information."
 _QUERY_HEAD, _QUERY_TAIL = 56, 24  # tokens
+
+# The second look, at whole chunks.
+_STILL_CLOSE = 0.15
+_MOST_WHOLE = 4
+_WHOLE_SHARE = 0.5  # the rest of the say stays with the best window
+_WORTH_A_LOOK = 0.5  # a leader under this is no answer, whatever the order
+_TOO_LONG = 2.0  # times a short question; the cross-encoder then likes every chunk
 
 
 @dataclass(frozen=True)
@@ -30,25 +41,51 @@ class Reading:
 
 async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> Reading:
     question = shortened(models, query.text)
+    weight = _LOGIT_WEIGHT / query.length  # long questions mislead the cross-encoder
     contenders = _contenders(query, [c for c in candidates if not c.translation])
     passages = [candidate.passage(candidate.window) for candidate in contenders]
-    logits = await models.rerank(question, passages)
-    weight = _LOGIT_WEIGHT * _SHORT_QUESTION / max(models.count_tokens(question), _SHORT_QUESTION)
-    for candidate, logit in zip(contenders, logits, strict=True):
+    logits = dict(zip(contenders, await models.rerank(question, passages), strict=True))
+    for candidate, logit in logits.items():
         candidate.logit = logit
         # Never negative, so those that were read stay ahead of those that were not.
         candidate.bonus = weight * max(logit - _LOWEST_LOGIT, 0)
-    for candidate, logit in zip(contenders, logits, strict=True):
-        own = candidate.counterpart
-        if own and own.logit is not None and own.logit >= logit - _COUNTERPART_LEEWAY:
-            own.bonus += max(candidate.score + 1e-3 - own.score, 0)
 
-    ranking = in_order(candidates)
+    finalists = _finalists(query, in_order(contenders))
+    longer = [c for c in finalists if c.whole != c.wide_window]  # a short chunk hides little
+    wholes = await models.rerank(question, [c.passage(c.whole) for c in longer])
+    gains = {c: whole - logits[c] for c, whole in zip(longer, wholes, strict=True)}
+    worst = min([0, *gains.values()])  # so that no finalist falls behind the rest
+    for candidate in finalists:
+        candidate.bonus += weight * _WHOLE_SHARE * (gains.get(candidate, 0) - worst)
+
+    _weigh_languages(query, logits)
+    ranking = _varied(query, in_order(candidates))
     winner = ranking[0]
     if winner.logit is not None and winner.wide_window == winner.window:
         return Reading(ranking, winner.logit, *await models.rerank(question, [_BLANK]))
     wide = winner.passage(winner.wide_window)
     return Reading(ranking, *await models.rerank(question, [wide, _BLANK]))
+
+
+def _weigh_languages(query: Query, logits: dict[Candidate, float]) -> None:
+    favourite = max(logits, key=logits.__getitem__)
+    if query.is_foreign(favourite.chunk) and not favourite.counterpart:
+        # It can earn nothing for words, and those that no page has may be its subject.
+        favourite.bonus += query.unknown_share * max(favourite.similarity - _UNRELATED, 0)
+    for candidate, logit in logits.items():
+        own = candidate.counterpart
+        if own in logits and logits[own] >= logit - _COUNTERPART_LEEWAY:
+            own.bonus += max(candidate.score + 1e-3 - own.score, 0)
+
+
+def _varied(query: Query, ranking: list[Candidate]) -> list[Candidate]:
+    """If the best chunk is from the wrong document, more of that document will not help."""
+    seen: Counter[str] = Counter()
+    for candidate in ranking:
+        repeats = min(seen[candidate.chunk.document_id], _MOST_REPEATS)
+        candidate.bonus -= _REPEAT_COST * query.length * repeats
+        seen[candidate.chunk.document_id] += 1
+    return in_order(ranking)
 
 
 def _contenders(query: Query, candidates: list[Candidate]) -> list[Candidate]:
@@ -60,6 +97,16 @@ def _contenders(query: Query, candidates: list[Candidate]) -> list[Candidate]:
     floor = by_meaning[0].similarity - _FOREIGN_LEEWAY
     contenders += [c for c in by_meaning if query.is_foreign(c.chunk) and c.similarity >= floor][:1]
     return list(dict.fromkeys(contenders + [c.counterpart for c in contenders if c.counterpart]))
+
+
+def _finalists(query: Query, ranked: list[Candidate]) -> list[Candidate]:
+    """Those worth reading whole: none unless the windows left a close race for a likely answer."""
+    if len(ranked) <= _FEWEST:
+        return []  # a quick search stays quick
+    leader = ranked[0]
+    close = [c for c in ranked[:_MOST_WHOLE] if c.score >= leader.score - _STILL_CLOSE]
+    promising = leader.first_score + _LOGIT_WEIGHT * (leader.logit or 0) >= _WORTH_A_LOOK
+    return close if len(close) > 1 and promising and query.length < _TOO_LONG else []
 
 
 def shortened(models: Models, text: str) -> str:

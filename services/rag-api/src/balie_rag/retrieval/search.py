@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from prometheus_client import Histogram
 
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.candidates import Candidate, find_candidates, prepare_query
+from balie_rag.retrieval.candidates import Candidate, find_candidates, prepare_query, respelled
 from balie_rag.retrieval.encoding import Encoder
 from balie_rag.retrieval.excerpt import excerpt
 from balie_rag.retrieval.features import FEATURES_VERSION, gate_features
@@ -74,6 +74,9 @@ class Searcher:
                 query = await prepare_query(self._models, corpus, text, lang)
             with _STAGE_SECONDS.labels("candidates").time():
                 candidates = await find_candidates(self._models, corpus, query)
+                if (better := respelled(query, candidates)) != query.text:
+                    query = await prepare_query(self._models, corpus, better, query.lang)
+                    candidates = await find_candidates(self._models, corpus, query)
             if not candidates:
                 return Evidence([], {})
             with _STAGE_SECONDS.labels("rerank").time():

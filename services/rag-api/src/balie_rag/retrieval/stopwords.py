@@ -28,4 +28,12 @@ those what which who when where why how i im me my you your we our us it its the
 are am was were be been do does did have has had can could would should will want need like know
 not no any some so also just much many s t m d ll ve don hi hello hey please pls thanks thank"""
 
+# How customers ask whether something is on offer. In "aceitam boleto?" the subject is the boleto,
+# and a page that says "aceitamos Visa" is no nearer for sharing the verb. Selling is not among
+# them: a page can mention a thing that the business does not sell.
+_ASKING = """aceita aceitam oferece oferecem trabalham possuem existe possivel acepta aceptan
+admiten ofrece ofrecen trabajan posible accepteren accepteert bieden mogelijk accept offer provide
+possible"""
+
+ASKING_WORDS = frozenset(_ASKING.split())
 STOPWORDS = frozenset(f"{_PORTUGUESE} {_DUTCH} {_SPANISH} {_ENGLISH}".split())

@@ -14,7 +14,7 @@ from itertools import chain
 
 from balie_kit.language import fold
 from balie_rag.retrieval.ports import TermStatistics
-from balie_rag.retrieval.stopwords import STOPWORDS
+from balie_rag.retrieval.stopwords import ASKING_WORDS, STOPWORDS
 
 TERMS_VERSION = 3  # raise it when the same text would give other terms or weights
 
@@ -33,6 +33,12 @@ _ENDING = re.compile(
 
 def count_terms(text: str) -> dict[int, int]:
     return dict(Counter(chain.from_iterable(word_terms(text))))
+
+
+def subject_terms(question: str) -> dict[int, int]:
+    """A question's terms without the verbs it asks with, unless those are all it has."""
+    subject = " ".join(word for word in _WORD.findall(fold(question)) if word not in ASKING_WORDS)
+    return count_terms(subject) or count_terms(question)
 
 
 def word_terms(text: str) -> list[tuple[int, int]]:
