@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -40,12 +42,19 @@ async def _examine(report: Report, send_test: bool) -> None:
         report.ok(f"{path} is valid." if path else "No balie.yaml, so the defaults apply.")
     if settings is None:
         return
-    await core.check_stores(report, settings)
+    is_new = not settings.database_url and not settings.data_dir.exists()
+    if is_new:
+        with report.checking("Databases and RAG API"):
+            report.note("Balie has not been started here yet. `balie up` sets them up.")
+    else:
+        await core.check_stores(report, settings)
     if config is None:
         return
-    await core.check_tools(report, settings)
+    with tempfile.TemporaryDirectory() as elsewhere:  # building them would make the data folder
+        await core.check_tools(report, settings.model_copy(update={"data_dir": Path(elsewhere)}))
     core.check_knowledge(report, settings)
-    await core.check_rag(report, settings.rag_url, config)
+    if not is_new:
+        await core.check_rag(report, settings.rag_url, config)
     await core.check_models(report, settings, config)
     for name, account in config.all_accounts().items():
         await core.check_shop(report, name, account)
@@ -53,7 +62,8 @@ async def _examine(report: Report, send_test: bool) -> None:
     with report.checking("WhatsApp"):
         environment = ChannelSettings.read()
         await channels.check_whatsapp(report, settings, environment.lines(config))
-        await channels.check_backlog(report, settings)
+        if not is_new:
+            await channels.check_backlog(report, settings)
         await channels.check_transcription(report, environment)
 
 

@@ -10,6 +10,7 @@ from tests.fakes.meta import ACCESS_TOKEN, VERIFY_TOKEN
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.webhooks import APP_SECRET, WABA_ID
 from tests.support.desk import merged
+from tests.support.processes import Shell
 from tests.support.programs import free_port
 from tests.support.rag import ADMIN_KEY, on_database
 from tests.support.serving import serve
@@ -134,3 +135,10 @@ def test_what_is_missing_on_the_other_side_is_named(doctor, tmp_path):
 )
 def test_a_mistake_in_the_configuration_is_named(doctor, options, words):
     assert_faults(doctor(**options)[1], words)
+
+
+def test_a_project_that_was_never_started_has_no_faults(tmp_path):
+    shell = Shell(tmp_path)
+    shell.run("init")
+    assert "not been started here yet" in shell.run("doctor").stdout
+    assert not (tmp_path / ".balie").exists()

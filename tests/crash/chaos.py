@@ -1,6 +1,7 @@
 """`make chaos`: refund conversations under random SIGKILLs, on both stacks, with both shops."""
 
 import argparse
+import logging
 import random
 import signal
 import sys
@@ -29,7 +30,8 @@ def storm(balie, kills, rng):
     traffic = threading.Thread(target=customers)
     traffic.start()
     while (deaths := balie.deaths) < kills:
-        time.sleep(rng.uniform(0.5, 2.5))
+        balie.wait_until_serving()
+        time.sleep(rng.uniform(0, 2.5))
         balie.send_signal(rng.randrange(len(balie.processes)), signal.SIGKILL)
         wait_until(lambda: balie.deaths > deaths)
     calm.set()
@@ -43,6 +45,7 @@ def main():
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     options = parser.parse_args()
     configure_logging("error")
+    logging.disable()  # the stand-ins would log each client that dies in mid-request
     rng, folder, columns = random.Random(options.seed), Path(tempfile.mkdtemp()), {}
     print(f"Seed {options.seed}; logs in {folder}")
     with ExitStack() as running:

@@ -103,6 +103,10 @@ class Stack:
 
         wait_until(lambda: self.stopping.is_set() or accepted(), what="a 200")
 
+    def wait_until_serving(self):
+        port = self.desk.base_url.port
+        wait_until(lambda: is_listening(port), what=f"the agent API; see {self.folder}/log")
+
     def new_round(self):
         (self.folder / "round.new").write_text(str(time.time_ns()))
         (self.folder / "round.new").replace(self.folder / "round")
@@ -219,5 +223,5 @@ def stack(
             thread.start()
             running.callback(thread.join)
         running.callback(this.stopping.set)
-        wait_until(lambda: is_listening(port), what=f"the agent API; see {folder}/log")
+        this.wait_until_serving()
         yield this

@@ -24,7 +24,8 @@ class Report:
         try:
             yield
         except (BalieError, ModelError) as error:
-            self.fault(f"{str(error).rstrip('.')}. {fix}")
+            text = str(error)
+            self.fault(f"{text}{'' if text.endswith(('.', '?')) else '.'} {fix}")
         except ValidationError as error:  # its own message would show the values
             names = (
                 f"BALIE_{each['loc'][0]}".upper() + f": {each['msg']}" for each in error.errors()

@@ -1,14 +1,22 @@
 """Searching and answering: the part of the RAG API that the agent depends on."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool, StrictFloat, StrictInt
+from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 
 from balie_contracts.base import RequestModel, ResponseModel
 
 MAX_QUERY_CHARACTERS = 8000
 
 Scalar = StrictBool | StrictInt | StrictFloat | str
+
+
+def _flat(filter: Any) -> Any:
+    if isinstance(filter, dict) and any(isinstance(value, dict) for value in filter.values()):
+        raise ValueError('a filter is flat: name a metadata field directly, as in {"product": "x"}')
+    return filter
+
+
 Filter = Annotated[
     dict[str, Scalar | list[Scalar]],
     Field(
@@ -16,6 +24,7 @@ Filter = Annotated[
         description="Every field must match; a list matches any of its values.",
         examples=[{"product": "cafeteira", "lang": ["pt", "en"]}],
     ),
+    BeforeValidator(_flat),
 ]
 Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS, pattern=r"\S")]
 Audience = Literal["customer", "staff"]

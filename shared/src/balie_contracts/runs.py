@@ -60,7 +60,7 @@ class Run(ResponseModel):
     handoff: bool = Field(description="Whether the run left the conversation to a person.")
     turns_used: int
     tokens_used: int
-    cost_usd: Usd
+    cost_usd: Usd = Field(description="A call whose outcome is unknown counts at its highest cost.")
     created_at: datetime
     ended_at: datetime | None
 

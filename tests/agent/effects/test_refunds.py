@@ -87,6 +87,13 @@ def test_a_refund_outside_the_rules_is_refused(open_refunding, asked, cause):
     assert desk.shop.writes == desk.items("/v1/effects") == []
 
 
+def test_code_says_that_a_refund_was_refused_whatever_the_model_says(open_refunding):
+    desk = open_refunding()
+    desk.claude.brain = lambda r: say("Sinto muito.") if r.tool_results else refunds_on_request(r)
+    refusal = "Não foi possível realizar: reembolso solicitado do pedido ORD-1042."
+    assert desk.ask("ORD-1042 400")["final_answer"] == f"Sinto muito.\n\n{refusal}"
+
+
 def test_splitting_and_partly_refunded_orders_need_a_person(open_refunding):
     desk = open_refunding()
     desk.ask("ORD-1035 100")

@@ -170,3 +170,6 @@ def test_a_small_collection_goes_whole_into_the_cached_prompt(open_desk, demo_ra
     assert [source["document_id"] for source in run["sources"]] == ["frete"]
     assert "cache_control" in desk.claude.requests[0].body["messages"][0]["content"][0]
     assert desk.steps(run, "input")[0]["data"]["search"] is None
+    shelf.put("trocas", "O prazo para devolver um produto é de 30 dias.")
+    desk.claude.brain = fail(401)
+    assert desk.ask(RETURNS)["outcome"] == "quoted"

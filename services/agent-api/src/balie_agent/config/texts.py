@@ -63,6 +63,12 @@ TEXTS: dict[str, dict[str, str]] = {
         "es": "Una persona de nuestro equipo te ayudará por aquí.",
         "en": "A person from our team will help you here.",
     },
+    "still_waiting": {
+        "pt": "Sua mensagem está com a nossa equipe, que ainda vai responder.",
+        "nl": "Je bericht ligt bij ons team; je krijgt nog antwoord.",
+        "es": "Tu mensaje está con nuestro equipo, que aún te responderá.",
+        "en": "Your message is with our team, who will still reply.",
+    },
     "closed": {
         "pt": "Estamos fora do horário de atendimento. Voltamos: {day}, às {time}.",
         "nl": "We zijn nu gesloten en zijn er weer op {day} om {time}.",
@@ -104,6 +110,12 @@ TEXTS: dict[str, dict[str, str]] = {
         "nl": "terugbetaling van {amount} voor bestelling {order}",
         "es": "reembolso de {amount} del pedido {order}",
         "en": "refund of {amount} for order {order}",
+    },
+    "refund_without_amount": {
+        "pt": "reembolso solicitado do pedido {order}",
+        "nl": "de gevraagde terugbetaling voor bestelling {order}",
+        "es": "reembolso solicitado del pedido {order}",
+        "en": "the requested refund for order {order}",
     },
     "effect_done": {
         "pt": "Concluído: {what}.",

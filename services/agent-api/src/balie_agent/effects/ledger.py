@@ -34,13 +34,13 @@ _CLOCK_MARGIN = timedelta(seconds=2)
 
 @dataclass(frozen=True)
 class Origin:
-    """The run that asks. `guard` raises unless the run may still act."""
+    """The run that asks. `guard` raises unless it may still act, or gives a reason for approval."""
 
     account: str
     agent: str
     conversation_id: str
     run_id: str
-    guard: Callable[[AsyncSession, Conversation], Awaitable[None]]
+    guard: Callable[[AsyncSession, Conversation], Awaitable[str | None]]
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Ledger:
         """Commits the intent or the request for approval. The flag is False for a repeat."""
         async with self._database.write() as session:
             conversation = await lock_conversation(session, origin.account, origin.conversation_id)
-            await origin.guard(session, conversation)
+            doubt = await origin.guard(session, conversation)
             # The limits span conversations, so their sums must not race.
             await self._database.take_turns(session, f"effects:{origin.account}")
             of_operation = select(Effect).filter_by(
@@ -106,7 +106,7 @@ class Ledger:
                 attempts=0,
                 created_at=clock.now(),
             )
-            reason = rules.approval_reason(
+            reason = doubt or rules.approval_reason(
                 proposal, earlier, last_day.all(), conversation.customer_id
             )
             if self._config.account(origin.account).agents[origin.agent].draft_only:

@@ -17,7 +17,7 @@ from balie_kit.database import after_commit
 HANDOFFS = Counter("balie_handoffs", "Conversations left for a person")
 DRAFT_WAITING = "A draft is waiting to be sent."
 # A customer who writes again after this long, with still nobody there, hears from us again.
-_REMIND_AFTER = timedelta(hours=24)
+_REMIND_AFTER = timedelta(minutes=30)
 
 
 class Handoffs:
@@ -25,15 +25,24 @@ class Handoffs:
         self._config = config
         self._outbox = outbox
 
-    def request(self, session: AsyncSession, conversation: Conversation, reason: str) -> None:
-        """Asks for a person, unless that was done already. Sends the customer nothing."""
-        # A real reason replaces "a draft waits", which ends when the draft is sent.
-        is_graver = conversation.handoff_reason == DRAFT_WAITING != reason
-        if conversation.state == "human" or (conversation.state == "waiting" and not is_graver):
+    def request(
+        self,
+        session: AsyncSession,
+        conversation: Conversation,
+        reason: str,
+        *,
+        is_urgent: bool = False,
+    ) -> None:
+        """Asks for a person, and sends the customer nothing. Staff hear again only if urgent."""
+        # Any reason replaces "a draft waits", which ends when the draft is sent.
+        replaces = is_urgent or conversation.handoff_reason == DRAFT_WAITING
+        is_news = replaces and reason != conversation.handoff_reason
+        if conversation.state == "human" or (conversation.state == "waiting" and not is_news):
             return
         conversation.state = "waiting"
         conversation.handoff_reason = reason
-        conversation.waiting_since = conversation.active_at = clock.now()
+        conversation.active_at = clock.now()
+        conversation.waiting_since = conversation.waiting_since or clock.now()
         notice = f"A customer is waiting for a person: {reason}"
         data = {"reason": reason}
         self._outbox.publish(
@@ -42,18 +51,18 @@ class Handoffs:
         after_commit(session, HANDOFFS.inc)
 
     def take_notice(self, conversation: Conversation) -> str | None:
-        """The notice for the caller to send, or None if the customer has had it."""
+        """For the caller to send: the notice, later a reminder, or None just after one."""
         noticed_at = conversation.noticed_at
         if conversation.state == "human" or (
             noticed_at and clock.now() < noticed_at + _REMIND_AFTER
         ):
             return None
         conversation.noticed_at = clock.now()
-        return self.notice(conversation)
+        return self.notice(conversation, "still_waiting" if noticed_at else "handoff")
 
-    def notice(self, conversation: Conversation) -> str:
+    def notice(self, conversation: Conversation, key: str = "handoff") -> str:
         account, language = self._config.account(conversation.account), conversation.language
-        notice = account.text("handoff", language)
+        notice = account.text(key, language)
         if opening := account.business.next_opening(clock.now()):
             day = format_skeleton("MMMEd", opening.replace(tzinfo=None), locale=language)
             time = format_time(opening.time(), "HH:mm", locale=language)

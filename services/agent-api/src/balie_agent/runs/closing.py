@@ -27,8 +27,6 @@ from balie_contracts import runs as wire
 from balie_kit import clock
 from balie_kit.database import Database
 
-MAX_REWRITES = 2
-
 
 class Closing:
     def __init__(
@@ -47,7 +45,7 @@ class Closing:
             conversation = await lock_conversation(session, run.account, run.conversation_id)
             if reason := await journal.hold(session, conversation):
                 ending = endings.stopped(case, reason)
-            elif await _take_late_messages(session, case, transcript, ending):
+            elif await _take_late_messages(session, case, transcript, ending) or ending.reads_on:
                 await journal.save(session)
                 return False
             journal.write_off_attempt("The run ended during the call.")
@@ -101,7 +99,10 @@ class Closing:
     ) -> tuple[str | None, bool]:
         """Returns what the customer was sent, and whether a person has to take it from here."""
         facts = await _confirmations(session, case, transcript)
-        for call in transcript.calls:
+        for index, call in enumerate(transcript.calls):
+            later = transcript.calls[index + 1 :]
+            if call.refused and not any(c.name == call.name and c.effect_id for c in later):
+                facts.append(case.text("effect_refused", what=call.refused))
             if call.draft:
                 add_message(session, conversation, "bot", "draft", call.draft, run_id=case.run.id)
             if call.request:
@@ -117,7 +118,8 @@ class Closing:
         if case.agent.draft_only and not ending.stop_reason:
             reason = reason or DRAFT_WAITING
         if reason:
-            self._handoffs.request(session, conversation, reason)
+            is_urgent = ending.always_say or any(call.request for call in transcript.calls)
+            self._handoffs.request(session, conversation, reason, is_urgent=is_urgent)
         text = self._compose(case, conversation, ending, list(dict.fromkeys(facts)))
         if text:
             details = {"sources": [source.model_dump() for source in ending.sources]}
@@ -166,10 +168,8 @@ class Closing:
 async def _take_late_messages(
     session: AsyncSession, case: Case, transcript: Transcript, ending: Ending
 ) -> bool:
-    is_final = ending.outcome in ("handed_off", "stopped") or ending.asks_for_contact
-    is_spent = (
-        len(transcript.inputs) > MAX_REWRITES or transcript.turns_used >= case.agent.limits.turns
-    )
+    is_final = ending.handoff_reason or ending.stop_reason or ending.asks_for_contact
+    is_spent = not transcript.may_read_on or transcript.turns_used >= case.agent.limits.turns
     # A run that code answered alone has no prompt to go on from; the next run answers instead.
     by_code = not transcript.prompt and ending.outcome != "quoted"
     if case.run.principal != "customer" or is_final or is_spent or by_code:

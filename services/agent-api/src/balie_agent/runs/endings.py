@@ -7,6 +7,7 @@ from balie_agent.runs.case import Case
 from balie_agent.runs.phrases import small_talk
 from balie_agent.runs.transcript import Transcript
 from balie_agent.schema.runs import StopReason
+from balie_agent.tools.spec import Search
 from balie_contracts.rag import Passage, Source
 from balie_contracts.runs import Outcome, RunStatus
 
@@ -19,6 +20,7 @@ class Ending:
     handoff_reason: str | None = None
     always_say: bool = False  # even to a customer who already waits for a person
     asks_for_contact: bool = False
+    reads_on: bool = False  # not an end yet: the run takes the messages that came late
     failure_reason: str | None = None
     stop_reason: StopReason | None = None
     fallback_reason: str | None = None  # why quote mode stood in for the model
@@ -60,21 +62,24 @@ def failed(case: Case, reason: str) -> Ending:
 
 def no_answer(case: Case, transcript: Transcript, reason: str, *, is_gap: bool = True) -> Ending:
     """Small talk needs no answer, and so no person."""
-    text = "\n".join(transcript.texts)
-    if text and (kind := small_talk(text)) and not any(c.effect_id for c in transcript.calls):
-        return Ending("small_talk", case.text(kind))
+    kind = small_talk("\n".join(transcript.texts)) if transcript.texts else None
+    # "Ok" to a model may accept its offer, of a person or of anything else.
+    may_be_consent = kind == "acknowledgement" and transcript.prompt and case.has_past
+    if kind and not may_be_consent and not any(call.effect_id for call in transcript.calls):
+        is_nudge = kind == "greeting" and case.conversation.state == "waiting"
+        return Ending("small_talk", case.text("still_waiting" if is_nudge else kind))
     unanswered = question_in(transcript.texts) if is_gap else None
     return Ending(
         "handed_off", case.text("dont_know"), handoff_reason=reason, unanswered=unanswered
     )
 
 
-def quoted(case: Case, transcript: Transcript) -> Ending:
+def quoted(case: Case, transcript: Transcript, search: Search | None = None) -> Ending:
     """Quote mode: the best passage that cleared the gate, word for word, or else a person."""
-    searches = [each.search for each in transcript.inputs[-1:]]
-    if any(call.effect_id for call in transcript.calls):  # a help page is no answer to that
-        return Ending("handed_off", handoff_reason="The agent could not finish after an action.")
-    if not (search := searches[0]):
+    if any(call.is_evidence for call in transcript.calls):
+        # It was about their own order or the like, to which a help page is no answer.
+        return Ending("handed_off", handoff_reason="The agent could not finish after using a tool.")
+    if not (search := search or transcript.inputs[-1].search):
         return no_answer(case, transcript, "The help pages could not be searched.", is_gap=False)
     if not (search.answerable and search.passages):
         return no_answer(case, transcript, "The help pages do not answer the question.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import groupby, takewhile
 from typing import Any
 
@@ -15,11 +16,14 @@ from balie_agent.schema.runs import Run
 from balie_agent.tools.executor import ToolCall
 from balie_agent.tools.paging import as_json
 from balie_agent.tools.spec import effect_output
+from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.llm import port
 
 _MESSAGE_CHARACTERS = 800
 _RESULT_CHARACTERS = 1500
+# What a tool or a page said longer ago than this may have changed, so a reply cannot rest on it.
+_FRESH = timedelta(minutes=30)
 _RUNS, _CALLS, _EFFECTS = 5, 6, 10
 
 
@@ -62,7 +66,9 @@ async def load_history(database: Database, case: Case) -> History:
         .order_by(Message.sent_at.desc(), Message.id.desc())
         .limit(case.agent.limits.history_messages)
     )
-    ended = select(Run.outcome, Run.tool_calls).filter_by(conversation_id=conversation.id)
+    ended = select(Run.outcome, Run.tool_calls, Run.ended_at).filter_by(
+        conversation_id=conversation.id
+    )
     ended = ended.where(Run.ended_at.is_not(None)).order_by(Run.created_at.desc()).limit(_RUNS)
     ledger = select(Effect).filter_by(conversation_id=conversation.id).order_by(Effect.id.desc())
     async with database.read() as session:
@@ -71,7 +77,13 @@ async def load_history(database: Database, case: Case) -> History:
             return History()
         runs = (await session.execute(ended)).all()
         effects = (await session.scalars(ledger.limit(_EFFECTS))).all()
-    calls = [call for each in reversed(runs) for call in each.tool_calls][-_CALLS:]
+    fresh_since = clock.now() - _FRESH
+    fresh = [each for each in runs if each.ended_at and each.ended_at > fresh_since]
+    calls = [
+        call if each in fresh else call | {"note": "Out of date. Call it again before you use it."}
+        for each in reversed(runs)
+        for call in each.tool_calls
+    ][-_CALLS:]
     actions = [{"tool": each.operation, **effect_output(each, True).data} for each in effects]
     context: dict[str, Any] = {"earlier_tool_calls": calls, "earlier_actions": actions}
     if conversation.returned_at and messages[0].sent_at < conversation.returned_at:
@@ -79,10 +91,15 @@ async def load_history(database: Database, case: Case) -> History:
         context["dealt_with_by_a_colleague"] = f"Everything before {local:%Y-%m-%d %H:%M}."
     earlier = Earlier(
         customer_texts=[_text(each) for each in messages if each.author == "customer"],
-        # Not the bot's own prose: with no judge, one unchecked sentence would vouch for the next.
-        confirmed_texts=[_text(each) for each in messages if each.author in ("staff", "system")],
-        tool_results=[call["result"] for call in calls] + actions,
-        questions_asked=len(list(takewhile(lambda each: each.outcome == "asked", runs))),
+        # Of the bot's own prose only what cited a page, or one guess would vouch for the next.
+        confirmed_texts=[
+            _text(each)
+            for each in messages
+            if each.author in ("staff", "system")
+            or (each.details.get("sources") and each.sent_at > fresh_since)
+        ],
+        tool_results=[call["result"] for call in calls if "note" not in call] + actions,
+        questions_asked=len(list(takewhile(lambda each: each.outcome == "asked", fresh))),
     )
     return History(_turns(messages), {k: v for k, v in context.items() if v}, earlier)
 

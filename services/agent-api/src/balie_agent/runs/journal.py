@@ -10,6 +10,7 @@ from sqlalchemy import Table, bindparam, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.effects.ports import Halted
+from balie_agent.runs.intake import waiting_burst
 from balie_agent.runs.transcript import KIND_OF, KINDS, Data, Failure, Transcript
 from balie_agent.schema.conversations import Conversation
 from balie_agent.schema.runs import Pause, Run, Step, StopReason
@@ -37,6 +38,10 @@ _LOCK_MANY = (
 
 class LeaseLost(Halted):
     pass
+
+
+class Unread(Halted):
+    """The customer wrote again, perhaps to correct themselves. That is read before any effect."""
 
 
 class Stopped(Halted):
@@ -153,9 +158,15 @@ class Journal:
             raise LeaseLost
         return stop_reason(row[0], conversation, paused=row[1])
 
-    async def guard(self, session: AsyncSession, conversation: Conversation) -> None:
+    async def guard(self, session: AsyncSession, conversation: Conversation) -> str | None:
+        """Raises unless the run may have an effect. Returns a reason if a person must approve."""
         if reason := await self.hold(session, conversation):
             raise Stopped(reason)
+        if await session.scalar(waiting_burst(conversation.id)) is None:
+            return None
+        if self.transcript.may_read_on:
+            raise Unread
+        return "The customer wrote again, and the agent has not read it."
 
 
 def stop_reason(

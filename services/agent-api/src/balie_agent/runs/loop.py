@@ -1,6 +1,7 @@
 """The tool loop. Each pass looks at the transcript and takes the one step that comes next."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -9,7 +10,7 @@ from balie_agent.runs.case import Case
 from balie_agent.runs.endings import Ending
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metering import Meter, NoModel
-from balie_agent.runs.review import UNCITED, evidence_for, review
+from balie_agent.runs.review import UNCITED, Review, evidence_for, review
 from balie_agent.runs.transcript import Judgement, Prompt, Repair, Response, Transcript
 from balie_agent.tools.executor import Executor, ToolCall, failure, recorded, signature
 from balie_agent.tools.registry import Toolbox
@@ -59,7 +60,7 @@ class Loop:
 
     async def _step(self) -> Ending | None:
         response = self.transcript.response
-        if ending := self._ending_by_tool():
+        if ending := await self._ending_by_tool():
             return ending
         if response is None:
             await self._ask_model()
@@ -130,7 +131,7 @@ class Loop:
         first = self.transcript.first_call_like(use)
         return await self.executor.call(use, self.toolbox, self.context, first)
 
-    def _ending_by_tool(self) -> Ending | None:
+    async def _ending_by_tool(self) -> Ending | None:
         case, transcript = self.case, self.transcript
         for call in transcript.calls:
             if call.ending == "needs_identity":
@@ -138,23 +139,37 @@ class Loop:
                     return Ending("asked", case.text("share_contact"), asks_for_contact=True)
             elif call.ending:
                 reason = f"The agent handed off: {call.reason}"
+                if answer := await self._checked_aside():
+                    return Ending("answered", answer.text, answer.cited, handoff_reason=reason)
                 looked_things_up = any(each.is_evidence for each in transcript.calls)
                 if call.ending == "no_answer" and not looked_things_up:
                     return endings.no_answer(case, transcript, reason)
                 return Ending("handed_off", handoff_reason=reason)
         return None
 
+    async def _checked_aside(self) -> Draft | None:
+        """What the model could answer before it handed the rest off, if that passes."""
+        if aside := self.transcript.aside:
+            draft = read_draft(aside.content, self.transcript.passages)
+            with suppress(NoModel, budget.LimitReached):
+                if not (self._review(draft).problems or await self._ask_judge(draft)):
+                    return draft
+        return None
+
+    def _review(self, draft: Draft) -> Review:
+        has_judge = self.judge is not None
+        return review(self.case, self.transcript, self.prompt, draft, has_judge=has_judge)
+
     async def _check(self, draft: Draft) -> Ending | None:
         case, transcript = self.case, self.transcript
+        if not draft.text and transcript.aside:
+            draft = read_draft(transcript.aside.content, transcript.passages)
         acted = any(call.effect_id or call.request for call in transcript.calls)
         if acted and not draft.text:  # code's own confirmation is the reply
             return Ending("answered")
         if prompting.OFF_TOPIC in draft.text:
             return Ending("declined", case.text("off_topic"))
-        found = review(case, transcript, self.prompt, draft, has_judge=self.judge is not None)
-        asked_before = self.prompt.earlier.questions_asked
-        if found.outcome == "asked" and asked_before >= case.agent.limits.clarifying_questions:
-            return endings.no_answer(case, transcript, "A clarifying question did not help.")
+        found = self._review(draft)
         problems = found.problems or await self._ask_judge(draft)
         if not problems:
             return Ending(found.outcome, draft.text, draft.cited)

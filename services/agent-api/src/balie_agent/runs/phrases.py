@@ -24,6 +24,7 @@ _ACKNOWLEDGEMENT = r"""
     |vale|listo|perfecto|genial|de acuerdo|entendido|adios|hasta luego
     |prima|top|duidelijk|is goed|doei|tot ziens|great|perfect|cool|got it|alright|(good)?bye
 """
+_FRIENDLY = set("👍👌🙏👏🙌✅❤💙💚🥰😍😊🙂😀😃😁😉")
 _ADDRESS = "pessoal|gente|amig[oa]|a todos|there|all|team|daar|allemaal"
 
 _PERSON = r"""
@@ -64,6 +65,9 @@ _REQUEST = _pattern(rf"""
         [ ](para|pra|pro|con|a|to|with|met) {_ARTICLE}({_STAFF})
     |(quero|queria|preciso de|chama|chame|chamar|cade|quiero|necesito|ik wil( graag)?|want|need
         |get me) {_ARTICLE}({_STAFF}){_PLEASE}$
+    |(passa|pasa|pasame)( me)? (para|pra|con) (alguem|alguien)
+    |((nao quero|no quiero|don ?t want to) (falar com|hablar con|talk to)|wil niet met)
+        [ ]{_ARTICLE}(robo|robot|bot|maquina|machine)( praten)?$
     |({_PERSON})( te)? (spreken|praten|aan de lijn))\b
 """)
 _DENIAL = _pattern(r"""
@@ -84,8 +88,10 @@ def small_talk(text: str) -> SmallTalk | None:
     plain = words(text)
     if _ANY_SMALL_TALK.sub("", plain).strip():
         return None
-    if not plain:  # an emoji, or "?"
-        return "greeting" if "?" in text else "acknowledgement"
+    if not plain:
+        if set(text) & _FRIENDLY:
+            return "acknowledgement"
+        return "greeting" if set(text) & set("?👋") else None
     return next((kind for kind, found in _SMALL_TALK.items() if found.search(plain)), "greeting")
 
 

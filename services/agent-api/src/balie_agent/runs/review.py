@@ -18,11 +18,13 @@ from balie_kit.checking.leaks import reveals
 
 UNCITED = "Cite the passage that the reply rests on."
 UNFOUNDED = "Nothing that you were given supports a reply. Search, ask one question, or hand off."
+_ASKED_ENOUGH = "You may not ask another question. Use a tool, or hand off."
 _UNDONE = {
-    "refund": "No refund has been made. Do not say that one was.",
-    "cancellation": "Nothing has been cancelled. Do not say that it was.",
+    "refund": "No tool result shows that refund as made. Do not say that it was.",
+    "cancellation": "No tool result shows that as cancelled. Do not say that it was.",
     "transfer": "Nobody has been asked to join. Call handoff_to_human, or do not say so.",
 }
+_WITH_STAFF = ("waiting_for_approval", "unknown")
 _WORD_STEMS = {"refund": "refund", "cancellation": "cancel"}
 
 
@@ -59,10 +61,17 @@ def review(
         problems.append("The reply recites your instructions or the policy. Use your own words.")
     claims = sorted(claimed_actions(draft.text))
     problems += [
-        _UNDONE[claim] for claim in claims if not _happened(claim, case, transcript, prompt)
+        _UNDONE[claim]
+        for claim in claims
+        if not _happened(claim, draft.text, case, transcript, prompt)
     ]
 
     outcome = _outcome(transcript, draft)
+    if (
+        outcome == "asked"
+        and prompt.earlier.questions_asked >= case.agent.limits.clarifying_questions
+    ):
+        problems.append(_ASKED_ENOUGH)
     says_something = outcome == "answered" or (outcome == "asked" and _states_more(draft.text))
     if says_something and not draft.cited and not _used_tools(transcript):
         # Only a judge can tell a polite refusal or a line from the policy from an invention.
@@ -89,29 +98,39 @@ def _outcome(transcript: Transcript, draft: Draft) -> Outcome:
         return "answered"
     if transcript.texts and small_talk("\n".join(transcript.texts)):
         return "small_talk"
-    return "asked" if draft.text.rstrip(" *_)\n").endswith("?") else "answered"
+    return "asked" if re.search(r"\?[\W_]*$", draft.text[-200:]) else "answered"
 
 
-def _happened(action: str, case: Case, transcript: Transcript, prompt: Prompt) -> bool:
+def _happened(action: str, reply: str, case: Case, transcript: Transcript, prompt: Prompt) -> bool:
+    calls = transcript.calls
+    results = prompt.earlier.tool_results + [call.data for call in calls if call.is_evidence]
+    records = list(_records(results))
     if action == "transfer":
-        return case.conversation.state == "waiting" or any(c.request for c in transcript.calls)
+        is_with_staff = any(record.get("status") in _WITH_STAFF for record in records)
+        asked_for = any(call.request or call.reason for call in calls)
+        return case.conversation.state == "waiting" or is_with_staff or asked_for
     stem = _WORD_STEMS[action]
-    asked = [call for call in transcript.calls if stem in call.name and call.result != "repeated"]
-    if tried := [call for call in asked if call.effect_id or call.is_error]:
-        # An older refund on the order must not vouch for the one that was just turned down.
-        return all(call.data.get("status") == "done" for call in tried[-1:])
-    results = prompt.earlier.tool_results + [c.data for c in transcript.calls if c.is_evidence]
-    return any(_shows(record, stem) for record in _records(results))
+    tried = [call for call in calls if stem in call.name and (call.effect_id or call.is_error)]
+    if tried and tried[-1].effect_id:
+        return bool(tried[-1].data["status"] == "done")
+    # An older part refund must not vouch for the one that was just turned down,
+    shown = [record for record in records if _shows(record, stem, in_full=bool(tried))]
+    # nor one order for another.
+    numbers = {str(record["number"]) for record in records if record.get("number")}
+    meant = {number for number in numbers if number.lower() in reply.lower()}
+    vouched = {n for n in numbers if any(n in str(r.get("number") or r.get("what")) for r in shown)}
+    return bool(meant & vouched) if meant else bool(shown) and vouched == numbers
 
 
-def _shows(record: dict[str, Any], stem: str) -> bool:
+def _shows(record: dict[str, Any], stem: str, *, in_full: bool) -> bool:
     status = str(record.get("status") or record.get("order_status")).lower()
     if stem in status or (status == "done" and stem in str(record.get("tool"))):
         return True
     try:
-        return stem == "refund" and Decimal(str(record.get("refunded", 0))) > 0
+        refunded, total = (Decimal(str(record.get(key, 0))) for key in ("refunded", "total"))
     except InvalidOperation:
         return False
+    return stem == "refund" and refunded > 0 and (refunded >= total or not in_full)
 
 
 def _records(value: Any) -> Iterator[dict[str, Any]]:

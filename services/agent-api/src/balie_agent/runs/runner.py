@@ -1,7 +1,7 @@
 """Takes one claimed run from wherever its steps left it to its end."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 
@@ -11,8 +11,8 @@ from balie_agent.runs import endings
 from balie_agent.runs.case import Case, Cases
 from balie_agent.runs.closing import Closing
 from balie_agent.runs.endings import Ending
-from balie_agent.runs.journal import Claim, Journal, Journals, LeaseLost, Stopped
-from balie_agent.runs.loop import Loop
+from balie_agent.runs.journal import Claim, Journal, Journals, LeaseLost, Stopped, Unread
+from balie_agent.runs.loop import Loop, skip_unanswered
 from balie_agent.runs.metering import Meter
 from balie_agent.runs.opening import Opening
 from balie_agent.tools.executor import Executor
@@ -72,6 +72,11 @@ class Runner:
             return await self.opening.read(case, journal) or await self._answer(
                 case, journal, deadline
             )
+        except Unread:
+            skip_unanswered(
+                journal, "The customer wrote again. Call it again if it is still right."
+            )
+            return Ending("answered", reads_on=True)
         except Stopped as stop:
             return endings.stopped(case, stop.reason)
         except (LeaseLost, *DATABASE_ERRORS):
@@ -102,4 +107,9 @@ class Runner:
             ),
             deadline=deadline,
         )
-        return await loop.run()
+        ending = await loop.run()
+        if ending.fallback_reason and prompt.cached_passages:  # then nothing was searched yet
+            found = await self.opening.search(case, journal.transcript.texts)
+            quote = endings.quoted(case, journal.transcript, found)
+            return replace(quote, fallback_reason=ending.fallback_reason)
+        return ending

@@ -21,6 +21,7 @@ from balie_agent.tools.spec import Search
 from balie_contracts.rag import Passage
 from balie_kit.llm.port import Block, Message, ToolSpec, Usage
 
+MAX_REWRITES = 2
 Purpose = Literal["model", "judge"]
 
 
@@ -67,6 +68,12 @@ class Response(BaseModel):
     @property
     def tool_uses(self) -> list[Block]:
         return [block for block in self.content if block["type"] == "tool_use"]
+
+    @property
+    def replayed(self) -> list[Block]:
+        """The API refuses to be sent blank text, or a turn of nothing but thinking."""
+        kept = [block for block in self.content if block.get("text", "x").strip()]
+        return kept if any(block["type"] in ("text", "tool_use") for block in kept) else []
 
     @property
     def is_broken(self) -> bool:
@@ -121,6 +128,7 @@ class Transcript:
     passages: list[Passage] = field(default_factory=list)  # as the model got them, in order
     response: Response | None = None  # the latest, until it has been dealt with
     unanswered: list[Block] = field(default_factory=list)  # its tool calls that have no result
+    aside: Response | None = None  # the latest that gave a cited answer beside a tool call
     judgement: Judgement | None = None  # on `response`
     open_attempt: Attempt | None = None
     length: int = 0
@@ -142,6 +150,7 @@ class Transcript:
                 self.passages += data.cached_passages
             case Input():
                 self.inputs.append(data)
+                self.repairs, self.aside = 0, None
                 self._supply(data.search)
                 self._tell(data.blocks)
             case Attempt():
@@ -151,8 +160,10 @@ class Transcript:
             case Response():
                 self.turns_used += 1
                 self.response, self.judgement = data, None
-                if data.content and not data.is_broken:
-                    self.turns.append({"role": "assistant", "content": data.content})
+                if data.replayed and not data.is_broken:
+                    self.turns.append({"role": "assistant", "content": data.replayed})
+                    if data.tool_uses and any(block.get("citations") for block in data.content):
+                        self.aside = data
                 self.unanswered = data.tool_uses
                 # Only server-side tools need a pause resent as it is, and Balie offers none.
                 if data.stop_reason == "pause_turn" and not data.is_broken:
@@ -162,7 +173,7 @@ class Transcript:
             case ToolCall():
                 self._answer(data)
             case Repair():
-                self.repairs += 1
+                self.repairs, self.aside = self.repairs + 1, None
                 problems = "\n".join(f"- {problem}" for problem in data.problems)
                 text = f"That reply was not sent. Write it again, or hand off:\n{problems}"
                 self._tell([{"type": "text", "text": text}])
@@ -185,6 +196,10 @@ class Transcript:
         if self.turns and self.turns[-1]["role"] == "user":
             blocks = self.turns.pop()["content"] + blocks
         self.turns.append({"role": "user", "content": blocks})
+
+    @property
+    def may_read_on(self) -> bool:
+        return len(self.inputs) <= MAX_REWRITES
 
     @property
     def texts(self) -> list[str]:

@@ -153,7 +153,7 @@ def _asked_in(conversation: Conversation) -> ColumnElement[bool]:
 
 
 async def _unanswered(session: AsyncSession, conversation: Conversation) -> list[Message]:
-    """What the customer wrote since staff last replied, and a takeover kept from the bot."""
+    """What the customer wrote since staff last replied, and the bot was kept from answering."""
     if (await session.get_one(Customer, conversation.customer_id)).opted_out_at:
         return []
     dealt_with = select(func.max(Message.id)).where(
@@ -170,7 +170,7 @@ async def _unanswered(session: AsyncSession, conversation: Conversation) -> list
         Message.id > (await session.scalar(dealt_with) or 0),
         or_(
             Message.run_id.is_(None),
-            exists().where(Run.id == Message.run_id, Run.stop_reason == "taken_over"),
+            exists().where(Run.id == Message.run_id, Run.stop_reason != "withdrawn"),
             replies.where(reply.status.in_(["cancelled", "failed"])),
         ),
         ~replies.where(reply.status.in_(_SAID)),

@@ -100,7 +100,9 @@ class Executor:
         try:
             output = await tool.run(arguments, context)
         except NeedsIdentity as error:
-            return "refused", failure(str(error)).model_copy(update={"ending": "needs_identity"})
+            return "refused", Output(
+                data={"error": str(error)}, is_error=True, ending="needs_identity"
+            )
         except (ToolError, Refused) as error:
             # Worded by code, so a reply may rest on it.
             return "refused", Output(data={"error": str(error)}, is_error=True)

@@ -16,7 +16,7 @@ from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
 from balie_agent.tools.orders import OrderArguments, require_own_order
 from balie_agent.tools.shop import Order, Shop
-from balie_agent.tools.spec import Context, Output, Tool, ToolError, effect_output
+from balie_agent.tools.spec import Context, Output, Tool, ToolError, request_effect
 from balie_kit import clock
 
 _AMOUNT = {"type": "string", "description": 'In the order\'s currency, such as "89.90".'}
@@ -70,8 +70,9 @@ class IssueRefund(Tool[RefundArguments]):
             limit_per_customer=automatic.per_customer_per_day if automatic else None,
             limit_in_all=automatic.per_day if automatic else None,
         )
-        outcome = await self._sender.request(context.origin, self, proposal, context.customer)
-        return effect_output(*outcome)
+        # Without the amount, which may be the model's invention.
+        what = context.account.text("refund_without_amount", context.language, order=order.number)
+        return await request_effect(self._sender, context, self, proposal, what)
 
     async def recheck(self, effect: Effect, customer: Identity) -> None:
         """Age is not checked again: the customer asked in time, however long staff took."""

@@ -10,6 +10,8 @@ from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.ledger import Origin
+from balie_agent.effects.ports import Operation, Proposal, Refused
+from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
 from balie_contracts.rag import SearchResponse
 from balie_kit.llm.port import ToolSpec
@@ -55,6 +57,7 @@ class Output(BaseModel):
     is_evidence: bool = True  # whether a reply may rest on `data`
     search: Search | None = None
     effect_id: str | None = None
+    refused: str | None = None  # what was asked for and broke a rule, as the customer is told
     draft: str | None = None
     request: str | None = None  # a note to file for staff
     ending: Literal["handoff", "no_answer", "needs_identity"] | None = None
@@ -68,6 +71,16 @@ _MEANINGS = {
     "sending": "Not confirmed yet. Do not try again.",
     "unknown": "It is unknown whether it happened, and that is being checked. Do not try again.",
 }
+
+
+async def request_effect(
+    sender: Sender, context: Context, operation: Operation, proposal: Proposal, if_refused: str
+) -> Output:
+    try:
+        outcome = await sender.request(context.origin, operation, proposal, context.customer)
+    except Refused as objection:
+        return Output(data={"error": str(objection)}, is_error=True, refused=if_refused)
+    return effect_output(*outcome)
 
 
 def effect_output(effect: Effect, is_new: bool) -> Output:

@@ -18,7 +18,7 @@ from balie_agent.tools import calls
 from balie_agent.tools.custom.backends import Backend, Call, arguments_model, headers_of
 from balie_agent.tools.custom.templates import Values, field_of, keep_fields
 from balie_agent.tools.ports import Http, HttpRequest
-from balie_agent.tools.spec import Context, NeedsIdentity, Output, Tool, ToolError, effect_output
+from balie_agent.tools.spec import Context, NeedsIdentity, Output, Tool, ToolError, request_effect
 
 _NOT_FOUND = "Nothing was found for this customer."
 
@@ -122,7 +122,7 @@ class EffectTool(ReadTool):
             objection=self._objection(record),
             approval_reason=self._approval_reason(given),
         )
-        return effect_output(*await self._sender.request(context.origin, self, proposal, customer))
+        return await request_effect(self._sender, context, self, proposal, proposal.label)
 
     async def recheck(self, effect: Effect, customer: Identity) -> None:
         try:
