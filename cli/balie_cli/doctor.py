@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import tempfile
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -50,8 +48,7 @@ async def _examine(report: Report, send_test: bool) -> None:
         await core.check_stores(report, settings)
     if config is None:
         return
-    with tempfile.TemporaryDirectory() as elsewhere:  # building them would make the data folder
-        await core.check_tools(report, settings.model_copy(update={"data_dir": Path(elsewhere)}))
+    await core.check_tools(report, settings)
     core.check_knowledge(report, settings)
     if not is_new:
         await core.check_rag(report, settings.rag_url, config)

@@ -127,11 +127,13 @@ def _postgres_engine(url: URL, **options: Any) -> AsyncEngine:
 
 
 def _sqlite_engine(url: URL, **options: Any) -> AsyncEngine:
-    if url.database:
-        Path(url.database).parent.mkdir(parents=True, exist_ok=True)
     engine = create_async_engine(
         url, json_serializer=_to_json, hide_parameters=True, connect_args={"timeout": 30}, **options
     )
+
+    @event.listens_for(engine.sync_engine, "do_connect")
+    def make_folder(*_: Any) -> None:
+        Path(url.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
 
     @event.listens_for(engine.sync_engine, "connect")
     def configure(connection: Any, _record: Any) -> None:

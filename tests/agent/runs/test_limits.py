@@ -107,6 +107,14 @@ def test_a_model_with_no_price_is_not_free(open_desk):
     assert not unknown.claude.requests
 
 
+def test_a_free_model_needs_no_room_under_the_cap(open_desk, capsys):
+    free = {"claude-sonnet-5-6": {"input": 0, "output": 0}}
+    desk = open_desk({"prices": free}, agent={"limits": {"daily_spend_usd": 0}}, judge_model="off")
+    runs = [desk.ask(RETURNS) for _ in range(2)]
+    assert [(run["outcome"], run["cost_usd"]) for run in runs] == [("answered", "0")] * 2
+    assert '"level": "error"' not in capsys.readouterr().err
+
+
 def test_the_cached_prefix_is_the_same_bytes_for_everyone(open_desk):
     desk = open_desk()
     first = desk.ask(RETURNS, {"phone": "+5511955550101", "name": "Conceição"})

@@ -25,7 +25,8 @@ def asked(phone):
     return [each.text for each in phone.messages(author="customer")]
 
 
-def test_buttons_lists_and_places_reach_the_model_as_words(desk, phone):
+def test_buttons_lists_and_places_reach_the_model_as_words(desk, phone, monkeypatch):
+    monkeypatch.setattr(desk.claude, "brain", "[OFF_TOPIC]")  # four questions would be too many
     row = {"id": "order:1", "title": "Pedido ORD-1", "description": "Cafeteira"}
     place = {"name": "Portaria", "address": "Kerkstraat 1", "latitude": 52.1, "longitude": 4.3}
     for item, words in [

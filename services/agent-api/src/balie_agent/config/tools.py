@@ -126,7 +126,7 @@ class CustomTool(Section):
     def _check_http(self, http: HttpCall) -> None:
         if http.method != "GET" and not http.read_only and not self.effect:
             raise ValueError(f"a {http.method} needs `effect`, or `http.read_only: true`")
-        if self.keep is None and not self.effect:
+        if not self.keep and not self.effect:
             raise ValueError("list the fields that the model may see under `keep`")
         if (
             self.owner

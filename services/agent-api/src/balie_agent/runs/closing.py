@@ -72,7 +72,7 @@ class Closing:
             self._outbox.publish(session, run.account, conversation.id, "run.ended", data)
             self._report_outage(session, run.account, ending)
         record_end(run.account, ended, ending)
-        if transcript.spend_day:
+        if transcript.spend_day and transcript.held_usd:  # a free model holds nothing
             await self._spend.settle(
                 run.account, run.agent, transcript.spend_day, transcript.held_usd, ended.cost_usd
             )
