@@ -111,7 +111,8 @@ def _welcome(local: LocalServices, key: str, *, show_key: bool) -> None:
     with client(local.agent_url, key) as agent:
         model = agent.get("/v1/agents").json()["items"][0]["model"]
         link = agent.post("/v1/staff/links", json={"name": "admin", "role": "admin"}).json()["path"]
-    balie = "balie" if shutil.which("balie") else os.path.relpath(sys.argv[0])
+    path = min(sys.argv[0], os.path.relpath(sys.argv[0]), key=len)
+    balie = "balie" if shutil.which("balie") else path
     rows = {
         "Console": f"{local.agent_url}{link}/playground  (signs you in, once)",
         "Chat": f"{balie} chat",

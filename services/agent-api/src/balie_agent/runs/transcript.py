@@ -205,11 +205,6 @@ class Transcript:
     def texts(self) -> list[str]:
         return [text for each in self.inputs for text in each.texts]
 
-    @property
-    def searches(self) -> list[Search]:
-        steps: list[Input | ToolCall] = [*self.inputs, *self.calls]
-        return [step.search for step in steps if step.search]
-
     def first_call_like(self, use: Block) -> ToolCall | None:
         wanted = signature(use["name"], use["input"])
         made = (call for call in self.calls if call.result != "skipped")
