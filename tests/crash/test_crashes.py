@@ -63,9 +63,7 @@ def points_in(trace):
     """Up to the reply's last commit. What follows is the handling of its delivery status."""
     end = max(n for n, point in enumerate(trace) if point.startswith("sending."))
     is_status = lambda point: point.startswith("inbox") and not point.endswith("#1")  # noqa: E731
-    # Uncommitted, a step's write leaves the database as the point before it did.
-    is_twin = lambda point: point.startswith("journal.commit uncommitted")  # noqa: E731
-    return [point for point in trace[: end + 1] if not is_status(point) and not is_twin(point)]
+    return [point for point in trace[: end + 1] if not is_status(point)]
 
 
 def test_a_worker_frozen_past_its_lease_does_no_harm_when_it_wakes(tmp_path, rag_url, backing):
@@ -154,7 +152,7 @@ def test_postgres_is_restarted_mid_run(tmp_path, rag_url, redis, request):
 
 def test_a_stored_response_is_not_paid_for_again(tmp_path, rag_url):
     with stack(tmp_path, rag_url, honours_keys=False) as balie:
-        balie.set_trap("journal.commit committed#4")  # the second response
+        balie.set_trap("journal._commit committed#4")  # the second response
         balie.wait_for_reply(balie.write())
         assert (balie.deaths, len(balie.desk.claude.requests)) == (1, 3)
 

@@ -44,6 +44,22 @@ def test_a_correction_is_read_before_a_refund(open_desk, database_url):
     assert "ORD-1041" in desk.meta.wait_for(1)[0].text
     assert desk.shop.paid == [("ORD-1041", "10.00")]
     assert "ops, é o ORD-1041" in desk.claude.requests[1].text
+    assert desk.claude.requests[1].tool_results == []
+
+
+def test_an_effect_that_was_made_stays_when_the_next_one_is_interrupted(open_desk):
+    desk = open_desk(agent={"collection": None})
+
+    async def write_during_the_first_refund(seen):
+        if seen.method == "POST":
+            await interrupted_by(desk, "o outro não!", None)(None)
+
+    desk.shop.on_request = write_during_the_first_refund
+    desk.claude.brain = script(refund("ORD-1042") + refund("ORD-1041"), stop("end_turn"))
+    desk.deliver(text("reembolso dos dois"))
+    assert "ORD-1042" in desk.meta.wait_for(1)[0].text
+    assert desk.shop.paid == [("ORD-1042", "10.00")]
+    assert [result.is_error for result in desk.claude.requests[1].tool_results] == [False, True]
 
 
 def test_with_a_message_that_cannot_be_read_in_time_a_refund_needs_approval(open_desk):

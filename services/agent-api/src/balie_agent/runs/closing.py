@@ -172,7 +172,8 @@ async def _take_late_messages(
     is_spent = not transcript.may_read_on or transcript.turns_used >= case.agent.limits.turns
     # A run that code answered alone has no prompt to go on from; the next run answers instead.
     by_code = not transcript.prompt and ending.outcome != "quoted"
-    if case.run.principal != "customer" or is_final or is_spent or by_code:
+    has_bursts = case.run.principal == "customer" or ending.reads_on
+    if not has_bursts or is_final or is_spent or by_code:
         return False
     waiting = await session.scalar(waiting_burst(case.conversation.id).with_for_update())
     if waiting is None:

@@ -181,9 +181,15 @@ class Transcript:
     def _answer(self, call: ToolCall) -> None:
         self.calls.append(call)
         self.unanswered = self.unanswered[1:]
-        if self.response and not self.response.is_broken:
+        response = self.response
+        if response is None or response.is_broken:
+            return
+        if call.result == "skipped" and self.turns[-1]["role"] == "assistant":
+            # None of its calls was made, so the model starts afresh, as if it had not chosen them.
+            self.turns.pop()
+            self.response = None
+        else:
             self._supply(call.search)
-            response = self.response
             self._tell([call.block()])
             self.response = response if self.unanswered else None
 
