@@ -43,6 +43,11 @@ def is_same(verified: str | None, written: object, country: str | None = None) -
     return forms(verified)[0] == canonical(str(written), country)
 
 
+def is_listed(verified: str | None, only: list[str] | None, country: str | None) -> bool:
+    """Whether an agent's `only_numbers` lets this customer in. With no list, everyone is."""
+    return only is None or any(is_same(verified, number, country) for number in only)
+
+
 def _is_valid(number: str) -> bool:
     try:
         return phonenumbers.is_valid_number(phonenumbers.parse(f"+{number}"))

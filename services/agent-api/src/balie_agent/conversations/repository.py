@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.schema.conversations import Author, Conversation, Message, MessageStatus
+from balie_agent.schema.runs import Pause
 from balie_kit import clock
 from balie_kit.errors import NotFound
 
@@ -15,12 +16,18 @@ _LOCK = (
     .with_for_update(key_share=True)
     .execution_options(populate_existing=True)
 )
+_PAUSE = select(Pause.agent).filter_by(account=bindparam("account"), agent=bindparam("agent"))
 
 
 async def lock_conversation(session: AsyncSession, account: str, id: str) -> Conversation:
     if conversation := await session.scalar(_LOCK, {"id": id, "account": account}):
         return conversation
     raise NotFound("There is no conversation with this id.")
+
+
+async def is_paused(session: AsyncSession, account: str, agent: str) -> bool:
+    connection = await session.connection()
+    return await connection.scalar(_PAUSE, {"account": account, "agent": agent}) is not None
 
 
 def add_message(

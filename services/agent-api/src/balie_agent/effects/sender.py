@@ -6,10 +6,10 @@ from typing import Any
 import structlog
 
 from balie_agent.conversations.identity import Identity
+from balie_agent.conversations.repository import is_paused
 from balie_agent.effects.ledger import Entry, Ledger, Origin, begin_attempt
 from balie_agent.effects.ports import Operation, Proposal, Refused
 from balie_agent.schema.effects import Effect
-from balie_agent.schema.runs import Pause
 from balie_kit import clock
 from balie_kit.errors import BalieError
 
@@ -121,5 +121,5 @@ async def _may_retry(entry: Entry, operation: Operation) -> bool:
         return False
     if effect.approval:
         return True
-    paused = await entry.session.get(Pause, (effect.account, effect.agent))
-    return conversation.state != "human" and paused is None
+    paused = await is_paused(entry.session, effect.account, effect.agent)
+    return conversation.state != "human" and not paused

@@ -80,7 +80,6 @@ def _case(config: Config, rows: list[Any]) -> Case:
     if not reason and not messages:
         reason = "withdrawn"
     listed = agent.only_numbers if agent and conversation.channel == "whatsapp" else None
-    country = account.business.country
-    if listed is not None and not any(phones.is_same(customer.phone, n, country) for n in listed):
+    if not phones.is_listed(customer.phone, listed, account.business.country):
         reason = reason or "not_listed"
     return Case(run, conversation, customer, messages, has_past, account, agent or Agent(), reason)

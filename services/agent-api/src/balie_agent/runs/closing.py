@@ -16,7 +16,6 @@ from balie_agent.runs.endings import Ending
 from balie_agent.runs.history import remember
 from balie_agent.runs.intake import waiting_burst
 from balie_agent.runs.journal import Journal
-from balie_agent.runs.loop import skip_unanswered
 from balie_agent.runs.metrics import record_end
 from balie_agent.runs.spend import Spend
 from balie_agent.runs.transcript import End, Transcript
@@ -49,7 +48,7 @@ class Closing:
                 await journal.save(session)
                 return False
             journal.write_off_attempt("The run ended during the call.")
-            skip_unanswered(journal, "The run ended first.")
+            journal.skip_unanswered("The run ended first.")
             why = ending.failure_reason or ending.stop_reason or ending.fallback_reason
             journal.add(End(outcome=ending.outcome, reason=why or ending.handoff_reason))
             reply, handoff = await self._reply(session, case, conversation, transcript, ending)

@@ -14,6 +14,7 @@ from balie_agent.runs.intake import waiting_burst
 from balie_agent.runs.transcript import KIND_OF, KINDS, Data, Failure, Transcript
 from balie_agent.schema.conversations import Conversation
 from balie_agent.schema.runs import Pause, Run, Step, StopReason
+from balie_agent.tools.executor import failure, recorded
 from balie_agent.work.batching import Batcher
 from balie_kit import clock
 from balie_kit.database import Database
@@ -128,8 +129,12 @@ class Journal:
     def write_off_attempt(self, message: str) -> None:
         """A call whose outcome we never saw may have been billed, so it is charged in full."""
         if attempt := self.transcript.open_attempt:
-            failure = Failure(purpose=attempt.purpose, message=message)
-            self.add(failure, attempt.tokens, attempt.cost_usd)
+            unknown = Failure(purpose=attempt.purpose, message=message)
+            self.add(unknown, attempt.tokens, attempt.cost_usd)
+
+    def skip_unanswered(self, why: str) -> None:
+        for use in self.transcript.unanswered:
+            self.add(recorded(use, "skipped", failure(f"Not run. {why}")))
 
     async def commit(self) -> None:
         """Raises `Stopped`, once the steps are stored, if the run was told to stop."""

@@ -12,7 +12,7 @@ from balie_agent.runs.journal import Journal
 from balie_agent.runs.metering import Meter, NoModel
 from balie_agent.runs.review import UNCITED, Review, evidence_for, review
 from balie_agent.runs.transcript import Judgement, Prompt, Repair, Response, Transcript
-from balie_agent.tools.executor import Executor, ToolCall, failure, recorded, signature
+from balie_agent.tools.executor import Executor, ToolCall, signature
 from balie_agent.tools.registry import Toolbox
 from balie_agent.tools.spec import Context
 from balie_agent.tools.staff import HandoffToHuman
@@ -67,7 +67,7 @@ class Loop:
         elif response.stop_reason in _FAILURES:
             return endings.failed(self.case, _FAILURES[response.stop_reason])
         elif response.is_broken:
-            skip_unanswered(self.journal, "The response that held this call was discarded.")
+            self.journal.skip_unanswered("The response that held this call was discarded.")
             if self.transcript.repairs:
                 return endings.failed(self.case, "unusable_response")
             self.journal.add(Repair(problems=[_BROKEN]))
@@ -104,7 +104,7 @@ class Loop:
         waiting = self.transcript.unanswered
         done = len(response.tool_uses) - len(waiting)
         if done >= MAX_CALLS_A_TURN:
-            skip_unanswered(self.journal, f"At most {MAX_CALLS_A_TURN} calls run in one turn.")
+            self.journal.skip_unanswered(f"At most {MAX_CALLS_A_TURN} calls run in one turn.")
             return
         if waiting[0]["name"] != HandoffToHuman.name:  # no turn would be left to use a result
             budget.require_turn(self.case.agent.limits, self.transcript.turns_used)
@@ -202,8 +202,3 @@ def _response(response: ModelResponse) -> Response:
 
 def _judgement(response: ModelResponse) -> Judgement:
     return Judgement(**vars(read_verdict(response)), usage=response.usage)
-
-
-def skip_unanswered(journal: Journal, why: str) -> None:
-    for use in journal.transcript.unanswered:
-        journal.add(recorded(use, "skipped", failure(f"Not run. {why}")))

@@ -12,7 +12,7 @@ from balie_agent.runs.case import Case, Cases
 from balie_agent.runs.closing import Closing
 from balie_agent.runs.endings import Ending
 from balie_agent.runs.journal import Claim, Journal, Journals, LeaseLost, Stopped, Unread
-from balie_agent.runs.loop import Loop, skip_unanswered
+from balie_agent.runs.loop import Loop
 from balie_agent.runs.metering import Meter
 from balie_agent.runs.opening import Opening
 from balie_agent.tools.executor import Executor
@@ -73,9 +73,7 @@ class Runner:
                 case, journal, deadline
             )
         except Unread:
-            skip_unanswered(
-                journal, "The customer wrote again. Call it again if it is still right."
-            )
+            journal.skip_unanswered("The customer wrote again. Call it again if it is still right.")
             return Ending("answered", reads_on=True)
         except Stopped as stop:
             return endings.stopped(case, stop.reason)

@@ -3,13 +3,10 @@
 import asyncio
 
 import structlog
-from sqlalchemy import bindparam, select
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Account
-from balie_agent.conversations.phones import is_same
-from balie_agent.schema.conversations import Conversation
-from balie_agent.schema.runs import Pause
+from balie_agent.conversations.phones import is_listed
+from balie_agent.conversations.repository import is_paused
 from balie_agent.whatsapp.customers import Chat
 from balie_agent.whatsapp.lines import Line
 from balie_agent.whatsapp.ports import CloudApi
@@ -18,7 +15,6 @@ from balie_kit.errors import Unavailable
 log = structlog.get_logger()
 
 _MOST_AT_ONCE = 32
-_PAUSE = select(Pause.agent).filter_by(account=bindparam("account"), agent=bindparam("agent"))
 
 
 class Presence:
@@ -44,17 +40,12 @@ class Presence:
         await asyncio.gather(*self._calls, return_exceptions=True)
 
 
-async def is_paused(session: AsyncSession, conversation: Conversation) -> bool:
-    agent = {"account": conversation.account, "agent": conversation.agent}
-    return await (await session.connection()).scalar(_PAUSE, agent) is not None
-
-
 async def is_served(chat: Chat, account: Account) -> bool:
     """Whether the agent works on this customer's messages at all."""
     numbers = account.agents[chat.line.agent].only_numbers
-    phone, country = chat.customer.phone, account.business.country
-    listed = numbers is None or any(is_same(phone, number, country) for number in numbers)
-    return listed and not await is_paused(chat.session, chat.conversation)
+    listed = is_listed(chat.customer.phone, numbers, account.business.country)
+    conversation = chat.conversation
+    return listed and not await is_paused(chat.session, conversation.account, conversation.agent)
 
 
 async def is_live(chat: Chat, account: Account) -> bool:

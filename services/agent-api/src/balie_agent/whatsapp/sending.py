@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
 from balie_agent.config.agents import in_language
+from balie_agent.conversations.repository import is_paused
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.relay import ATTEMPTS, Lease
 from balie_agent.outbox.service import QUEUE, Outbox
@@ -24,7 +25,6 @@ from balie_agent.whatsapp.holds import Holds
 from balie_agent.whatsapp.lines import Line, Lines
 from balie_agent.whatsapp.parts import as_parameters, compose, read_callback, request_body
 from balie_agent.whatsapp.ports import CloudApi, Refused, Unconfirmed, Unusable
-from balie_agent.whatsapp.presence import is_paused
 from balie_agent.whatsapp.refusals import Refusal, refusal_for
 from balie_agent.whatsapp.shipment import Shipment
 from balie_agent.work.ports import Wake
@@ -186,7 +186,7 @@ class Sender:
             return False
         elif conversation.state == "human" or (returned_at and returned_at > message.sent_at):
             shipment.stop("cancelled", "A person took over.")
-        elif await is_paused(shipment.session, conversation):
+        elif await is_paused(shipment.session, conversation.account, conversation.agent):
             reason = "The agent was paused before its reply left."
             shipment.stop("cancelled", reason)
             self.handoffs.request(shipment.session, conversation, reason)
