@@ -6,8 +6,8 @@ from importlib.resources import files
 import yaml
 
 from balie_agent.adapters.rag_client import RagClient
+from balie_agent.agent.escalation import Escalation
 from balie_agent.config.accounts import Config
-from balie_agent.runs.escalation import Escalation
 from tests.support.desk import DEMO
 from tests.support.rag import ADMIN_KEY
 

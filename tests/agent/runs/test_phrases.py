@@ -1,6 +1,6 @@
 import pytest
 
-from balie_agent.runs.phrases import asks_for_person, small_talk
+from balie_agent.agent.phrases import asks_for_person, small_talk
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from balie_agent.agent.calls import as_json
 from balie_agent.conversations import phones
-from balie_agent.tools.paging import MAX_RESULT_BYTES, as_json, split
+from balie_agent.tools.paging import MAX_RESULT_BYTES, split
 from tests.fakes.brains import call
 from tests.support.desk import JOAO
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from sqlalchemy import delete, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.agent.transcript import KIND_OF, End
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.relay import OPEN as UNSENT
-from balie_agent.runs.transcript import KIND_OF, End
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery

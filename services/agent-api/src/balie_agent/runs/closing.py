@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import delete, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.agent.transcript import End, Transcript
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.effects import wording
 from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
@@ -18,7 +19,6 @@ from balie_agent.runs.intake import waiting_burst
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metrics import record_end
 from balie_agent.runs.spend import Spend
-from balie_agent.runs.transcript import End, Transcript
 from balie_agent.schema.conversations import Author, Conversation, Message
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import Run

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from balie_agent.agent.calls import Search
+from balie_agent.agent.phrases import small_talk
+from balie_agent.agent.transcript import Transcript
 from balie_agent.runs.case import Case
-from balie_agent.runs.phrases import small_talk
-from balie_agent.runs.transcript import Transcript
 from balie_agent.schema.runs import StopReason
-from balie_agent.tools.spec import Search
 from balie_contracts.rag import Passage, Source
 from balie_contracts.runs import Outcome, RunStatus
 

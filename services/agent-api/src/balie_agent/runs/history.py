@@ -8,13 +8,12 @@ from typing import Any
 
 from sqlalchemy import or_, select
 
+from balie_agent.agent.calls import ToolCall, as_json
+from balie_agent.agent.transcript import Earlier
 from balie_agent.runs.case import Case
-from balie_agent.runs.transcript import Earlier
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import Run
-from balie_agent.tools.executor import ToolCall
-from balie_agent.tools.paging import as_json
 from balie_agent.tools.spec import effect_output
 from balie_kit import clock
 from balie_kit.database import Database

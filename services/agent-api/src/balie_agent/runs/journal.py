@@ -9,12 +9,12 @@ from typing import Any, cast
 from sqlalchemy import Table, bindparam, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.agent.calls import failure, recorded
+from balie_agent.agent.transcript import KIND_OF, KINDS, Data, Failure, Transcript
 from balie_agent.effects.ports import Halted
 from balie_agent.runs.intake import waiting_burst
-from balie_agent.runs.transcript import KIND_OF, KINDS, Data, Failure, Transcript
 from balie_agent.schema.conversations import Conversation
 from balie_agent.schema.runs import Pause, Run, Step, StopReason
-from balie_agent.tools.executor import failure, recorded
 from balie_agent.work.batching import Batcher
 from balie_kit import clock
 from balie_kit.database import Database

@@ -5,14 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from balie_agent.runs import attachments, budget, endings, prompting
+from balie_agent.agent import budget
+from balie_agent.agent.calls import ToolCall, signature
+from balie_agent.agent.transcript import Judgement, Prompt, Repair, Response, Transcript
+from balie_agent.runs import attachments, endings, prompting
 from balie_agent.runs.case import Case
 from balie_agent.runs.endings import Ending
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metering import Meter, NoModel
 from balie_agent.runs.review import UNCITED, Review, evidence_for, review
-from balie_agent.runs.transcript import Judgement, Prompt, Repair, Response, Transcript
-from balie_agent.tools.executor import Executor, ToolCall, signature
+from balie_agent.tools.executor import Executor
 from balie_agent.tools.registry import Toolbox
 from balie_agent.tools.spec import Context
 from balie_agent.tools.staff import HandoffToHuman

@@ -9,11 +9,11 @@ from decimal import Decimal
 import structlog
 from prometheus_client import Counter
 
-from balie_agent.runs import budget
+from balie_agent.agent import budget
+from balie_agent.agent.transcript import Attempt, Data, Failure, Purpose
 from balie_agent.runs.case import Case
 from balie_agent.runs.journal import Journal, Stopped
 from balie_agent.runs.spend import Spend
-from balie_agent.runs.transcript import Attempt, Data, Failure, Purpose
 from balie_kit.llm.port import LanguageModel, ModelError, ModelRequest, ModelResponse
 from balie_kit.llm.prices import PriceList
 from balie_kit.llm.tokens import estimate_input_tokens

@@ -5,20 +5,20 @@ from typing import Any
 
 import structlog
 
+from balie_agent.agent.calls import Search
+from balie_agent.agent.escalation import Escalation
+from balie_agent.agent.phrases import asks_for_person
+from balie_agent.agent.transcript import Input, Prompt
 from balie_agent.config.agents import in_language
 from balie_agent.runs import attachments, prompting
 from balie_agent.runs.case import Case
 from balie_agent.runs.endings import Ending, question_in
-from balie_agent.runs.escalation import Escalation
 from balie_agent.runs.history import load_history
 from balie_agent.runs.journal import Journal
-from balie_agent.runs.phrases import asks_for_person
-from balie_agent.runs.transcript import Input, Prompt
 from balie_agent.schema.conversations import Message
 from balie_agent.tools.ports import Knowledge
 from balie_agent.tools.registry import Registry
 from balie_agent.tools.search import search
-from balie_agent.tools.spec import Search
 from balie_contracts.rag import MAX_QUERY_CHARACTERS, Passage
 from balie_kit import clock
 from balie_kit.database import Database

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from balie_agent.agent.calls import Search
 from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent
-from balie_agent.tools.spec import Search
 from balie_kit.checking.citations import passage_block
 from balie_kit.llm.port import Block
 

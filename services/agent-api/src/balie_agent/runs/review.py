@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from balie_agent.agent.phrases import small_talk
+from balie_agent.agent.transcript import Prompt, Transcript
 from balie_agent.runs import prompting
 from balie_agent.runs.case import Case
-from balie_agent.runs.phrases import small_talk
-from balie_agent.runs.transcript import Prompt, Transcript
 from balie_contracts.runs import Outcome
 from balie_kit.checking.citations import Draft
 from balie_kit.checking.claims import claimed_actions

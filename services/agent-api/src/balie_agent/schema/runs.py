@@ -65,7 +65,7 @@ class Run(Base):
 
 
 class Step(Base):
-    """Only ever appended. `runs.transcript` lists the kinds."""
+    """Only ever appended. `agent.transcript` lists the kinds."""
 
     __tablename__ = "agent_steps"
 

@@ -1,19 +1,17 @@
 """Runs one call that the model asked for, trusting nothing in it."""
 
-import json
 import time
-from typing import Any
 
 import structlog
 from prometheus_client import Counter
 from pydantic import ValidationError
 
+from balie_agent.agent.calls import Output, ToolCall, as_json, failure, recorded
 from balie_agent.effects.ports import Halted, Refused
-from balie_agent.tools.paging import MAX_RESULT_BYTES, ReadData, as_json
+from balie_agent.tools.paging import MAX_RESULT_BYTES, ReadData
 from balie_agent.tools.registry import Toolbox
-from balie_agent.tools.spec import Context, NeedsIdentity, Output, ToolError
+from balie_agent.tools.spec import Context, NeedsIdentity, ToolError
 from balie_contracts.base import storable
-from balie_kit.checking.citations import passage_block
 from balie_kit.config_file import describe
 from balie_kit.database import DATABASE_ERRORS
 from balie_kit.errors import Unavailable
@@ -22,41 +20,6 @@ from balie_kit.llm.port import Block
 log = structlog.get_logger()
 
 TOOL_CALLS = Counter("balie_tool_calls", "Tool calls, by how they ended", ["tool", "result"])
-
-
-class ToolCall(Output):
-    """A call and what came of it, as stored in a step."""
-
-    id: str
-    name: str
-    input: Any
-    result: str  # ok, repeated, skipped, unknown_tool, forbidden, bad_arguments, refused or error
-    first_page: dict[str, Any] | None = None  # what the model gets in place of large `data`
-
-    @property
-    def shown(self) -> Any:
-        return self.first_page or self.data
-
-    def block(self) -> Block:
-        content: Any = as_json(self.shown)
-        if self.search and self.search.answerable:
-            content = [passage_block(passage) for passage in self.search.passages]
-        block = {"type": "tool_result", "tool_use_id": self.id, "content": content}
-        return block | {"is_error": True} if self.is_error else block
-
-
-def signature(name: str, input: Any) -> str:
-    return json.dumps([name, input], sort_keys=True)
-
-
-def recorded(use: Block, result: str, output: Output) -> ToolCall:
-    return ToolCall(
-        id=use["id"], name=use["name"], input=use["input"], result=result, **dict(output)
-    )
-
-
-def failure(message: str) -> Output:
-    return Output(data={"error": message}, is_error=True, is_evidence=False)
 
 
 class Executor:

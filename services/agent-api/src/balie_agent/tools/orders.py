@@ -2,8 +2,9 @@
 
 from pydantic import Field
 
+from balie_agent.agent.calls import Output
 from balie_agent.tools.shop import Order, Shop
-from balie_agent.tools.spec import Arguments, Context, NeedsIdentity, Output, Tool, ToolError
+from balie_agent.tools.spec import Arguments, Context, NeedsIdentity, Tool, ToolError
 
 _LISTED_ORDERS = 12
 

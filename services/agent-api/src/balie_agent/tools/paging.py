@@ -1,23 +1,19 @@
 """Large results are stored, and read a page at a time through `read_data`."""
 
-import json
 import secrets
 from typing import Any
 
 from pydantic import Field
 from sqlalchemy import select
 
+from balie_agent.agent.calls import Output, as_json
 from balie_agent.schema.runs import StoredResult
-from balie_agent.tools.spec import Arguments, Context, Output, Tool, ToolError
+from balie_agent.tools.spec import Arguments, Context, Tool, ToolError
 from balie_kit import clock
 from balie_kit.database import Database
 
 MAX_RESULT_BYTES = 4096
 _PAGE_BYTES = MAX_RESULT_BYTES - 256  # the rest is for the token and the page numbers
-
-
-def as_json(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def split(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from babel.numbers import format_currency, get_currency_precision
 from pydantic import Field, WithJsonSchema
 
+from balie_agent.agent.calls import Output
 from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Refunds
 from balie_agent.conversations.identity import Identity
@@ -16,7 +17,7 @@ from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
 from balie_agent.tools.orders import OrderArguments, require_own_order
 from balie_agent.tools.shop import Order, Shop
-from balie_agent.tools.spec import Context, Output, Tool, ToolError, request_effect
+from balie_agent.tools.spec import Context, Tool, ToolError, request_effect
 from balie_kit import clock
 
 _AMOUNT = {"type": "string", "description": 'In the order\'s currency, such as "89.90".'}

@@ -2,9 +2,10 @@
 
 from pydantic import Field
 
+from balie_agent.agent.calls import Output, Search
 from balie_agent.config.agents import Agent
 from balie_agent.tools.ports import Knowledge
-from balie_agent.tools.spec import Arguments, Context, Output, Search, Tool
+from balie_agent.tools.spec import Arguments, Context, Tool
 from balie_contracts.rag import MAX_QUERY_CHARACTERS, Filter, SearchRequest
 
 

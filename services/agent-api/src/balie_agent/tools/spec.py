@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from balie_agent.agent.calls import Output
 from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent
 from balie_agent.conversations.identity import Identity
@@ -13,7 +14,6 @@ from balie_agent.effects.ledger import Origin
 from balie_agent.effects.ports import Operation, Proposal, Refused
 from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
-from balie_contracts.rag import SearchResponse
 from balie_kit.llm.port import ToolSpec
 
 
@@ -43,25 +43,6 @@ class Context:
     principal: str
     customer: Identity
     language: str
-
-
-class Search(SearchResponse):
-    query: str
-
-
-class Output(BaseModel):
-    """`data` or the passages go to the model. The rest is carried out when the run ends."""
-
-    data: Any = None
-    is_error: bool = False
-    is_evidence: bool = True  # whether a reply may rest on `data`
-    search: Search | None = None
-    effect_id: str | None = None
-    refused: str | None = None  # what was asked for and broke a rule, as the customer is told
-    draft: str | None = None
-    request: str | None = None  # a note to file for staff
-    ending: Literal["handoff", "no_answer", "needs_identity"] | None = None
-    reason: str | None = None
 
 
 _MEANINGS = {

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from balie_agent.tools.spec import Arguments, Context, Output, Tool
+from balie_agent.agent.calls import Output
+from balie_agent.tools.spec import Arguments, Context, Tool
 
 
 class HandoffArguments(Arguments):

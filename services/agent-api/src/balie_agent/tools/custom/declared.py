@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from balie_agent.agent.calls import Output
 from balie_agent.config.accounts import Account
 from balie_agent.config.agents import in_language
 from balie_agent.config.tools import CustomTool, EffectRules, placeholders
@@ -18,7 +19,7 @@ from balie_agent.tools import calls
 from balie_agent.tools.custom.backends import Backend, Call, arguments_model, headers_of
 from balie_agent.tools.custom.templates import Values, field_of, keep_fields
 from balie_agent.tools.ports import Http, HttpRequest
-from balie_agent.tools.spec import Context, NeedsIdentity, Output, Tool, ToolError, request_effect
+from balie_agent.tools.spec import Context, NeedsIdentity, Tool, ToolError, request_effect
 
 _NOT_FOUND = "Nothing was found for this customer."
 

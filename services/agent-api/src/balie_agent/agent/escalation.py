@@ -7,14 +7,14 @@ damaged" as to a real accident. So each topic is a small linear model that tells
 
 import re
 from importlib.resources import files
+from typing import Protocol
 
 import numpy as np
 import structlog
 from numpy.typing import NDArray
 
+from balie_agent.agent.phrases import small_talk, words
 from balie_agent.config.agents import EscalationTopic
-from balie_agent.runs.phrases import small_talk, words
-from balie_agent.tools.ports import Knowledge
 from balie_kit.errors import Unavailable
 
 log = structlog.get_logger()
@@ -22,6 +22,10 @@ log = structlog.get_logger()
 _MAX_CLAUSES = 40
 _MAX_CLAUSE_CHARACTERS = 500
 _RIDGE = 0.1
+
+
+class Embedder(Protocol):
+    async def embed(self, account: str, texts: list[str]) -> list[list[float]]: ...
 
 
 class _Scorer:
@@ -36,7 +40,7 @@ class _Scorer:
 
 
 class Escalation:
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Embedder) -> None:
         self._knowledge = knowledge
         self._ordinary: NDArray[np.float64] | None = None
         self._scorers: dict[tuple[str, ...], _Scorer] = {}

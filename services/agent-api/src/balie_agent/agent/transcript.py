@@ -16,8 +16,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from balie_agent.tools.executor import ToolCall, signature
-from balie_agent.tools.spec import Search
+from balie_agent.agent.calls import Search, ToolCall, signature
 from balie_contracts.rag import Passage
 from balie_kit.llm.port import Block, Message, ToolSpec, Usage
 
