@@ -8,6 +8,9 @@ from typing import Any
 from fastapi import APIRouter
 
 from balie_agent.adapters.rag_client import RagClient
+from balie_agent.channels.ports import Channels
+from balie_agent.channels.rest.channel import RestChannel
+from balie_agent.channels.whatsapp.channel import WhatsAppChannel
 from balie_agent.config.accounts import Config
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
@@ -25,6 +28,7 @@ class Core:
     config: Config
     database: Database
     wake: Wake
+    channels: Channels
     outbox: Outbox
     handoffs: Handoffs
     intake: Intake
@@ -48,12 +52,16 @@ def build_core(settings: Settings, wake: Wake) -> Core:
     closing = AsyncExitStack()
     closing.push_async_callback(database.close)
     closing.push_async_callback(rag.close)
+    channels = Channels()
+    channels.add(RestChannel())
+    channels.add(WhatsAppChannel(config))
     outbox = Outbox(config, wake)
     return Core(
         settings=settings,
         config=config,
         database=database,
         wake=wake,
+        channels=channels,
         outbox=outbox,
         handoffs=Handoffs(config, outbox),
         intake=Intake(config, wake),
