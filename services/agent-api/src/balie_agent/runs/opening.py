@@ -111,7 +111,7 @@ class Opening:
             Prompt(
                 model=self._model or "",
                 system=prompting.system_prompt(case.account, case.agent),
-                tools=self._registry.toolbox(case.run.account, case.run.agent).specs,
+                tools=await self._registry.toolbox(case.run.account, case.run.agent).specs(),
                 history=history.turns,
                 cached_passages=await self._whole_collection(case),
                 earlier=history.earlier,

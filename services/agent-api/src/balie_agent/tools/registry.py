@@ -1,5 +1,6 @@
 """Each agent's tools, built and checked once, at start-up."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.llm.port import ToolSpec
 
 _SHOP_TOOLS = (ListOrders.name, LookupOrder.name, CheckShipmentStatus.name, IssueRefund.name)
+_OPERATIONS = (IssueRefund, EffectTool)
 _BUILT_IN = (
     SearchKnowledge.name,
     *_SHOP_TOOLS,
@@ -35,7 +37,19 @@ _BUILT_IN = (
 @dataclass(frozen=True)
 class Toolbox:
     tools: dict[str, Tool[Any]]
-    specs: list[ToolSpec]
+
+    async def specs(self) -> list[ToolSpec]:
+        """For a run to freeze in its first step."""
+        specs = await asyncio.gather(*(tool.spec() for tool in self.tools.values()))
+        return [spec for spec in specs if spec]
+
+    def writes(self, name: str) -> bool:
+        return name in self.tools and self.tools[name].writes
+
+    @property
+    def effects(self) -> list[str]:
+        """The tools that go through the ledger."""
+        return [name for name, tool in self.tools.items() if isinstance(tool, _OPERATIONS)]
 
 
 class Registry:
@@ -62,7 +76,7 @@ class Registry:
     def operation(self, account: str, agent: str, name: str) -> Operation | None:
         toolbox = self._toolboxes.get((account, agent))
         tool = toolbox.tools.get(name) if toolbox else None
-        return tool if isinstance(tool, IssueRefund | EffectTool) else None
+        return tool if isinstance(tool, _OPERATIONS) else None
 
     def _toolbox(self, account: Account, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
         offered: list[Tool[Any]] = [SearchKnowledge(self._knowledge)] if agent.collection else []
@@ -80,8 +94,7 @@ class Registry:
         # Every agent can reach a person, and read the rest of what it was given.
         always = [HandoffToHuman.name, ReadData.name]
         chosen = available if agent.tools is None else [*agent.tools, *always]
-        tools = {tool: available[tool] for tool in chosen}
-        return Toolbox(tools, [tool.spec() for tool in tools.values()])
+        return Toolbox({tool: available[tool] for tool in chosen})
 
     def _own_tool(self, name: str, settings: CustomTool, account: Account) -> Tool[Any]:
         if name in _BUILT_IN:

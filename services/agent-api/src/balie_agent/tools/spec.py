@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -87,8 +88,20 @@ class Tool(ABC, Generic[Args]):
     @abstractmethod
     async def run(self, arguments: Args, context: Context) -> Output: ...
 
-    def spec(self) -> ToolSpec:
-        schema = self.arguments.model_json_schema()
-        for part in (schema, *schema["properties"].values()):
-            part.pop("title", None)  # they repeat the names, and cost tokens on every call
-        return ToolSpec(self.name, self.description, schema | {"additionalProperties": False})
+    async def spec(self) -> ToolSpec | None:
+        """What a run that starts now is offered, or None to leave the tool out of it.
+
+        It knows no customer, so that all of them share one cached prompt. Every run waits for it.
+        """
+        return self._fixed_spec
+
+    @cached_property
+    def _fixed_spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, schema_of(self.arguments))
+
+
+def schema_of(arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = arguments.model_json_schema()
+    for part in (schema, *schema["properties"].values()):
+        part.pop("title", None)  # they repeat the names, and cost tokens on every call
+    return schema | {"additionalProperties": False}
