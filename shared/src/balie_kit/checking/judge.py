@@ -30,12 +30,12 @@ status "done" has happened.
 
 Otherwise it is SUPPORTED. Refusing a good reply leaves a customer without help, so do not refuse \
 one for its style, or for leaving something out. These are fine:
-- Translating, summarising, converting units, correct arithmetic, and what plainly follows from the \
-evidence, such as applying a rule to the customer's case.
+- Translating, summarising, converting units, correct arithmetic, and what plainly follows from \
+the evidence, such as applying a rule to the customer's case.
 - Answering a part, or giving related information, while saying what it does not know.
 - Repeating what the customer said or wants, as theirs, and describing what their photo shows.
-- Greetings, thanks, apologies, sympathy, questions to the customer, offers of help, saying that it \
-is an automated assistant, saying that it does not know, and politely declining a request.
+- Greetings, thanks, apologies, sympathy, questions to the customer, offers of help, saying that \
+it is an automated assistant, saying that it does not know, and politely declining a request.
 
 The assistant's earlier turns show what the conversation is about, and are no evidence. If there \
 are <check> questions, code could not confirm those points. Settle each one from the evidence, \

@@ -6,6 +6,7 @@ damaged" as to a real accident. So each topic is a small linear model that tells
 """
 
 import re
+from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Protocol
 
@@ -13,7 +14,8 @@ import numpy as np
 import structlog
 from numpy.typing import NDArray
 
-from balie_agent.agent.phrases import small_talk, words
+from balie_agent.agent.denials import says
+from balie_agent.agent.phrases import small_talk
 from balie_agent.config.agents import EscalationTopic
 from balie_kit.errors import Unavailable
 
@@ -26,6 +28,12 @@ _RIDGE = 0.1
 
 class Embedder(Protocol):
     async def embed(self, account: str, texts: list[str]) -> list[list[float]]: ...
+
+
+@dataclass(frozen=True)
+class Screening:
+    certain: str | None = None  # the topic of an example that the message holds, and does not deny
+    likely: list[str] = field(default_factory=list)  # topics that it resembles, the closest first
 
 
 class _Scorer:
@@ -45,26 +53,36 @@ class Escalation:
         self._ordinary: NDArray[np.float64] | None = None
         self._scorers: dict[tuple[str, ...], _Scorer] = {}
 
+    async def screen(
+        self, account: str, topics: dict[str, EscalationTopic], text: str
+    ) -> Screening:
+        for name, topic in topics.items():
+            if any(says(text, example) for example in topic.examples):
+                return Screening(certain=name)
+        if not topics or small_talk(text):
+            return Screening()
+        try:
+            margins = {
+                name: await self._score(account, topic, text) - topic.threshold
+                for name, topic in topics.items()
+            }
+        except Unavailable:
+            log.warning("escalation_by_meaning_unavailable")
+            return Screening()
+        likely = [name for name in topics if margins[name] >= 0]
+        return Screening(likely=sorted(likely, key=lambda name: -margins[name]))
+
     async def topic(
         self, account: str, topics: dict[str, EscalationTopic], text: str
     ) -> str | None:
-        """The first topic whose example occurs in the text or, failing that, means the same."""
-        plain = f" {words(text)} "
-        for name, topic in topics.items():
-            if any(f" {words(example)} " in plain for example in topic.examples):
-                return name
-        if not topics or small_talk(text):
-            return None
-        try:
-            # Clause by clause, or a threat at the end of a long complaint would be averaged away.
-            clauses = [part for part in re.split(r"[.!?,;\n]", text) if len(part.split()) > 1]
-            said = await self._embed(account, [text, *clauses[-_MAX_CLAUSES:]])
-            for name, topic in topics.items():
-                if (await self._scorer(account, topic)).best(said) >= topic.threshold:
-                    return name
-        except Unavailable:
-            log.warning("escalation_by_meaning_unavailable")
-        return None
+        found = await self.screen(account, topics, text)
+        return found.certain or next(iter(found.likely), None)
+
+    async def _score(self, account: str, topic: EscalationTopic, text: str) -> float:
+        # Clause by clause, or a threat at the end of a long complaint would be averaged away.
+        clauses = [part for part in re.split(r"[.!?,;\n]", text) if len(part.split()) > 1]
+        said = await self._embed(account, [text, *clauses[-_MAX_CLAUSES:]])
+        return (await self._scorer(account, topic)).best(said)
 
     async def _scorer(self, account: str, topic: EscalationTopic) -> _Scorer:
         key = tuple(topic.examples)
