@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from balie_agent.adapters.calls import NEVER_LEFT, tls
-from balie_agent.tools.ports import HttpReply, HttpRequest, NotSent
+from balie_agent.effects.http import HttpReply, HttpRequest, NotSent
 from balie_kit.errors import Unavailable
 
 MAX_BODY_BYTES = 1_000_000
@@ -38,6 +38,7 @@ class BusinessApi:
             url.copy_merge_params(request.query) if request.query else url,
             headers=request.headers,
             json=request.body,
+            data=request.form,
             timeout=httpx.Timeout(request.timeout, connect=request.timeout / 2),
         ) as response:
             content = b""
@@ -45,7 +46,7 @@ class BusinessApi:
                 content += piece
                 if len(content) > MAX_BODY_BYTES:
                     raise Unavailable(f"The answer is over {MAX_BODY_BYTES:,} bytes.")
-        return HttpReply(response.status_code, _json(content))
+        return HttpReply(response.status_code, _json(content), response.headers)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -7,13 +7,14 @@ from typing import Any
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
 from balie_agent.config.tools import CustomTool
+from balie_agent.effects.http import Http
 from balie_agent.effects.ports import Operation
 from balie_agent.effects.sender import Sender
 from balie_agent.tools.custom.backends import Backend, HttpBackend, PythonBackend
 from balie_agent.tools.custom.declared import EffectTool, ReadTool, RequestTool
 from balie_agent.tools.orders import CheckShipmentStatus, ListOrders, LookupOrder
 from balie_agent.tools.paging import ReadData
-from balie_agent.tools.ports import Http, Knowledge
+from balie_agent.tools.ports import Knowledge
 from balie_agent.tools.refund import IssueRefund
 from balie_agent.tools.search import SearchKnowledge
 from balie_agent.tools.shop import Shop

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from balie_agent.config.accounts import Account
 from balie_agent.conversations import phones
 from balie_agent.conversations.identity import Identity
-from balie_agent.tools import calls
-from balie_agent.tools.ports import Http, HttpRequest
+from balie_agent.effects import http as calls
+from balie_agent.effects.http import Http, HttpRequest
 from balie_kit.config_file import describe
 from balie_kit.errors import Unavailable
 

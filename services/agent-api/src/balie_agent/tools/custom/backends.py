@@ -12,9 +12,9 @@ from pydantic_core import to_jsonable_python
 
 from balie_agent.config.tools import CustomTool, HttpCall, Parameter
 from balie_agent.conversations.identity import Identity
-from balie_agent.tools import calls
+from balie_agent.effects import http as calls
+from balie_agent.effects.http import Http, HttpRequest
 from balie_agent.tools.custom.templates import Values
-from balie_agent.tools.ports import Http, HttpRequest
 from balie_agent.tools.spec import Arguments
 
 _TYPES = {"string": str, "integer": int, "decimal": Decimal, "boolean": bool, "date": date}

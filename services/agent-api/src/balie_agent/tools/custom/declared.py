@@ -12,13 +12,13 @@ from balie_agent.config.accounts import Account
 from balie_agent.config.agents import in_language
 from balie_agent.config.tools import CustomTool, EffectRules, placeholders
 from balie_agent.conversations.identity import Identity
+from balie_agent.effects import http as calls
+from balie_agent.effects.http import Http, HttpRequest
 from balie_agent.effects.ports import Proposal, Refused
 from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
-from balie_agent.tools import calls
 from balie_agent.tools.custom.backends import Backend, Call, arguments_model, headers_of
 from balie_agent.tools.custom.templates import Values, field_of, keep_fields
-from balie_agent.tools.ports import Http, HttpRequest
 from balie_agent.tools.spec import Context, NeedsIdentity, Tool, ToolError, request_effect
 
 _NOT_FOUND = "Nothing was found for this customer."

@@ -6,7 +6,7 @@ from typing import Any
 from balie_agent.config.tools import PLACEHOLDER
 from balie_agent.conversations import phones
 from balie_agent.conversations.identity import Identity
-from balie_agent.tools.calls import path_segment
+from balie_agent.effects.http import path_segment
 from balie_agent.tools.spec import NeedsIdentity, ToolError
 
 

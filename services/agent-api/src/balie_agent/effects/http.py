@@ -1,12 +1,39 @@
 """Reads from and writes to a business's API, and what its answers mean."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 from urllib.parse import quote
 
 from balie_agent.effects.ports import Refused
-from balie_agent.tools.ports import Http, HttpRequest, NotSent
 from balie_kit.errors import Unavailable
+
+
+class NotSent(Unavailable):
+    """No connection was made, so the other side did nothing."""
+
+
+@dataclass(frozen=True)
+class HttpRequest:
+    method: str
+    url: str
+    timeout: float
+    headers: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, Any] = field(default_factory=dict)
+    body: Any = None  # sent as JSON
+    form: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class HttpReply:
+    status: int
+    body: Any  # None if it is not JSON. Fractions stay strings, so that amounts stay exact.
+    headers: Mapping[str, str] = field(default_factory=dict)  # by lower-case name
+
+
+class Http(Protocol):
+    async def send(self, request: HttpRequest) -> HttpReply:
+        """Follows no redirect. Raises `Unavailable` when there is no whole answer."""
 
 
 def path_segment(value: str) -> str | None:
