@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 from balie_contracts.base import RequestModel, ResponseModel
 
 MAX_QUERY_CHARACTERS = 8000
+MAX_HISTORY = 10
 
 Scalar = StrictBool | StrictInt | StrictFloat | str
 
@@ -28,12 +29,21 @@ Filter = Annotated[
 ]
 Query = Annotated[str, Field(min_length=1, max_length=MAX_QUERY_CHARACTERS, pattern=r"\S")]
 Audience = Literal["customer", "staff"]
+Verdict = Literal["strong", "weak", "none"]
 
 
 class SearchRequest(RequestModel):
     query: Query = Field(examples=["Qual o prazo para devolver um produto?"])
+    history: list[Annotated[str, Field(max_length=MAX_QUERY_CHARACTERS)]] = Field(
+        [],
+        max_length=MAX_HISTORY,
+        description="The customer's earlier messages, oldest first, for a follow-up question.",
+    )
     filter: Filter | None = None
     top_k: int = Field(4, ge=1, le=20)
+    max_tokens: int | None = Field(
+        None, ge=1, description="Return fewer passages if need be, but one for each question."
+    )
     lang: str | None = Field(
         None, max_length=16, description="The language to prefer. Default: that of the query."
     )
@@ -55,18 +65,40 @@ class Passage(Source):
     score: float = Field(description="Orders the passages of one search; not a probability.")
     lang: str | None = None
     excerpt: str | None = Field(None, description="The part of `text` that best fits the query.")
+    question: str | None = Field(None, description="Which of `questions` it was found for.")
+
+
+class Question(ResponseModel):
+    text: str
+    verdict: Verdict
 
 
 class SearchResponse(ResponseModel):
-    answerable: bool = Field(description="Whether the evidence clears the collection's gate.")
+    answerable: bool = Field(description="Whether the verdict is `strong`.")
+    verdict: Verdict = Field(
+        # Searches that were stored before there were three verdicts have none.
+        default_factory=lambda fields: "strong" if fields.get("answerable") else "none",
+        description="`strong`: likely an answer. `weak`: perhaps. `none`: plainly nothing.",
+    )
     confidence: float = Field(description="The gate's estimate, from 0 to 1.")
     passages: list[Passage] = Field(description="Best first, even when the gate says no.")
+    questions: list[Question] = Field(
+        [], description="Only for a query that asks several things; `verdict` is then their best."
+    )
+
+    def verdict_on(self, passage: Passage) -> Verdict:
+        """The verdict of the question that the passage was found for."""
+        own = (each.verdict for each in self.questions if each.text == passage.question)
+        return next(own, self.verdict)
 
 
 class WholeCollection(ResponseModel):
     """What cache-augmented mode puts in the prompt instead of searching."""
 
-    active: bool = Field(description="False when the collection has not opted in or is too large.")
+    active: bool = Field(description="Whether the collection is small enough, and may go whole.")
+    opted_in: bool = Field(
+        False, description="False when it goes whole only because it costs about one search."
+    )
     passages: list[Passage]
 
 

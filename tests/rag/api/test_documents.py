@@ -200,7 +200,10 @@ def test_whole_is_stable_filtered_and_ends_at_the_limit(shelf):
 
     shelf.put("b", RETURNS, lang="pt", metadata={"product": "x"})
     shelf.put("a", "Shipping is free.", lang="en")
-    assert shelf.request("GET", "/whole") == {"active": False, "passages": []}
+    small = shelf.request("GET", "/whole")
+    assert (small["active"], small["opted_in"], len(small["passages"])) == (True, False, 2)
+    shelf.request("PATCH", "/settings", json={"cache_augmented": False})
+    assert not shelf.request("GET", "/whole")["active"]
     info = shelf.request("PATCH", "/settings", json={"cache_augmented": True})
     assert info["cache_augmented_active"]
     assert (ids(), ids(lang="pt"), ids(filter='{"product": "x"}')) == (
@@ -211,7 +214,7 @@ def test_whole_is_stable_filtered_and_ends_at_the_limit(shelf):
     shelf.request("GET", "/whole?filter=[", status=422)
 
     shelf.put("long", f"## A\n\n{RETURNS}\n\n## B\n\n{RETURNS}\n\n" * 400)
-    assert shelf.request("GET", "/whole") == {"active": False, "passages": []}
+    assert shelf.request("GET", "/whole") == {"active": False, "opted_in": False, "passages": []}
 
 
 @pytest.mark.parametrize(

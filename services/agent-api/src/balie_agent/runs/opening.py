@@ -135,9 +135,9 @@ class Opening:
             whole = await self._knowledge.whole(account, collection, case.agent.filter)
         except Unavailable:
             return []
-        if not whole.active:
+        if not whole.opted_in:
             self._retrieves_until[account, case.run.agent] = now + _MODE_SECONDS
-        return whole.passages if whole.active else []
+        return whole.passages if whole.opted_in else []
 
 
 def _blocks(message: Message, shown: set[int]) -> list[Block]:

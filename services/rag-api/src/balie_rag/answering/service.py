@@ -59,12 +59,12 @@ class Answerer:
             return self._quote(await self._search.search(collection, query), lang)
         # In one order for every language, so that all questions share one cached prompt.
         whole = await self._search.whole(collection, request.filter, None)
-        found = None if whole.active else await self._search.search(collection, query)
+        found = None if whole.opted_in else await self._search.search(collection, query)
         passages = found.passages if found else whole.passages
         if not passages or (found and not found.answerable):
             return self._refuse(passages, lang)
         try:
-            draft = await self._write(collection.account, query, passages, cached=whole.active)
+            draft = await self._write(collection.account, query, passages, cached=whole.opted_in)
         except (ModelError, OutOfBudget) as error:
             log.warning("answer_without_model", cause=str(error))
             return self._quote(found or await self._search.search(collection, query), lang)

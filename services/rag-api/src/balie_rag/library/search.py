@@ -30,6 +30,7 @@ log = structlog.get_logger()
 SEARCHES = Counter("balie_searches", "Searches, by what the gate said", ["gate"])
 
 _FRAMING_TOKENS = 40  # what a passage's title and source add to a prompt
+_ONE_SEARCH_TOKENS = 4000
 
 
 class Search:
@@ -59,14 +60,18 @@ class Search:
             for hit in result.hits
         ]
         return SearchResponse(
-            answerable=result.answerable, confidence=result.confidence, passages=passages
+            answerable=result.answerable,
+            verdict=result.verdict,
+            confidence=result.confidence,
+            passages=passages,
         )
 
     async def whole(
         self, collection: Collection, filter: Mapping[str, Any] | None, lang: str | None
     ) -> WholeCollection:
         """All that customers may see, in an order that only changes when the documents do."""
-        if not self._is_cache_augmented(collection):
+        opted_in = self._is_cache_augmented(collection)
+        if not (opted_in or self._costs_one_search(collection)):
             return WholeCollection(active=False, passages=[])
         query = select(*PASSAGE_COLUMNS, Chunk.id, Chunk.tags).where(
             Chunk.collection_id == collection.id, ~Chunk.staff_only
@@ -80,7 +85,7 @@ class Search:
             key=lambda row: (row.lang != first, row.document_id, row.id),
         )
         passages = [Passage.model_validate({**row._mapping, "score": 0}) for row in allowed]
-        return WholeCollection(active=True, passages=passages)
+        return WholeCollection(active=True, opted_in=opted_in, passages=passages)
 
     async def calibrate(
         self, collection: Collection, request: CalibrationRequest
@@ -126,9 +131,13 @@ class Search:
         return IndexedCorpus(self._database, self._indexer, collection, fields, staff=staff)
 
     def _is_cache_augmented(self, collection: Collection) -> bool:
-        tokens = collection.customer_tokens + _FRAMING_TOKENS * collection.customer_chunks
         opted_in = self._ingestor.settings_of(collection).cache_augmented
-        return bool(opted_in) and tokens <= self._max_tokens
+        return bool(opted_in) and _prompt_tokens(collection) <= self._max_tokens
+
+    def _costs_one_search(self, collection: Collection) -> bool:
+        opted_out = collection.settings.get("cache_augmented") is False
+        limit = min(_ONE_SEARCH_TOKENS, self._max_tokens)
+        return not opted_out and 0 < _prompt_tokens(collection) <= limit
 
     def _gate_fingerprint(self, collection: Collection) -> str:
         return self._searcher.gate_fingerprint(self._ingestor.chunking_of(collection).fingerprint)
@@ -137,3 +146,7 @@ class Search:
         stored = collection.calibration
         is_current = stored and stored["fingerprint"] == self._gate_fingerprint(collection)
         return stored if is_current else None
+
+
+def _prompt_tokens(collection: Collection) -> int:
+    return collection.customer_tokens + _FRAMING_TOKENS * collection.customer_chunks

@@ -7,6 +7,8 @@ from importlib.resources import files
 
 from pydantic import BaseModel, ConfigDict
 
+from balie_contracts.rag import Verdict
+
 Features = Mapping[str, float]
 
 
@@ -25,6 +27,11 @@ class Gate(BaseModel):
 
     def passes(self, features: Features) -> bool:
         return bool(features) and self.confidence(features) >= self.threshold
+
+    def verdict(self, features: Features) -> Verdict:
+        if self.passes(features):
+            return "strong"
+        return "weak" if self.confidence(features) >= 0.03 else "none"
 
 
 @cache

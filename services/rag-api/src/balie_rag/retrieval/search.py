@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from prometheus_client import Histogram
 
+from balie_contracts.rag import Verdict
 from balie_rag.inference.models import Models
 from balie_rag.retrieval.candidates import Candidate, find_candidates, prepare_query, respelled
 from balie_rag.retrieval.encoding import Encoder
@@ -39,7 +40,11 @@ class SearchResult:
     hits: list[Hit]
     features: Features
     confidence: float
-    answerable: bool
+    verdict: Verdict
+
+    @property
+    def answerable(self) -> bool:
+        return self.verdict == "strong"
 
 
 class Searcher:
@@ -63,9 +68,9 @@ class Searcher:
         found = await self.evidence(corpus, query, lang)
         with _STAGE_SECONDS.labels("gate").time():
             gate = gate or default_gate()
-            confidence, answerable = gate.confidence(found.features), gate.passes(found.features)
+            confidence, verdict = gate.confidence(found.features), gate.verdict(found.features)
         [hits] = await self._models.pool.map(self._hits, [found.ranking[:top_k]], urgent=True)
-        return SearchResult(hits, found.features, confidence, answerable)
+        return SearchResult(hits, found.features, confidence, verdict)
 
     async def evidence(self, corpus: Corpus, text: str, lang: str | None) -> Evidence:
         """All that comes before the gate."""

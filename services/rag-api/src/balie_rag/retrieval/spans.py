@@ -11,6 +11,8 @@ from enum import IntEnum
 from functools import cache
 from itertools import accumulate
 
+from balie_kit.answering.tables import TABLE
+
 CountTokens = Callable[[str], int]
 Span = tuple[int, int]
 
@@ -28,11 +30,6 @@ _ABBREVIATION = re.compile(
     r"|pág|profa?|sra?|st|tel|uds?|vs)\.",
     re.IGNORECASE,
 )
-_TABLE = re.compile(
-    r"^(?P<header>[^\n|]*+\|[^\n]*+\n(?=[^\n]*-)(?=[^\n]*\|)[ \t|:\r-]++\n)"
-    r"(?:[^\n|]*+\|[^\n]*+(?:\n|\Z))++",
-    re.MULTILINE,
-)
 
 
 class Gap(IntEnum):
@@ -48,7 +45,7 @@ class Gap(IntEnum):
 
 class Tables:
     def __init__(self, text: str) -> None:
-        self._tables = list(_TABLE.finditer(text)) if "|" in text else []
+        self._tables = list(TABLE.finditer(text)) if "|" in text else []
         self._starts = [table.start() for table in self._tables]
 
     def at(self, position: int) -> re.Match[str] | None:

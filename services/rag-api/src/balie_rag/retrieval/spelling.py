@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from balie_kit.language import fold
-from balie_rag.retrieval.stopwords import STOPWORDS
+from balie_kit.stopwords import STOPWORDS
 
 _WORD = re.compile(r"\b[^\W\d_]{2,40}\b")
 _MID_SENTENCE = re.compile(rf"(?<=[\w,|] ){_WORD.pattern}")  # or in a table, where names abound

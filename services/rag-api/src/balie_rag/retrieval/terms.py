@@ -13,8 +13,8 @@ from functools import lru_cache
 from itertools import chain
 
 from balie_kit.language import fold
+from balie_kit.stopwords import ASKING_WORDS, STOPWORDS
 from balie_rag.retrieval.ports import TermStatistics
-from balie_rag.retrieval.stopwords import ASKING_WORDS, STOPWORDS
 
 TERMS_VERSION = 3  # raise it when the same text would give other terms or weights
 
