@@ -35,7 +35,8 @@ async def described(database):
     async with database.read() as session:
         rows = await session.execute(text(CATALOGUE[database.url.get_backend_name()]))
     return {
-        name: sorted(re.split(r",?\s*\n\s*", definition))
+        # SQLite quotes the name of a table that was rebuilt.
+        name: sorted(re.split(r",?\s*\n\s*", definition.replace('"', "")))
         for name, definition in rows
         if not re.search(r"(agent|rag)_schema", name)
     }

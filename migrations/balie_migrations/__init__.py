@@ -29,11 +29,25 @@ async def migrate(database: Database, service: Service) -> None:
     def upgrade(connection: Connection) -> None:
         if not database.is_sqlite:  # several processes may start at once
             connection.execute(text(f"SELECT pg_advisory_xact_lock({_LOCK_ID})"))
-        _is_current(connection, service)
-        command.upgrade(alembic_config(service, connection), "head")
+        if not _is_current(connection, service):
+            command.upgrade(alembic_config(service, connection), "head")
 
-    async with database.engine.begin() as connection:
-        await connection.run_sync(upgrade)
+    async with database.engine.connect() as connection:
+        if database.is_sqlite:
+            await connection.run_sync(_suspend_foreign_keys)
+        try:
+            async with connection.begin():
+                await connection.run_sync(upgrade)
+        finally:
+            await connection.invalidate()  # so that the pool never lends it without foreign keys
+
+
+def _suspend_foreign_keys(connection: Connection) -> None:
+    """SQLite alters a table by dropping it for a copy, which would cascade to every child row.
+
+    The pragma does nothing in a transaction, so it goes straight to the driver.
+    """
+    connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
 
 
 async def require_current(database: Database, service: Service) -> None:
