@@ -117,6 +117,7 @@ class Apis:
             "collection": "default",
             "name": "support",
             "account": "default",
+            "add_document_wordings document_id": "garantia",
             "add_url url": self.page_url,
         }
 
@@ -134,7 +135,7 @@ class Apis:
             if value is not None or parameter["required"]:
                 parts[parameter["in"]][parameter["name"]] = value or "x"
         body = operation.json_body and operation.json_body.get("example", {})
-        for name in ("run_ids", "url"):
+        for name in ("run_ids", "url", "document_id"):
             if body and name in body:
                 body = body | {name: self.value(operation, name)}
         if operation.id == "start_run":

@@ -11,6 +11,8 @@ from balie_contracts.base import RequestModel, ResponseModel
 MAX_TEXT_CHARACTERS = 5_000_000
 MAX_METADATA_CHARACTERS = 16_000
 MAX_METADATA_DEPTH = 16
+MAX_WORDING_CHARACTERS = 500
+MAX_WORDINGS = 1000  # of one document
 
 
 def depth_of(value: Any) -> int:
@@ -38,6 +40,10 @@ Metadata = Annotated[
         examples=[{"category": "trocas", "product": "cafeteira"}],
     ),
 ]
+WordingText = Annotated[
+    str, Field(max_length=MAX_WORDING_CHARACTERS, pattern=r"\S", examples=["da pra devolver?"])
+]
+Reference = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,100}$")]
 JobStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
 
 
@@ -83,6 +89,41 @@ class DocumentRequest(RequestModel):
     lang: str | None = Field(None, max_length=16, examples=["pt"])
     url: str | None = Field(None, max_length=2000, description="Shown when it is cited.")
     metadata: Metadata | None = None
+    wordings: list[WordingText] | None = Field(
+        None,
+        max_length=MAX_WORDINGS,
+        description="Ways in which customers ask for it, which are searched and never shown."
+        " Default: those that it has.",
+    )
+    if_version: int | None = Field(
+        None,
+        ge=0,
+        description="The `version` that you edited, or 0 for a new document."
+        " If someone else has changed it since, the answer is 409.",
+    )
+
+
+class NewWording(RequestModel):
+    text: WordingText
+    reference: Reference | None = Field(
+        None, description="Your name for where it came from, by which you can remove it."
+    )
+
+
+class WordingsRequest(RequestModel):
+    document_id: DocumentId
+    section: str | None = Field(
+        None, max_length=2000, description="The `section` that answers them, in a long document."
+    )
+    wordings: list[NewWording] = Field(max_length=MAX_WORDINGS)
+
+
+class WordingsRemoval(RequestModel):
+    """Removes each wording that has one of the references or reads like one of the texts."""
+
+    document_id: DocumentId | None = Field(None, description="Default: from any document.")
+    references: list[Reference] = Field([], max_length=MAX_WORDINGS, examples=[["ticket-1042"]])
+    texts: list[WordingText] = Field([], max_length=MAX_WORDINGS)
 
 
 class DocumentInfo(ResponseModel):
@@ -100,6 +141,7 @@ class DocumentInfo(ResponseModel):
 
 class DocumentDetail(DocumentInfo):
     text: str
+    wordings: list[str] = Field([], description="Ways in which customers ask for it.")
 
 
 class StoredDocument(DocumentInfo):

@@ -120,6 +120,28 @@ class Chunk(Base):
     window_vectors: Mapped[bytes]
 
 
+class Wording(Base):
+    """A way in which customers ask for a document. It outlives the document's versions."""
+
+    __tablename__ = "rag_wordings"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["collection_id", "document_id"], [Document.collection_id, Document.id]
+        ),
+        Index(None, "collection_id", "reference"),
+    )
+
+    collection_id: Mapped[str] = mapped_column(primary_key=True)
+    document_id: Mapped[str] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)  # the same for what is typed alike
+    # Whom it came from. Two customers may have asked alike, and each can be erased alone.
+    reference: Mapped[str] = mapped_column(primary_key=True)
+    section: Mapped[str | None]
+    text: Mapped[str]
+    embedder: Mapped[str]
+    vector: Mapped[bytes]
+
+
 class Term(InCollection, Base):
     """How many of a collection's chunks hold a term."""
 
@@ -136,6 +158,21 @@ class UrlSource(InCollection, Base):
 
     url: Mapped[str] = mapped_column(primary_key=True)
     fields: Mapped[dict[str, Any]]
+    refresh_hours: Mapped[float | None]
+    next_refresh_at: Mapped[datetime | None] = mapped_column(index=True)
+
+
+class Site(InCollection, Base):
+    """A website that is kept in step. Its pages are the documents that have it as their origin."""
+
+    __tablename__ = "rag_sites"
+
+    url: Mapped[str] = mapped_column(primary_key=True)
+    fields: Mapped[dict[str, Any]]
+    include: Mapped[list[Any]]
+    exclude: Mapped[list[Any]]
+    max_pages: Mapped[int]
+    deleted_pages: Mapped[list[Any]]  # by staff, so a sync must not bring them back
     refresh_hours: Mapped[float | None]
     next_refresh_at: Mapped[datetime | None] = mapped_column(index=True)
 

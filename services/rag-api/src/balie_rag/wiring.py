@@ -23,6 +23,7 @@ from balie_rag.inference.models import Models, load_models
 from balie_rag.ingestion.preparation import Preparer
 from balie_rag.ingestion.readers import Limits
 from balie_rag.ingestion.service import Ingestor
+from balie_rag.ingestion.wordings import WordingPreparer
 from balie_rag.jobs.handlers import Handlers
 from balie_rag.jobs.intake import Intake
 from balie_rag.jobs.queue import JobQueue
@@ -83,7 +84,8 @@ async def running(
             chunk_overlap=knowledge.chunk_overlap,
             cache_augmented=False,
         )
-        ingestor = Ingestor(database, indexer, preparer, defaults)
+        wordings = WordingPreparer(database, models, preparer.embedder)
+        ingestor = Ingestor(database, indexer, preparer, wordings, defaults)
         queue = JobQueue(database, settings.lease_seconds)
         max_tokens = knowledge.cache_augmented_max_tokens
         search = Search(database, indexer, ingestor, Searcher(models), max_tokens)

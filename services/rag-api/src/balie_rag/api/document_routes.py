@@ -12,12 +12,15 @@ from balie_contracts.documents import (
     DocumentInfo,
     DocumentRequest,
     StoredDocument,
+    WordingsRemoval,
+    WordingsRequest,
 )
 from balie_kit.web.auth import StaffCaller
 from balie_rag.api.routes import COLLECTION, CollectionName, Cursor, Limit, Rag, page_of
 from balie_rag.ingestion.metadata import document_from
 from balie_rag.ingestion.service import Provenance
 from balie_rag.library.documents import describe_document
+from balie_rag.library.wordings import add_wordings, remove_wordings
 
 router = APIRouter(prefix=COLLECTION, tags=["documents"])
 
@@ -32,7 +35,9 @@ async def put_document(
     """Answers once it is searchable, and makes the collection if that is new."""
     document = await document_from(id, body, rag.limits)
     found = await rag.collections.find_or_make(caller.account, collection)
-    outcome = await rag.ingestor.put(found, id, document, Provenance())
+    outcome = await rag.ingestor.put(
+        found, id, document, Provenance(), wordings=body.wordings, if_version=body.if_version
+    )
     info = dict(describe_document(outcome.document))
     return StoredDocument(**info, changed=outcome.changed, embedded=outcome.embedded)
 
@@ -43,11 +48,12 @@ async def list_documents(
     caller: StaffCaller,
     rag: Rag,
     q: Annotated[str | None, Query(max_length=200, description="In the id or title.")] = None,
+    id: Annotated[list[DocumentId] | None, Query(max_length=100, description="Only these.")] = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Page[DocumentInfo]:
     found = await rag.collections.find(caller.account, collection)
-    documents = await rag.documents.page(found, q, cursor, limit + 1)
+    documents = await rag.documents.page(found, q, id, cursor, limit + 1)
     return page_of(documents, limit, lambda document: document.id)
 
 
@@ -78,3 +84,20 @@ async def list_chunks(
     found = await rag.collections.find(caller.account, collection)
     chunks = await rag.documents.chunks(found, document_id, int(cursor or 0), limit + 1)
     return page_of(chunks, limit, lambda chunk: chunk.id)
+
+
+@router.post("/wordings", status_code=204, summary="Add ways in which customers ask for a document")
+async def add_document_wordings(
+    collection: CollectionName, body: WordingsRequest, caller: StaffCaller, rag: Rag
+) -> None:
+    """They are searched and never shown. A question that is exactly one of them always passes."""
+    await add_wordings(rag.ingestor, await rag.collections.find(caller.account, collection), body)
+
+
+@router.post("/wordings/remove", status_code=204, summary="Remove wordings")
+async def remove_document_wordings(
+    collection: CollectionName, body: WordingsRemoval, caller: StaffCaller, rag: Rag
+) -> None:
+    """A POST, so that customers' words stay out of URLs. What is already gone is no error."""
+    found = await rag.collections.find(caller.account, collection)
+    await remove_wordings(rag.ingestor, found, body)

@@ -18,6 +18,7 @@ from balie_kit.errors import Conflict, Invalid
 from balie_rag import schema
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.preparation import Chunking, OnProgress, Preparer, digest_of
+from balie_rag.ingestion.wordings import WordingPreparer, split_off_wordings
 from balie_rag.schema import Collection
 from balie_rag.store import collections, versions
 from balie_rag.store.indexer import Indexer
@@ -47,9 +48,15 @@ class Outcome:
 
 class Ingestor:
     def __init__(
-        self, database: Database, indexer: Indexer, preparer: Preparer, defaults: CollectionSettings
+        self,
+        database: Database,
+        indexer: Indexer,
+        preparer: Preparer,
+        wordings: WordingPreparer,
+        defaults: CollectionSettings,
     ) -> None:
         self.embedder = preparer.embedder
+        self.wordings = wordings
         self._database = database
         self._indexer = indexer
         self._preparer = preparer
@@ -88,6 +95,8 @@ class Ingestor:
         provenance: Provenance,
         *,
         replace: bool = True,
+        wordings: list[str] | None = None,
+        if_version: int | None = None,
         guard: Guard | None = None,
         on_progress: OnProgress | None = None,
     ) -> Outcome:
@@ -95,11 +104,18 @@ class Ingestor:
         collections.require_embedder(collection, self.embedder)
         if depth_of(document.metadata) > MAX_METADATA_DEPTH:
             raise Invalid(f"`{document_id}` has metadata over {MAX_METADATA_DEPTH} levels deep.")
+        document, in_file = split_off_wordings(document_id, document)
         content = _content_of(document)
         values = content | vars(provenance)
         values["digest"] = await asyncio.to_thread(digest_of, content)
         values["recipe"] = self.recipe_of(collection)
         key = (collection.id, document_id)
+
+        def require_version(stored: schema.Document | None) -> None:
+            is_repeat = stored and stored.digest == values["digest"]
+            if if_version not in (None, stored.version if stored else 0) and not is_repeat:
+                happened = "deleted" if not stored else "changed" if if_version else "written"
+                raise Conflict(f"Someone else has {happened} `{document_id}` in the meantime.")
 
         def is_foreign(stored: schema.Document | None) -> bool:
             foreign = stored is not None and not replace and stored.origin != provenance.origin
@@ -112,9 +128,12 @@ class Ingestor:
 
         async with self._database.read() as session:
             stored = await session.get(schema.Document, key)
+        require_version(stored)
         if stored and is_foreign(stored):
             return Outcome(stored, changed=False)
-        if stored and (stored.digest, stored.recipe) == (values["digest"], values["recipe"]):
+        reworded = await self.wordings.change(collection.id, document_id, in_file, wordings)
+        is_same = stored and (stored.digest, stored.recipe) == (values["digest"], values["recipe"])
+        if stored and is_same and not reworded:
             await self._set_provenance(stored, provenance)
             return Outcome(stored, changed=False)
 
@@ -123,8 +142,11 @@ class Ingestor:
         )
         async with self.changing(collection.id, guard) as (session, locked):
             collections.require_embedder(locked, self.embedder)
-            is_foreign(await session.get(schema.Document, key))
+            stored = await session.get(schema.Document, key)
+            require_version(stored)
+            is_foreign(stored)
             stored = await versions.swap(session, locked, document_id, values, chunks)
+            await reworded.apply(session, locked)
         EMBEDDED.inc(embedded)
         log.info("document_stored", collection_id=locked.id, chunks=len(chunks), embedded=embedded)
         return Outcome(stored, changed=True, embedded=embedded)

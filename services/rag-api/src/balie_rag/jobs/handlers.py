@@ -147,6 +147,7 @@ class Handlers:
         async with self._database.read() as session:
             ids = (await session.scalars(outdated)).all()
         await _for_each(ids, process, progress)
+        await self._ingestor.wordings.embed_again(collection.id)
         async with self._ingestor.changing(collection.id, guard) as (session, locked):
             collections.require_embedder(locked, self._ingestor.embedder)
             locked.reembedding = False

@@ -1,7 +1,6 @@
 """Collections as a whole: their settings, reindexing and deletion."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import structlog
 from sqlalchemy import delete, exists, select
@@ -11,7 +10,7 @@ from balie_contracts.documents import CollectionSettings
 from balie_kit.database import Database
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.jobs.queue import OPEN, JobQueue
-from balie_rag.schema import Change, Chunk, Collection, Document, Job, Term, UrlSource
+from balie_rag.schema import Collection, Document, Job, metadata
 from balie_rag.store import collections
 from balie_rag.store.indexer import Indexer
 
@@ -77,9 +76,9 @@ class Collections:
         async with self._indexer.exclusive(collection_id):
             async with self._database.write() as session:
                 collection = await collections.by_id(session, collection_id, lock=True)
-                tables: tuple[Any, ...] = (UrlSource, Job, Chunk, Document, Term, Change)
-                for table in tables:
-                    await session.execute(delete(table).filter_by(collection_id=collection_id))
+                for table in reversed(metadata.sorted_tables):
+                    if "collection_id" in table.columns:
+                        await session.execute(delete(table).filter_by(collection_id=collection_id))
                 collection.name, collection.calibration, collection.stamp = None, None, "deleted"
             await self._indexer.index.drop(collection_id)
 

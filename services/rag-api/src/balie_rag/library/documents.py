@@ -10,7 +10,7 @@ from balie_kit.database import Database
 from balie_kit.errors import NotFound
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.jobs.queue import JobQueue
-from balie_rag.schema import Chunk, Collection, Document, Job, UrlSource
+from balie_rag.schema import Chunk, Collection, Document, Job, UrlSource, Wording
 from balie_rag.store import versions
 
 
@@ -25,11 +25,18 @@ class Documents:
         self._queue = queue
 
     async def page(
-        self, collection: Collection, containing: str | None, after: str | None, limit: int
+        self,
+        collection: Collection,
+        containing: str | None,
+        ids: list[str] | None,
+        after: str | None,
+        limit: int,
     ) -> Sequence[DocumentInfo]:
         query = select(Document).filter_by(collection_id=collection.id).order_by(Document.id)
         if after:
             query = query.where(Document.id > after)
+        if ids:
+            query = query.where(Document.id.in_(ids))
         if containing:
             columns = (Document.id, Document.title)
             query = query.where(or_(*(c.icontains(containing, autoescape=True) for c in columns)))
@@ -40,13 +47,19 @@ class Documents:
         key = (collection.id, document_id)
         async with self._database.read() as session:
             document = await session.get(Document, key, options=[undefer(Document.parts)])
+            wordings = await session.execute(
+                select(Wording.key, Wording.text).filter_by(
+                    collection_id=collection.id, document_id=document_id
+                )
+            )
         if document is None:
             raise _missing(collection, document_id)
+        texts = sorted({row.key: row.text for row in wordings}.values())
         text = "\n\n".join(
             f"## {part['section']}\n\n{part['text']}" if part["section"] else part["text"]
             for part in document.parts
         )
-        return DocumentDetail(**dict(describe_document(document)), text=text)
+        return DocumentDetail(**dict(describe_document(document)), text=text, wordings=texts)
 
     async def chunks(
         self, collection: Collection, document_id: str, after: int, limit: int

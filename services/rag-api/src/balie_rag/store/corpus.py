@@ -8,13 +8,14 @@ from sqlalchemy import bindparam, select
 
 from balie_kit.database import Database
 from balie_kit.errors import Unavailable
-from balie_rag.index.filters import tag_filter
+from balie_rag.index.filters import matches, tag_filter
 from balie_rag.index.ports import IndexQuery
 from balie_rag.retrieval.ports import StoredChunk, TermStatistics, Vectors
 from balie_rag.schema import Chunk, Collection, Term
 from balie_rag.store.collections import require_embedder
 from balie_rag.store.indexer import Indexer, checkpoint_of
-from balie_rag.store.packing import ENCODING_COLUMNS, unpack
+from balie_rag.store.packing import ENCODING_COLUMNS, unpack, unpack_floats
+from balie_rag.store.wordings import Wordings
 
 PASSAGE_COLUMNS = (
     Chunk.document_id,
@@ -98,17 +99,41 @@ class IndexedCorpus:
             raise Unavailable("The collection changed during the search. Try again.")
         return chunks
 
+    async def wordings(self) -> Wordings:
+        """Also those of documents that this caller may not see: `chunks_of` decides that."""
+        return await self._indexer.wordings.of(self._collection)
+
+    async def chunks_of(
+        self, document_id: str, section: str | None, vector: Vectors, limit: int
+    ) -> list[StoredChunk]:
+        """A document's chunks, nearest first. None of them if the section is there no more."""
+        query = select(Chunk.id, Chunk.vector, Chunk.tags).filter_by(
+            collection_id=self._collection.id, document_id=document_id
+        )
+        async with self._database.read() as session:
+            rows = await session.execute(query.filter_by(section=section) if section else query)
+        nearness = {
+            row.id: float(unpack_floats(row.vector) @ vector)
+            for row in rows
+            if matches(row.tags, self._filter)
+        }
+        _, chunks = await self._chunks(sorted(nearness, key=lambda id: -nearness[id])[:limit])
+        return sorted(chunks, key=lambda chunk: -nearness[chunk.id])
+
     async def _search(self, query: IndexQuery) -> list[StoredChunk] | None:
         """None if the collection has changed since it was read."""
+        ids = await self._indexer.index.search(self._collection.id, query)
+        stamp, chunks = await self._chunks(ids)
+        return chunks if stamp == self._collection.stamp else None
+
+    async def _chunks(self, ids: Iterable[int]) -> tuple[str, list[StoredChunk]]:
+        """The collection's stamp, and those of the chunks that it has."""
         collection = self._collection
-        ids = await self._indexer.index.search(collection.id, query)
         async with self._database.read() as session:
             result = await session.execute(_CHUNKS, {"collection": collection.id, "ids": [*ids]})
         rows = result.all()
-        if rows[0].stamp != collection.stamp:
-            return None
         # Whatever an index says, SQL decides who sees a chunk.
-        return [
+        return rows[0].stamp, [
             StoredChunk(
                 row.id,
                 row.document_id,

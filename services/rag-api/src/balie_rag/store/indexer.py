@@ -22,6 +22,7 @@ from balie_rag.retrieval.terms import chunk_weights
 from balie_rag.schema import Change, Chunk, Collection
 from balie_rag.store import collections, versions
 from balie_rag.store.packing import unpack_floats, unpack_terms
+from balie_rag.store.wordings import WordingCache
 
 log = structlog.get_logger()
 
@@ -37,6 +38,7 @@ def checkpoint_of(revision: int, stamp: str) -> str:
 class Indexer:
     def __init__(self, database: Database, index: Index, embedder: str) -> None:
         self.index = index
+        self.wordings = WordingCache(database)
         self._database = database
         self._embedder = embedder
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)

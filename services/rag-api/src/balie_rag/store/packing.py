@@ -16,9 +16,9 @@ _FLOAT, _INTEGER = "<f2", "<i4"
 
 def pack(encoding: Encoding) -> dict[str, Any]:
     return {
-        "vector": encoding.vector.astype(_FLOAT).tobytes(),
+        "vector": pack_floats(encoding.vector),
         "windows": np.array(encoding.windows, _INTEGER).tobytes(),
-        "window_vectors": encoding.window_vectors.astype(_FLOAT).tobytes(),
+        "window_vectors": pack_floats(encoding.window_vectors),
         "terms": np.array(sorted(encoding.terms.items()), _INTEGER).tobytes(),
         "tokens": encoding.tokens,
     }
@@ -33,6 +33,10 @@ def unpack(row: Any) -> Encoding:
         terms=unpack_terms(row.terms),
         tokens=row.tokens,
     )
+
+
+def pack_floats(floats: NDArray[np.float32]) -> bytes:
+    return floats.astype(_FLOAT).tobytes()
 
 
 def unpack_floats(data: bytes) -> NDArray[np.float32]:

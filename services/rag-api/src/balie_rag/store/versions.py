@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_kit import clock
 from balie_kit.database import upsert
-from balie_rag.schema import Change, Chunk, Collection, Document, Term
+from balie_rag.schema import Change, Chunk, Collection, Document, Term, Wording
 from balie_rag.store.packing import unpack_pairs
 
 Item = TypeVar("Item")
@@ -57,6 +57,9 @@ async def remove(session: AsyncSession, collection: Collection, document_id: str
     document = await session.get(Document, (collection.id, document_id))
     if document is not None:
         await _replace_chunks(session, collection, document_id, [])
+        await session.execute(
+            delete(Wording).filter_by(collection_id=collection.id, document_id=document_id)
+        )
         await session.delete(document)
         collection.documents -= 1
     return document is not None
@@ -65,7 +68,7 @@ async def remove(session: AsyncSession, collection: Collection, document_id: str
 async def restart_history(session: AsyncSession, collection: Collection) -> None:
     """Leaves no checkpoint valid, so that every process builds its index afresh."""
     await session.execute(delete(Change).where(Change.collection_id == collection.id))
-    await _record_change(session, collection, [])
+    await record_change(session, collection, [])
 
 
 def batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
@@ -85,11 +88,11 @@ async def _replace_chunks(
     for name, amount in difference.totals.items():
         setattr(collection, name, getattr(collection, name) + amount)
     collection.updated_at = clock.now()
-    await _record_change(session, collection, [chunk["id"] for chunk in old])
+    await record_change(session, collection, [chunk["id"] for chunk in old])
     await _count_terms(session, collection.id, difference)
 
 
-async def _record_change(session: AsyncSession, collection: Collection, removed: list[int]) -> None:
+async def record_change(session: AsyncSession, collection: Collection, removed: list[int]) -> None:
     collection.revision += 1
     collection.stamp = secrets.token_hex(8)
     session.add(
