@@ -12,8 +12,10 @@ MESSAGES = {
     "|Vocês vendem passagens aéreas?",
     "es": "hola|gracias|buenos dias|donde esta mi pedido|no ha llegado|quiero cancelar|¿Envían?"
     "|cuanto cuesta el envio|buenas",
-    "nl": "hoi|bedankt|goedemorgen|waar is mijn pakket|ik wil annuleren|nee|Wat kost verzending?",
-    "en": "hi|hello|thanks|where is my order|i want a refund|yes|it's broken|no thanks",
+    "nl": "hoi|bedankt|goedemorgen|waar is mijn pakket|ik wil annuleren|nee|Wat kost verzending?"
+    "|Kan Pix?",
+    "en": "hi|hello|thanks|where is my order|i want a refund|yes|it's broken|no thanks"
+    "|Do you accept Pix?|accept boleto?|open on saturday?",
 }
 
 
@@ -29,6 +31,7 @@ def test_short_messages_are_recognised_however_they_are_typed(lang, text):
     "text",
     [
         *("", "ok", "ORD-1042", "👍", "no", "No!", "123", "reembolso", "por favor", "iPhone 15"),
+        *("Pix?", "abre sabado?"),
         *("ana@the.example", "https://shop.example/where-is-my-order", "Где мой заказ?"),
     ],
 )

@@ -11,7 +11,8 @@ from functools import lru_cache
 LANGUAGES = ("pt", "nl", "es", "en")
 
 # Without accents. A word that belongs to several languages is listed under each, and one that
-# belongs to all of them ("ok", "online", "whatsapp") under none.
+# belongs to all of them ("ok", "online", "whatsapp") under none. Nor are names such as Pix
+# and boleto listed: customers use them in every language.
 _WORDS = {
     "pt": """
         a o as os um uma uns umas de do da dos das em no na nos nas num numa ao aos por pelo pela
@@ -30,9 +31,11 @@ _WORDS = {
         pedidos compra comprar comprei paguei pagar pagamento pago recebi receber chegou chega veio
         entrega entregam entregue envio frete prazo rastreio rastrear troca trocar devolver
         devolucao reembolso estorno cancelar produto produtos preco custa valor dinheiro cartao
-        boleto pix cpf cep conta senha endereco loja atendente atendimento pessoa humano gente
+        conta senha endereco loja atendente atendimento pessoa humano gente
         garantia desconto cupom nota quebrado defeito errado atrasado problema funciona aceita
         aceitam vendem horario numero novo nova tempo vez vezes ano anos mes meses semana dois duas
+        abre abrem aberto fecha fecham fechado atendem horas segunda terca quarta quinta sexta
+        sabado domingo feriado demora parcela parcelar tamanho
     """,
     "es": """
         a el la los las lo un una unos unas de del al en por para con sin sobre entre hasta desde
@@ -53,6 +56,8 @@ _WORDS = {
         tarjeta cuenta contrasena direccion tienda agente asesor persona humano gente paquete
         garantia descuento cupon factura roto rota retraso problema funciona aceptan venden
         horario numero nuevo nueva tiempo vez veces ano anos mes meses semana dos correo tarda
+        abre abren abierto cierra cierran cerrado atienden horas lunes martes miercoles jueves
+        viernes sabado domingo festivo demora cuotas talla
     """,
     "nl": """
         de het een van in op aan met voor naar bij uit over om te tot door zonder na per binnen en
@@ -70,6 +75,8 @@ _WORDS = {
         terugsturen annuleren product prijs geld rekening wachtwoord adres winkel medewerker mens
         spreken garantie korting factuur kapot verkeerd probleem klacht openingstijden open nummer
         nieuw nieuwe tijd keer jaar maand week twee afspraak maken account status
+        geopend gesloten dicht uur maandag dinsdag woensdag donderdag vrijdag zaterdag zondag
+        accepteren verkopen bezorgen leveren maat
     """,
     "en": """
         a an the of in on at to for from with without by about into over after before per and or
@@ -86,6 +93,8 @@ _WORDS = {
         return returns back refund cancel product price cost money card account password address
         store agent human person warranty discount invoice broken damaged wrong problem issue work
         works hours open number new time year month week one two change status up out
+        accept sell offer deliver available free size close closed monday tuesday wednesday
+        thursday friday saturday sunday call guys
     """,
 }
 # Said in every language when they stand alone.

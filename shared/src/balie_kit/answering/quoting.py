@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from balie_contracts.rag import Passage, SearchResponse
-from balie_kit.answering.tables import has_matching_rows, tables_as_lines
+from balie_kit.answering.tables import TABLE, has_matching_rows, tables_as_lines
 
 MOST_OPTIONS = 3
 
@@ -50,8 +50,9 @@ def quote_text(passage: Passage, question: str) -> str:
     """Under its heading, so that a bare "Yes, you can" never seems to answer another question."""
     question = passage.question or question
     # The excerpt was chosen by meaning, and may have missed the very row that was asked for.
-    whole = has_matching_rows(passage.text, question)
-    text = passage.text if whole else passage.excerpt or passage.text
+    text = passage.excerpt or passage.text
+    if TABLE.search(text) and has_matching_rows(passage.text, question):
+        text = passage.text
     body = tables_as_lines(_OPENING_HEADINGS.sub("", text), question).strip()
     title, section = _names(passage)
     heading = " › ".join(filter(None, (title, section)))

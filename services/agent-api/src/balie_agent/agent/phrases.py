@@ -1,31 +1,10 @@
 """What code recognises in a message without a model: small talk, and asking for a person."""
 
 import re
-from typing import Literal
 
 from balie_kit.language import fold
-
-SmallTalk = Literal["greeting", "thanks", "acknowledgement"]
-
-_GREETING = r"""
-    oi+e?|ola|opa|e ?ai|alo|bom dia|boa (tarde|noite)|(tudo|td) (bem|bom|certo)|como vai
-    |hola|holi|buenas( tardes| noches)?|buen(os)? dias?|que tal|como (estas?|va)
-    |hoi|hallo|dag|goe(de|ie)n?(morgen|middag|avond|dag)|hoe gaat het
-    |hi|hiya|hello|hey|good (morning|afternoon|evening|day)|how are you|start
-"""
-_THANKS = r"""
-    (muito |mto )?(o?brigad[oa]|obg)( mesmo| pela ajuda)?|valeu|vlw|agradeco
-    |(muchas |muchisimas |mil )?gracias( por (la|tu|su) ayuda)?
-    |(hartelijk |heel erg |alvast )?(bedankt|dank ?(je|u)? ?(wel)?)( voor (de|je|uw) hulp)?
-    |(many )?(thanks|thank you|thx)( a lot| (so|very) much)?( for (the|your) help)?|cheers
-"""
-_ACKNOWLEDGEMENT = r"""
-    ok(ay|e|ey)?|certo|beleza|blz|entendi|combinado|otimo|perfeito|ta( bom)?|tchau|ate (mais|logo)
-    |vale|listo|perfecto|genial|de acuerdo|entendido|adios|hasta luego
-    |prima|top|duidelijk|is goed|doei|tot ziens|great|perfect|cool|got it|alright|(good)?bye
-"""
-_FRIENDLY = set("👍👌🙏👏🙌✅❤💙💚🥰😍😊🙂😀😃😁😉")
-_ADDRESS = "pessoal|gente|amig[oa]|a todos|there|all|team|daar|allemaal"
+from balie_kit.small_talk import small_talk as small_talk
+from balie_kit.small_talk import without_small_talk
 
 _PERSON = r"""
     atendentes?|atendimento humano|(ser )?humano|pessoa( real| de verdade)?|alguem|gerente
@@ -49,13 +28,6 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"\n\s*", "", text))
 
 
-_KINDS: dict[SmallTalk, str] = {
-    "thanks": _THANKS,
-    "greeting": _GREETING,
-    "acknowledgement": _ACKNOWLEDGEMENT,
-}
-_ANY_SMALL_TALK = _pattern(rf"\b({_GREETING}|{_THANKS}|{_ACKNOWLEDGEMENT}|{_ADDRESS})\b")
-_SMALL_TALK = {kind: _pattern(rf"\b({text})\b") for kind, text in _KINDS.items()}
 _BARE_REQUEST = _pattern(rf"{_ARTICLE}({_STAFF}|pessoa|persona|person){_PLEASE}")
 _REQUEST = _pattern(rf"""
     \b((falar|fala|conversar|hablar|comunicarme|comunicar|praten|spreken|talk|speak|chat)
@@ -83,22 +55,10 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])\1{2,}", r"\1", fold(text))))
 
 
-def small_talk(text: str) -> SmallTalk | None:
-    """The kind of a message that holds nothing else."""
-    plain = words(text)
-    if _ANY_SMALL_TALK.sub("", plain).strip():
-        return None
-    if not plain:
-        if set(text) & _FRIENDLY:
-            return "acknowledgement"
-        return "greeting" if set(text) & set("?👋") else None
-    return next((kind for kind, found in _SMALL_TALK.items() if found.search(plain)), "greeting")
-
-
 def asks_for_person(text: str) -> bool:
     for sentence in re.split(r"[.!?\n]", text):
         plain = words(sentence)
-        if _BARE_REQUEST.fullmatch(" ".join(_ANY_SMALL_TALK.sub("", plain).split())):
+        if _BARE_REQUEST.fullmatch(without_small_talk(plain)):
             return True
         for match in _REQUEST.finditer(plain):
             before = plain[: match.start()]

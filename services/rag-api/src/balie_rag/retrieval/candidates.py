@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from balie_kit.language import detect_language
+from balie_kit.small_talk import small_talk
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.chat import as_question, is_courtesy
+from balie_rag.retrieval.chat import as_question
 from balie_rag.retrieval.encoding import heading, passage
 from balie_rag.retrieval.ports import Corpus, StoredChunk, TermStatistics, Vectors
 from balie_rag.retrieval.spans import Span
@@ -96,7 +97,8 @@ class Candidate:
 async def prepare_query(models: Models, corpus: Corpus, text: str, lang: str | None) -> Query:
     lang = _bare(lang) if lang else detect_language(text)
     text = as_question(text)
-    terms = {} if is_courtesy(text) else subject_terms(text)
+    # The "dia" of "bom dia" must not find the opening hours.
+    terms = {} if small_talk(text) else subject_terms(text)
     vectors, statistics = await asyncio.gather(
         models.embed([text]), corpus.statistics(terms.keys())
     )

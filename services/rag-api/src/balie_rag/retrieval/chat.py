@@ -2,6 +2,8 @@
 
 import re
 
+from balie_kit.small_talk import without_courtesies
+
 # Only shorthand that is no word in any of the four languages, or means the same where it is.
 _SHORTHAND = {
     "vc": "você", "vcs": "vocês", "pra": "para", "q": "que", "oq": "o que", "qdo": "quando",
@@ -10,31 +12,15 @@ _SHORTHAND = {
     "hj": "hoje", "nao": "não", "cmg": "comigo", "uds": "ustedes", "mn": "mijn", "ff": "even",
     "ur": "your", "cant": "can't", "dont": "don't", "im": "I'm", "i": "I",
 }  # fmt: skip
-_COURTESY = (
-    r"(?:oi+e?|ol[aá]|opa|bom dia|boa (?:tarde|noite)|tudo bem|gente|por favor|pfv|obrigad[oa]"
-    r"|hola|buen[oa]s(?: d[ií]as| tardes| noches)?|porfa|(?:muchas )?gracias"
-    r"|hoi|hallo|goede(?:morgen|middag|navond)|(?:alvast )?bedankt|dank je|alstublieft|aub"
-    r"|(?:hi|hey|hello)(?: there)?|good (?:morning|afternoon|evening)|please|pls|thanks|thank you)"
-)
-_OPENING = re.compile(rf"(?:[¡¿]?{_COURTESY}\b[ ,.!?]*+)++", re.IGNORECASE)
-_CLOSING = re.compile(rf"(?:[ ,]++{_COURTESY}\b[.!]*+){{1,3}}$", re.IGNORECASE)
 _WORD = re.compile(r"(?<!\S)[a-z]++(?=[,?!]*+(?!\S))")
 _EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]")
-
-
-def is_courtesy(message: str) -> bool:
-    """Only a greeting or thanks: the "dia" of "bom dia" must not find the opening hours."""
-    return bool(_OPENING.fullmatch(" ".join(_EMOJI.sub(" ", message).split())))
 
 
 def as_question(message: str) -> str:
     text = " ".join(_EMOJI.sub(" ", message).split())
     if text.isupper():
         text = text.lower()
-    if opening := _OPENING.match(text):
-        text = text[opening.end() :]
-    text = _CLOSING.sub("", text)
-    text = _WORD.sub(lambda word: _SHORTHAND.get(word[0], word[0]), text)
+    text = _WORD.sub(lambda word: _SHORTHAND.get(word[0], word[0]), without_courtesies(text))
     if not any(map(str.isalnum, text)):
         return message
     text = re.sub(r"([?!])[?!]+", r"\1", text[0].upper() + text[1:])
