@@ -13,6 +13,7 @@ from balie_kit.database import Database
 from balie_kit.errors import Invalid
 from balie_rag.inference.models import Models
 from balie_rag.ingestion.document import Document
+from balie_rag.retrieval.chat import as_question
 from balie_rag.schema import Collection, Wording
 from balie_rag.store import wordings
 from balie_rag.store.packing import pack_floats
@@ -115,6 +116,6 @@ class WordingPreparer:
     async def _vectors(self, texts: Sequence[str]) -> dict[str, bytes]:
         vectors: dict[str, bytes] = {}
         for batch in batches(list(dict.fromkeys(texts)), 8):  # searches get their turn in between
-            embedded = map(pack_floats, await self._models.embed(batch))
-            vectors.update(zip(batch, embedded, strict=True))
+            embedded = await self._models.embed([as_question(text) for text in batch])
+            vectors.update(zip(batch, map(pack_floats, embedded), strict=True))
         return vectors
