@@ -135,15 +135,19 @@ def desk(
     honours_keys=False,
     database_url=None,
     environment=None,
+    prepare=None,
     **settings,
 ):
     """`config` is merged into the demo's balie.yaml, and `agent` into its agent `support`.
 
     `model=False` is quote mode. `environment` sets variables; the rest overrides `Settings`.
+    `prepare(claude, meta, shop)` is called before the worker starts on what is stored.
     """
     with ExitStack() as stack:
         claude, meta, shop = FakeClaude(), FakeMeta(), WatchedShop(honours_keys)
         stand_ins = {"claude": claude, "meta": meta, "shop": shop}
+        if prepare:
+            prepare(**stand_ins)
         urls = {name: stack.enter_context(serve(app)) for name, app in stand_ins.items()}
         variables = meta.environment(urls["meta"])
         variables |= {"BALIE_SHOP_URL": urls["shop"], "BALIE_SHOP_TOKEN": TOKEN}
