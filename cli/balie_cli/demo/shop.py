@@ -103,4 +103,24 @@ def create_shop(token: str, state_file: Path | None = None, honours_keys: bool =
     async def book_appointment(body: models.AppointmentRequest, key: Key = None) -> Any:
         return change(key, "book", body, lambda: store.book(body))
 
+    @app.get("/appointments", summary="Everyone's appointments")
+    async def list_appointments() -> models.Listing[models.Appointment]:
+        return models.Listing(items=store.appointments())
+
+    @app.get("/appointments/{id}", summary="One appointment")
+    async def get_appointment(id: str) -> models.Appointment:
+        return store.appointment(id)
+
+    @app.post(
+        "/appointments/{id}/move",
+        summary="Move it to a free slot",
+        response_model=models.Appointment,
+    )
+    async def move_appointment(id: str, body: models.Move, key: Key = None) -> Any:
+        return change(key, f"move {id}", body, lambda: store.move_appointment(id, body.slot))
+
+    @app.post("/appointments/{id}/cancel", summary="Cancel it", response_model=models.Appointment)
+    async def cancel_appointment(id: str, key: Key = None) -> Any:
+        return change(key, f"cancel {id}", models.Reason(), lambda: store.cancel_appointment(id))
+
     return app

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -95,6 +95,11 @@ class AppointmentRequest(BaseModel):
     customer_email: ShortText | None = None
 
 
+class Move(BaseModel):
+    slot: ShortText = Field(description="The id of a free slot.")
+
+
 class Appointment(AppointmentRequest):
     id: str
+    status: Literal["booked", "cancelled"] = "booked"
     starts_at: datetime

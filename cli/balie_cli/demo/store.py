@@ -169,7 +169,7 @@ class Store:
         zone = ZoneInfo("America/Sao_Paulo")
         today = clock.now().astimezone(zone).date()
         days = [today + timedelta(days=ahead) for ahead in range(1, 8)]
-        taken = {appointment.starts_at for appointment in self._changes.appointments}
+        taken = {each.starts_at for each in self._changes.appointments if each.status == "booked"}
         return [
             models.Slot(id=f"{start:%Y-%m-%dT%H:%M}", starts_at=start)
             for day in days
@@ -178,16 +178,38 @@ class Store:
         ]
 
     def book(self, request: models.AppointmentRequest) -> models.Appointment:
-        slot = next((slot for slot in self.free_slots() if slot.id == request.slot), None)
-        if slot is None:
-            raise Conflict("That slot is not free. Choose one from /appointments/slots.")
         appointment = models.Appointment(
             id=f"APT-{2001 + len(self._changes.appointments)}",
-            starts_at=slot.starts_at,
+            starts_at=self._free_slot(request.slot).starts_at,
             **request.model_dump(),
         )
         self._changes.appointments.append(appointment)
         return appointment
+
+    def appointments(self) -> list[models.Appointment]:
+        return [each for each in self._changes.appointments if each.status == "booked"]
+
+    def appointment(self, id: str) -> models.Appointment:
+        if found := next((each for each in self._changes.appointments if each.id == id), None):
+            return found
+        raise NotFound("There is no appointment with that id.")
+
+    def move_appointment(self, id: str, slot: str) -> models.Appointment:
+        appointment = self.appointment(id)
+        if appointment.status != "booked":
+            raise Conflict("That appointment was cancelled.")
+        appointment.slot, appointment.starts_at = slot, self._free_slot(slot).starts_at
+        return appointment
+
+    def cancel_appointment(self, id: str) -> models.Appointment:
+        appointment = self.appointment(id)
+        appointment.status = "cancelled"
+        return appointment
+
+    def _free_slot(self, id: str) -> models.Slot:
+        if found := next((slot for slot in self.free_slots() if slot.id == id), None):
+            return found
+        raise Conflict("That slot is not free. Choose one from /appointments/slots.")
 
     def _seed(self, number: str) -> SeedOrder:
         if seed := self._seeds.get(number.strip().upper()):

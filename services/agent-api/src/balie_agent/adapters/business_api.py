@@ -46,7 +46,8 @@ class BusinessApi:
                 content += piece
                 if len(content) > MAX_BODY_BYTES:
                     raise Unavailable(f"The answer is over {MAX_BODY_BYTES:,} bytes.")
-        return HttpReply(response.status_code, _json(content), response.headers)
+        text = content[:500].decode(errors="replace").strip()
+        return HttpReply(response.status_code, _json(content), response.headers, text)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -29,6 +29,7 @@ class HttpReply:
     status: int
     body: Any  # None if it is not JSON. Fractions stay strings, so that amounts stay exact.
     headers: Mapping[str, str] = field(default_factory=dict)  # by lower-case name
+    text: str = ""  # how the answer begins, for when it is not JSON
 
 
 class Http(Protocol):
@@ -56,14 +57,18 @@ async def read(http: Http, request: HttpRequest) -> Any:
 
 
 async def write(http: Http, request: HttpRequest, idempotency_key: str) -> Any:
-    """Raises `Refused` only when the change certainly was not made."""
+    return (await deliver(http, request, idempotency_key)).body
+
+
+async def deliver(http: Http, request: HttpRequest, idempotency_key: str) -> HttpReply:
+    """The 2xx answer. Raises `Refused` only when the change certainly was not made."""
     headers = {**request.headers, "Idempotency-Key": idempotency_key}
     try:
         reply = await http.send(replace(request, headers=headers))
     except NotSent as error:
         raise Refused(str(error)) from error
     if 200 <= reply.status < 300:
-        return reply.body
+        return reply
     # 408 and 499 come from proxies that gave up waiting; the work may have gone on.
     if 400 <= reply.status < 500 and reply.status not in (408, 499):
         body = reply.body if isinstance(reply.body, dict) else {}

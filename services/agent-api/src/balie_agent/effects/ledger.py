@@ -12,8 +12,8 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import lock_conversation
-from balie_agent.effects import rules, wording
-from balie_agent.effects.ports import Operation, Proposal, Refused
+from balie_agent.effects import repeats, rules, wording
+from balie_agent.effects.ports import DoneBefore, Operation, Proposal, Refused
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Conversation
@@ -75,8 +75,17 @@ class Ledger:
             )
             subject = digest(proposal.subject)
             earlier = (await session.scalars(of_operation.filter_by(subject=subject))).all()
+            weighed = earlier
             if first := rules.first_outcome(proposal, earlier, origin.run_id):
-                return first, False
+                standing = await repeats.standing_of(
+                    session, first, proposal, conversation.id, origin.run_id
+                )
+                if standing == "stands":
+                    return first, False
+                if proposal.objection:
+                    raise DoneBefore(f"It was done once before. {proposal.objection}")
+                weighed = [each for each in earlier if each.sequence > first.sequence]
+                doubt = doubt or (repeats.DOUBT if standing == "doubtful" else None)
             if proposal.objection:
                 raise Refused(proposal.objection)
             last_day = await session.scalars(
@@ -107,7 +116,7 @@ class Ledger:
                 created_at=clock.now(),
             )
             reason = doubt or rules.approval_reason(
-                proposal, earlier, last_day.all(), conversation.customer_id
+                proposal, weighed, last_day.all(), conversation.customer_id
             )
             if self._config.account(origin.account).agents[origin.agent].draft_only:
                 reason = reason or "The agent is in draft-only mode."

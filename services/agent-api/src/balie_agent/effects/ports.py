@@ -13,6 +13,10 @@ class Refused(Exception):
     """It certainly did not happen. The message goes to the model and to staff."""
 
 
+class DoneBefore(Refused):
+    """It cannot be done now, perhaps just because it was, so it is not reported as a failure."""
+
+
 class Halted(Exception):
     """The run may not go on: it was stopped, or another worker has it."""
 
@@ -30,6 +34,7 @@ class Proposal:
     beneficiary: str | None = None
     limit_per_customer: Decimal | None = None  # on automatic amounts in 24 hours
     limit_in_all: Decimal | None = None
+    undone_by: Sequence[str] | None = ()  # the operations that undo it; None if anything may
 
 
 class Operation(Protocol):

@@ -15,7 +15,8 @@ def first_outcome(proposal: Proposal, earlier: Sequence[Effect], run_id: str) ->
             return effect
     same = [effect for effect in earlier if effect.variant == digest(proposal.variant)]
     # A refusal frees the key for a later run, but a resumed run does not try again.
-    return next((each for each in same if each.status == "done" or each.run_id == run_id), None)
+    answers = [each for each in same if each.status == "done" or each.run_id == run_id]
+    return max(answers, key=lambda each: (each.sequence, each.created_at), default=None)
 
 
 def approval_reason(

@@ -12,7 +12,7 @@ from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.ledger import Origin
-from balie_agent.effects.ports import Operation, Proposal, Refused
+from balie_agent.effects.ports import DoneBefore, Operation, Proposal, Refused
 from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
 from balie_kit.llm.port import ToolSpec
@@ -61,7 +61,8 @@ async def request_effect(
     try:
         outcome = await sender.request(context.origin, operation, proposal, context.customer)
     except Refused as objection:
-        return Output(data={"error": str(objection)}, is_error=True, refused=if_refused)
+        told = None if isinstance(objection, DoneBefore) else if_refused
+        return Output(data={"error": str(objection)}, is_error=True, refused=told)
     return effect_output(*outcome)
 
 

@@ -1,0 +1,64 @@
+"""Whether an effect that was done can still be confirmed, when it is asked for again."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import exists, or_, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.effects.ports import Proposal
+from balie_agent.schema.conversations import Message
+from balie_agent.schema.effects import Effect
+from balie_kit import clock
+
+Standing = Literal["stands", "undone", "doubtful"]
+
+# After this long, someone may well have changed it in the other system, where Balie cannot see.
+TRUSTED_FOR = timedelta(minutes=15)
+DOUBT = "It was done before, and may have been undone since. Check whether it still stands."
+
+
+def standing(
+    undone_by: Sequence[str] | None, since: Sequence[Effect], others_had_the_chance: bool
+) -> Standing:
+    """`since` holds what was sent afterwards for the same customer or subject."""
+    threats = [each for each in since if undone_by is None or each.operation in undone_by]
+    if undone_by and threats and all(each.status == "done" for each in threats):
+        return "undone"
+    can_be_undone = undone_by is None or bool(undone_by)
+    return "doubtful" if threats or (can_be_undone and others_had_the_chance) else "stands"
+
+
+async def standing_of(
+    session: AsyncSession, done: Effect, proposal: Proposal, conversation_id: str, run_id: str
+) -> Standing:
+    """An effect in any other state than `done` confirms nothing, so it always stands."""
+    if done.status != "done" or (proposal.undone_by is not None and not proposal.undone_by):
+        return "stands"
+    sent_at = _sent_at(done)
+    shared = (Effect.subject, Effect.customer_id, Effect.beneficiary)
+    same = [column == value for column in shared if (value := getattr(done, column.key))]
+    since = await session.scalars(
+        select(Effect).where(
+            Effect.account == done.account,
+            Effect.id != done.id,
+            Effect.status.in_(("sending", "unknown", "done")),
+            Effect.send_by >= (done.send_by or sent_at),
+            or_(*same),
+        )
+    )
+    staff_joined = exists().where(
+        Message.conversation_id.in_({conversation_id, done.conversation_id}),
+        Message.author == "staff",
+        Message.sent_at >= sent_at,
+    )
+    # A run that is resumed finds its own effect, however long it lay still.
+    had_the_chance = done.run_id != run_id and (
+        clock.now() - sent_at > TRUSTED_FOR or bool(await session.scalar(select(staff_joined)))
+    )
+    return standing(proposal.undone_by, since.all(), had_the_chance)
+
+
+def _sent_at(effect: Effect) -> datetime:
+    return effect.decided_at or effect.created_at
