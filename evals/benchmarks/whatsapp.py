@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from statistics import median
 
-from balie_agent.work.worker import SWEEP_SECONDS
+from balie_kit.work.worker import SWEEP_SECONDS
 from benchmarks import processes
 from benchmarks.processes import Server, cpu_seconds
 from benchmarks.report import Row, Target, compared, figure, note, p95, span

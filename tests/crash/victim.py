@@ -19,10 +19,10 @@ import balie_agent.app  # noqa: F401 - imported once, before forking
 import balie_cli.services  # noqa: F401
 import balie_kit.llm.claude  # noqa: F401
 from balie_agent.whatsapp import inbox, sending
-from balie_agent.work import worker
 from balie_cli.main import main
 from balie_kit.database import Database
 from balie_kit.llm.prices import PriceList
+from balie_kit.work import worker
 
 PriceList({}).knows("claude-sonnet-5-6")  # loads the prices before forking
 

@@ -14,7 +14,7 @@ from balie_agent.wiring.monitoring import build_monitoring
 from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
 from balie_agent.wiring.whatsapp import build_whatsapp
-from balie_agent.work.worker import Worker
+from balie_kit.work.worker import Worker
 from balie_migrations import require_current
 
 

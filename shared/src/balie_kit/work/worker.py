@@ -7,8 +7,8 @@ from typing import Any
 
 import structlog
 
-from balie_agent.work.ports import Chore, WorkQueue
 from balie_kit import clock
+from balie_kit.work.ports import Chore, WorkQueue
 
 log = structlog.get_logger()
 
@@ -63,7 +63,7 @@ class _Dispatcher:
                 await loop
                 if self.jobs:
                     await asyncio.wait(self.jobs)
-        await _cancel(list(self.jobs))
+        await _cancel([loop, *self.jobs])
 
 
 class Worker:
@@ -111,6 +111,6 @@ async def _wait(event: asyncio.Event, seconds: float) -> None:
 
 
 async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
+    # Again until they end: a failure during clean-up can take a cancellation's place.
+    while pending := [task for task in tasks if task.cancel()]:
+        await asyncio.wait(pending, timeout=3)
