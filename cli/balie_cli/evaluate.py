@@ -201,7 +201,7 @@ def scenarios(
         settings.config_path() or demo_config,
         rag_url,
         rag_key,
-        with_shop=bool(shop or is_demo or settings.shop_url),
+        with_shop=bool(shop or is_demo or settings.shop_url or settings.shop_kind),
         shop=shop,
         live_tools=tuple(live_tool or ()),
     )

@@ -90,7 +90,9 @@ async def _start_shop(running: AsyncExitStack, data_dir: Path) -> None:
     shop = create_shop(token, data_dir / "demo-shop.json")
     await running.enter_async_context(serving(shop, listener))
     # In the environment, so that tools in balie.yaml can use them too.
-    os.environ.update(BALIE_SHOP_URL=url_of(listener), BALIE_SHOP_TOKEN=token)
+    os.environ.update(
+        BALIE_SHOP_KIND="generic", BALIE_SHOP_URL=url_of(listener), BALIE_SHOP_TOKEN=token
+    )
 
 
 def _load_demo(rag_url: str, key: str) -> None:

@@ -7,12 +7,13 @@ import subprocess
 
 from redis.asyncio import Redis
 
-from balie_agent.adapters.calls import calling, new_client
+from balie_agent.adapters.business_api import BusinessApi
 from balie_agent.adapters.rag_client import RagClient
 from balie_agent.config.accounts import Account, Config
 from balie_agent.settings import Settings
 from balie_agent.wiring.core import build_core
 from balie_agent.wiring.runtime import build_runtime
+from balie_agent.wiring.shops import build_shop
 from balie_cli.checkups.report import Report, of_account
 from balie_cli.databases import SERVICES, opened
 from balie_kit.config_file import load_config
@@ -112,22 +113,14 @@ async def check_models(report: Report, settings: Settings, config: Config) -> No
 
 
 async def check_shop(report: Report, name: str, account: Account) -> None:
-    shop = account.shop
-    with report.checking(of_account("Shop", name), "Check BALIE_SHOP_URL, or `shop.url`."):
-        if shop.url is None:
-            report.note(
-                "None, so the agent has no order tools. Set BALIE_SHOP_URL if you have one."
-            )
+    with report.checking(of_account("Shop", name), "Check `shop`; docs/shops.md has the steps."):
+        if not account.shop.is_set_up:
+            report.note("None, so the agent has no order tools. See docs/shops.md.")
             return
-        headers = {"Authorization": f"Bearer {shop.token.get_secret_value()}"} if shop.token else {}
-        url = f"{shop.url.rstrip('/')}/orders?email=nobody@example.invalid"
-        async with new_client() as http, calling("It", shop.timeout_seconds):
-            response = await http.get(url, headers=headers)
-        if response.status_code in (401, 403):
-            report.fault("It refuses the token. Check BALIE_SHOP_TOKEN, or `shop.token`.")
-        elif not response.is_success:
-            report.fault(f"GET /orders answers HTTP {response.status_code}. Check its URL.")
-        elif response.json()["items"]:
-            report.fault("GET /orders lists orders for an unknown e-mail; it must filter by it.")
-        else:
-            report.ok("Answers.")
+        say = {"ok": report.ok, "note": report.note, "fault": report.fault}
+        http = BusinessApi()
+        try:
+            async for finding in build_shop(http, account.shop, name).check():
+                say[finding.level](finding.text)
+        finally:
+            await http.close()

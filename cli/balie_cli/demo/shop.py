@@ -70,7 +70,7 @@ def create_shop(token: str, state_file: Path | None = None, honours_keys: bool =
         response_model=models.Refund,
     )
     async def refund_order(number: str, body: models.RefundRequest, key: Key = None) -> Any:
-        return change(key, f"refund {number}", body, lambda: store.refund(number, body))
+        return change(key, f"refund {number}", body, lambda: store.refund(number, body, key))
 
     @app.post(
         "/orders/{number}/cancel",

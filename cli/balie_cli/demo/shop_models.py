@@ -70,6 +70,7 @@ class RefundRequest(Reason):
 class Refund(RefundRequest):
     id: str
     order_number: str
+    idempotency_key: str | None = None
 
 
 class ReplacementRequest(Reason):

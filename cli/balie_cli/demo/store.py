@@ -131,7 +131,7 @@ class Store:
         canonical = self._seed(number).number
         return [refund for refund in self._changes.refunds if refund.order_number == canonical]
 
-    def refund(self, number: str, request: models.RefundRequest) -> models.Refund:
+    def refund(self, number: str, request: models.RefundRequest, key: str | None) -> models.Refund:
         order = self.order(number)
         left = order.total - order.refunded
         if request.amount > left:
@@ -141,6 +141,7 @@ class Store:
             order_number=order.number,
             amount=request.amount.quantize(NOTHING),
             reason=request.reason,
+            idempotency_key=key,
         )
         self._changes.refunds.append(refund)
         return refund

@@ -129,11 +129,13 @@ class Stages:
         config = self._read(shop)
         tools = self._safe_tools(config, shop)
         left_out = set(config.tools) - set(tools)
-        url = shop.url if self._around.with_shop or config.shop.url else None
+        url = shop.url if self._around.with_shop or config.shop.is_set_up else None
+        # Whatever the real shop is, a scenario never reaches it.
+        stand_in = {"kind": "generic", "url": url, "token": SecretStr(shop.token)}
         parts = {
             "agents": {name: _staged(each, left_out, role) for name, each in config.agents.items()},
             "tools": tools,
-            "shop": config.shop.model_copy(update={"url": url, "token": SecretStr(shop.token)}),
+            "shop": config.shop.model_copy(update=stand_in),
             "rag_key": SecretStr(self._around.rag_key),
         }
         return Config().model_copy(update={name: getattr(config, name) for name in _KEPT} | parts)

@@ -2,7 +2,9 @@
 
 from pydantic import PositiveFloat, SecretStr
 
-from balie_agent.config.accounts import Config, HttpAddress
+from balie_agent.config.accounts import Config
+from balie_agent.config.environment import HttpAddress
+from balie_agent.config.shop import ShopKind
 from balie_kit.config_file import load_config
 from balie_kit.settings import CommonSettings
 
@@ -15,6 +17,7 @@ class Settings(CommonSettings):
     lease_seconds: PositiveFloat = 30
     drain_seconds: PositiveFloat = 20
 
+    shop_kind: ShopKind | None = None
     shop_url: HttpAddress | None = None
     shop_token: SecretStr | None = None
 
@@ -22,6 +25,7 @@ class Settings(CommonSettings):
         """balie.yaml, with the environment filling in the default account's connections."""
         config = load_config(self.config_path(), Config)
         shop = {
+            "kind": self.shop_kind or config.shop.kind,
             "url": self.shop_url or config.shop.url,
             "token": self.shop_token or config.shop.token,
         }

@@ -6,7 +6,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from balie_agent.config.agents import Agent
 from balie_agent.config.business import Business
-from balie_agent.config.environment import Expanded, Secret
+from balie_agent.config.environment import HttpAddress, Secret
+from balie_agent.config.shop import ShopSettings
 from balie_agent.config.texts import TEXTS, TextOverrides
 from balie_agent.config.tools import CustomTool
 from balie_agent.config.whatsapp import WhatsApp
@@ -17,15 +18,7 @@ from balie_kit.errors import NotFound
 from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.llm.prices import Price
 
-HttpAddress = Annotated[Expanded, Field(pattern=r"^https?://[^/\s]+\S*$")]
 ToolName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
-
-
-class Shop(Section):
-    url: HttpAddress | None = None
-    token: Secret | None = None
-    honours_idempotency_keys: bool = False
-    timeout_seconds: PositiveFloat = 10
 
 
 class Handoff(Section):
@@ -49,7 +42,7 @@ class Account(Section):
     business: Business = Business()
     agents: dict[Name, Agent] = Field(default_factory=lambda: {"support": Agent()}, min_length=1)
     tools: dict[ToolName, CustomTool] = Field(default_factory=dict)
-    shop: Shop = Shop()
+    shop: ShopSettings = ShopSettings()
     whatsapp: WhatsApp = WhatsApp()
     handoff: Handoff = Handoff()
     approvals_expire_after_hours: PositiveFloat = 72

@@ -5,7 +5,7 @@ import re
 from typing import Annotated, Any
 
 from dotenv import dotenv_values
-from pydantic import BeforeValidator, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -27,4 +27,5 @@ def _expand(value: Any) -> Any:
 
 ExpandedTree = BeforeValidator(_expand)
 Expanded = Annotated[str, ExpandedTree]
+HttpAddress = Annotated[Expanded, Field(pattern=r"^https?://[^/\s]+\S*$")]
 Secret = Annotated[SecretStr, ExpandedTree]

@@ -56,6 +56,11 @@ async def read(http: Http, request: HttpRequest) -> Any:
     return reply.body
 
 
+def is_refusal(reply: HttpReply) -> bool:
+    """408 and 499 come from proxies that gave up waiting; the work may have gone on."""
+    return 400 <= reply.status < 500 and reply.status not in (408, 499)
+
+
 async def write(http: Http, request: HttpRequest, idempotency_key: str) -> Any:
     return (await deliver(http, request, idempotency_key)).body
 
@@ -69,8 +74,7 @@ async def deliver(http: Http, request: HttpRequest, idempotency_key: str) -> Htt
         raise Refused(str(error)) from error
     if 200 <= reply.status < 300:
         return reply
-    # 408 and 499 come from proxies that gave up waiting; the work may have gone on.
-    if 400 <= reply.status < 500 and reply.status not in (408, 499):
+    if is_refusal(reply):
         body = reply.body if isinstance(reply.body, dict) else {}
         cause = body.get("detail") or body.get("message") or body.get("error") or ""
         raise Refused(f"The business's system refused ({reply.status}). {str(cause)[:200]}".strip())

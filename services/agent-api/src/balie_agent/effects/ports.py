@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from balie_agent.conversations.identity import Identity
 from balie_agent.schema.effects import Effect
+from balie_kit.errors import Unavailable
 
 
 class Refused(Exception):
@@ -15,6 +16,14 @@ class Refused(Exception):
 
 class DoneBefore(Refused):
     """It cannot be done now, perhaps just because it was, so it is not reported as a failure."""
+
+
+class Pending(Unavailable):
+    """The other system has accepted it, and does not know yet how it will end."""
+
+
+class Doubtful(Unavailable):
+    """The other system shows something else than was asked for, which only a person can judge."""
 
 
 class Halted(Exception):
@@ -48,6 +57,16 @@ class Operation(Protocol):
 
     async def send(self, effect: Effect, customer: Identity) -> dict[str, Any]:
         """Calls out once. Any exception but `Refused` means that the outcome is unknown."""
+
+
+@runtime_checkable
+class Findable(Protocol):
+    """An operation whose outcome can be read back from the other system, if `can_find`."""
+
+    can_find: bool
+
+    async def find(self, effect: Effect) -> dict[str, Any] | None:
+        """Ends as `send` would have, or gives None if the other system has no trace of it."""
 
 
 # By account, agent and name; None once the configuration no longer has it.

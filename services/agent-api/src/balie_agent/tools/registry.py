@@ -1,9 +1,11 @@
 """Each agent's tools, built and checked once, at start-up."""
 
 import asyncio
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from balie_agent.commerce.orders import Orders
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
 from balie_agent.config.tools import CustomTool
@@ -17,7 +19,6 @@ from balie_agent.tools.paging import ReadData
 from balie_agent.tools.ports import Knowledge
 from balie_agent.tools.refund import IssueRefund
 from balie_agent.tools.search import SearchKnowledge
-from balie_agent.tools.shop import Shop
 from balie_agent.tools.spec import Tool
 from balie_agent.tools.staff import DraftReply, HandoffToHuman
 from balie_kit.errors import Misconfigured
@@ -55,7 +56,13 @@ class Toolbox:
 
 class Registry:
     def __init__(
-        self, config: Config, http: Http, knowledge: Knowledge, sender: Sender, pages: ReadData
+        self,
+        config: Config,
+        http: Http,
+        knowledge: Knowledge,
+        sender: Sender,
+        pages: ReadData,
+        orders: Mapping[str, Orders],
     ) -> None:
         self._http = http
         self._knowledge = knowledge
@@ -67,7 +74,8 @@ class Registry:
             try:
                 own = [self._own_tool(name, tool, account) for name, tool in account.tools.items()]
                 for name, agent in account.agents.items():
-                    self._toolboxes[account_name, name] = self._toolbox(account, name, agent, own)
+                    shop = self._shop_tools(orders.get(account_name), account, agent)
+                    self._toolboxes[account_name, name] = self._toolbox(name, agent, [*shop, *own])
             except ValueError as error:
                 raise Misconfigured(f"balie.yaml: {prefix}{error}") from error
 
@@ -79,18 +87,20 @@ class Registry:
         tool = toolbox.tools.get(name) if toolbox else None
         return tool if isinstance(tool, _OPERATIONS) else None
 
-    def _toolbox(self, account: Account, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
+    def _shop_tools(self, orders: Orders | None, account: Account, agent: Agent) -> list[Tool[Any]]:
+        if orders is None:
+            return []
+        refund = IssueRefund(orders, self._sender, account, agent.refunds)
+        return [ListOrders(orders), LookupOrder(orders), CheckShipmentStatus(orders), refund]
+
+    def _toolbox(self, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
         offered: list[Tool[Any]] = [SearchKnowledge(self._knowledge)] if agent.collection else []
-        if account.shop.url:
-            shop = Shop(self._http, account)
-            offered += [ListOrders(shop), LookupOrder(shop), CheckShipmentStatus(shop)]
-            offered.append(IssueRefund(shop, self._sender, account, agent.refunds))
         offered += [*own, DraftReply(), HandoffToHuman(), self._pages]
         available = {tool.name: tool for tool in offered}
         for wanted in [*(agent.tools or []), *agent.tool_roles]:
             if wanted not in available:
                 needs_shop = wanted in _SHOP_TOOLS
-                fix = "set BALIE_SHOP_URL or shop.url" if needs_shop else f"use {list(available)}"
+                fix = "set up `shop`, or BALIE_SHOP_URL" if needs_shop else f"use {list(available)}"
                 raise ValueError(f"agents.{name}: the tool `{wanted}` is not available; {fix}")
         # Every agent can reach a person, and read the rest of what it was given.
         always = [HandoffToHuman.name, ReadData.name]

@@ -26,6 +26,7 @@ from balie_agent.tools.executor import Executor
 from balie_agent.tools.paging import ReadData
 from balie_agent.tools.registry import Registry
 from balie_agent.wiring.core import Core, Part
+from balie_agent.wiring.shops import build_orders
 from balie_kit.llm.prices import PriceList
 from balie_kit.llm.providers import build_models
 
@@ -48,7 +49,7 @@ def build_runtime(core: Core) -> Part:
 
     ledger = Ledger(database, config, core.outbox, core.handoffs)
     sender, pages = Sender(ledger), ReadData(database)
-    registry = Registry(config, http, core.rag, sender, pages)
+    registry = Registry(config, http, core.rag, sender, pages, build_orders(config, http, database))
     opening = Opening(database, core.rag, registry, model_name)
     closing = Closing(database, core.outbox, core.handoffs, core.spend)
     meter = Meter(prices, core.spend)
