@@ -33,7 +33,7 @@ agents:
     # always_escalate:
     #   legal threat:
     #     examples: [I will sue you, my lawyer will be in touch]
-    ## With BALIE_SHOP_URL set. Without `automatic`, each refund waits for approval.
+    ## With a shop connected. Without `automatic`, each refund waits for approval.
     # refunds:
     #   statuses: [delivered]
     #   max_age_days: 30
