@@ -75,7 +75,7 @@ async def test_a_saved_page_knows_its_address_and_encoding():
 
 async def test_neighbouring_elements_do_not_fuse_into_another_number():
     page = "<p>R$ 19<sup>90</sup></p><div><span>12</span></div><div>34</div>"
-    assert await read_text("a.html", page) == "R$ 19^90\n\n12\n\n34"
+    assert await read_text("a.html", page) == "R$ 19,90\n\n12\n\n34"
 
 
 async def test_a_page_made_by_scripts_is_refused():

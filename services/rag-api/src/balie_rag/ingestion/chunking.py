@@ -6,6 +6,7 @@ from typing import Any
 
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document
+from balie_rag.ingestion.readers.markup import rendered_parts
 from balie_rag.ingestion.sections import Outline
 from balie_rag.retrieval.spans import CountTokens, Words
 
@@ -36,7 +37,8 @@ def chunk_document(
         )
     chunks = []
     pages = Outline()
-    for part in document.parts:
+    # Text from the API has been through no reader, and keeps its comments for whoever edits it.
+    for part in rendered_parts(document.parts):
         # Headings carry over from page to page, but not from one FAQ row to the next.
         outline = pages if part.page is not None and not part.section else Outline()
         for section in outline.sections(part.text):

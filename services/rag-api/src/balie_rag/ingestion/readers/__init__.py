@@ -6,7 +6,9 @@ from balie_rag.ingestion.readers.limits import Limits
 from balie_rag.ingestion.readers.sandbox import parse
 from balie_rag.ingestion.readers.source import SUPPORTED_SUFFIXES, Source
 
-__all__ = ["SUPPORTED_SUFFIXES", "Limits", "read_file"]
+__all__ = ["READERS_VERSION", "SUPPORTED_SUFFIXES", "Limits", "read_file"]
+
+READERS_VERSION = 2  # raise it when the same file would give another document
 
 
 async def read_file(

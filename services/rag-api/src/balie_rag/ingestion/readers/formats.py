@@ -9,17 +9,24 @@ from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.delimited import read_csv
 from balie_rag.ingestion.readers.json_lines import read_json_lines
 from balie_rag.ingestion.readers.markdown import read_markdown
-from balie_rag.ingestion.readers.office import read_docx
+from balie_rag.ingestion.readers.markup import as_rendered, rendered_parts
+from balie_rag.ingestion.readers.office import read_docx, read_odt, read_pptx
 from balie_rag.ingestion.readers.pdf import read_pdf
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, one_line
 from balie_rag.ingestion.readers.web_page import read_html
 from balie_rag.ingestion.readers.workbook import read_xlsx
+from balie_rag.ingestion.readers.workbook_ods import read_ods
+from balie_rag.ingestion.readers.workbook_xls import read_xls
 
 _READERS: dict[str, Callable[[Source], Document]] = {
     "pdf": read_pdf,
     "docx": read_docx,
+    "odt": read_odt,
+    "pptx": read_pptx,
     "xlsx": read_xlsx,
+    "xls": read_xls,
+    "ods": read_ods,
     "csv": read_csv,
     "html": read_html,
     "markdown": read_markdown,
@@ -39,10 +46,10 @@ def read(source: Source) -> list[Document]:
 
 
 def _finish(document: Document, source: Source) -> Document:
-    parts = [Part(**_cleaned(vars(part))) for part in document.parts]
+    parts = [Part(**_cleaned(vars(part))) for part in rendered_parts(document.parts)]
     return replace(
         document,
-        title=(one_line(document.title) or one_line(source.path.stem))[:_MAX_TITLE],
+        title=(one_line(as_rendered(document.title)) or one_line(source.path.stem))[:_MAX_TITLE],
         parts=[part for part in parts if any(map(str.isalnum, part.text))],
         url=_cleaned(document.url or source.url),
         metadata=_cleaned(document.metadata),

@@ -9,6 +9,7 @@ from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.faq import ANSWER, QUESTION
 from balie_rag.ingestion.readers.fields import metadata_from, number_as_typed
+from balie_rag.ingestion.readers.markup import as_rendered
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, decode, fold, one_line, opening_heading
 
@@ -70,7 +71,7 @@ def _document(record: dict[str, Any]) -> Document:
     if not isinstance(nested, dict):
         raise Invalid("`metadata` must be an object.")
     metadata = metadata_from([*record.items(), *nested.items()])
-    title = metadata.pop("title", None) or question or opening_heading(text) or name
+    title = metadata.pop("title", None) or question or opening_heading(as_rendered(text)) or name
     lang, url = metadata.pop("lang", None), metadata.pop("url", None)
     parts = [Part(text, section=question or None)]
     return Document(title, parts, name or None, lang, url, metadata)

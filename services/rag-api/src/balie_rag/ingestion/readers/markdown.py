@@ -11,14 +11,13 @@ import yaml
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.fields import field_name, metadata_from, number_as_typed
+from balie_rag.ingestion.readers.markup import CODE, as_rendered
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, decode, opening_heading
 
 _FRONT_MATTER = re.compile(r"(-{3,}|\+{3})\n(.*?)^(?:-{3,}|\+{3}|\.{3})$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"^[ \t]*([\w -]{1,40})[:=]", re.MULTILINE)
-_CODE = r"(?P<code>^[ \t]*(?P<fence>```|~~~).*?(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`)"
-_COMMENT = re.compile(rf"{_CODE}|<!--.*?-->", re.DOTALL | re.MULTILINE)
-_LINK = re.compile(rf"{_CODE}|(?<=\]\()(?![a-zA-Z]+:|//)[^\s()<>]+", re.DOTALL | re.MULTILINE)
+_LINK = re.compile(rf"{CODE}|(?<=\]\()(?![a-zA-Z]+:|//)[^\s()<>]+", re.DOTALL | re.MULTILINE)
 _MAX_VALUES = 10_000  # a few YAML aliases can stand for billions
 
 
@@ -27,12 +26,9 @@ def read_markdown(source: Source) -> Document:
     nested = fields.pop("metadata") if isinstance(fields.get("metadata"), dict) else {}
     metadata = metadata_from([*fields.items(), *nested.items()])
     url = metadata.pop("url", None) or source.url
-    if source.path.suffix.lower() != ".txt":
-        # Authors count on comments not being shown.
-        text = _COMMENT.sub(lambda found: found["code"] or "", text)
-        if url:
-            text = _LINK.sub(lambda found: found["code"] or urljoin(url, found[0]), text)
-    title = metadata.pop("title", None) or opening_heading(text)
+    if url and source.path.suffix.lower() != ".txt":
+        text = _LINK.sub(lambda found: found["code"] or urljoin(url, found[0]), text)
+    title = metadata.pop("title", None) or opening_heading(as_rendered(text))
     lang = metadata.pop("lang", None)
     return Document(title, [Part(text)], lang=lang, url=url, metadata=metadata)
 

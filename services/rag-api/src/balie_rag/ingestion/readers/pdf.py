@@ -9,8 +9,10 @@ from pdf_oxide import PdfDocument
 from balie_kit.errors import Invalid, TooLarge
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.ocr import name_pages, read_scans
+from balie_rag.ingestion.readers.pdf_forms import Additions
 from balie_rag.ingestion.readers.pdf_layout import Item, Line, page_items
 from balie_rag.ingestion.readers.pdf_markdown import to_markdown
+from balie_rag.ingestion.readers.pdf_marks import with_marks
 from balie_rag.ingestion.readers.pdf_page import load_page
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import opening_heading
@@ -26,9 +28,9 @@ def read_pdf(source: Source) -> Document:
     count, limit = int(pdf.page_count()), source.limits.max_pages
     if count > limit:
         raise TooLarge(f"it has {count} pages; the limit is {limit} (max_pages).")
-    pages, extents = [], []
+    pages, extents, additions = [], [], Additions(pdf, source.data)
     for index in range(count):
-        page = load_page(pdf, index)
+        page = with_marks(additions.added_to(load_page(pdf, index), index))
         pages.append(page_items(page))
         extents.append((page.foot, page.top))
     scans = [index + 1 for index, items in enumerate(pages) if _needs_ocr(pdf, index, items)]

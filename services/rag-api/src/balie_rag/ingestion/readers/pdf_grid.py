@@ -57,12 +57,8 @@ def find_grids(page: Page) -> Iterator[Grid]:
 
 
 def _words(span: Span) -> Iterator[Word]:
-    text = span.text
-    widths = span.letter_widths if len(span.letter_widths) == len(text) else [1.0] * len(text)
-    offsets = [0.0, *accumulate(widths)]
-    scale = span.width / (offsets[-1] or 1)
-    for found in re.finditer(r"\S+", text):
-        left, right = (span.x + offsets[index] * scale for index in found.span())
+    for found in re.finditer(r"\S+", span.text):
+        left, right = (span.edges[index] for index in found.span())
         yield Word(found[0], left, right, span.y + span.size / 3, span)
 
 
@@ -159,6 +155,10 @@ def _rows(levels: list[Rule], walls: list[Rule], words: list[Word]) -> list[list
                 ruled = any(rule.at == top and rule.covers(left + 2 * _NEAR) for rule in levels)
                 if rows and not ruled and not row[index]:
                     row[index] = rows[-1][index]
+                # No wall before it: merged with the one to its left, unless that is a banner.
+                walled = any(wall.at == left and wall.covers(top - 2 * _NEAR) for wall in walls)
+                if index > 1 and not walled and not row[index]:
+                    row[index] = row[index - 1] if any(row[: index - 1]) and any(band[1:]) else ""
             rows.append(row)
     return rows
 

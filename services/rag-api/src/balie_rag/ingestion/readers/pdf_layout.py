@@ -7,6 +7,7 @@ its table finder misses plain grids, so pages are put together here from its spa
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from balie_rag.ingestion.readers.pdf_columns import in_reading_order
 from balie_rag.ingestion.readers.pdf_grid import find_grids
 from balie_rag.ingestion.readers.pdf_page import Page, Span, spelled_out
 
@@ -60,7 +61,8 @@ def page_items(page: Page) -> list[Item]:
     tables = _ruled_tables(page)
     items: list[Item] = []
     placed = set()
-    for span in page.spans:
+    loose = iter(in_reading_order([span for span in page.spans if span not in tables]))
+    for span in (span if span in tables else next(loose) for span in page.spans):
         if table := tables.get(span):
             if id(table) not in placed:
                 placed.add(id(table))
@@ -83,11 +85,11 @@ def _extend(line: Line, cell: Cell, span: Span) -> bool:
     has_words = any(map(str.isalnum, line.text))
     # In a table, neighbours that wrap start above or below one another.
     beside = level or abs(cell.y - line.y) < size * (2.5 if drop < 0 or last.wrapped else 0.5)
-    if gap > span.size and beside and (has_words or len(line.cells) > 1):
+    answers_label = level and span.is_filled_in and last.text.rstrip().endswith(":")
+    if gap > span.size and beside and not answers_label and (has_words or len(line.cells) > 1):
         line.cells.append(cell)
     elif level and cell.left > last.left - 1:
-        raised = drop < -0.2 * size and span.size < line.size and cell.text[:1].isdigit()
-        last.text += ("^" if raised else " " if gap > 0.12 * span.size else "") + cell.text
+        last.text += (" " if gap > 0.12 * span.size else "") + cell.text
         last.right = cell.right
     elif len(line.cells) > 1 and 0 < drop < 1.4 * size and abs(cell.left - last.left) < 1:
         last.text, last.y, last.wrapped = f"{last.text} {cell.text}", cell.y, True

@@ -5,8 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
+
+from balie_rag.ingestion.readers.markup import in_font
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 _LINK_SCHEMES = ("http://", "https://", "mailto:", "tel:")
@@ -24,6 +27,24 @@ class Span:
     bold: bool
     letter_widths: list[float]
     links: list[str]
+    is_filled_in: bool = False  # the value of a form's field
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @cached_property
+    def widths(self) -> list[float]:
+        """Of each letter, adding up to the whole."""
+        known = len(self.letter_widths) == len(self.text)
+        widths = self.letter_widths if known else [1.0] * len(self.text)
+        scale = self.width / (sum(widths) or 1)
+        return [width * scale for width in widths]
+
+    @cached_property
+    def edges(self) -> list[float]:
+        """Where each letter starts, and the last one ends."""
+        return list(accumulate(self.widths, initial=self.x))
 
 
 @dataclass(frozen=True)
@@ -32,6 +53,7 @@ class Page:
     strokes: list[Box]
     foot: float
     top: float
+    turns: int
 
 
 def load_page(pdf: Any, index: int) -> Page:
@@ -41,13 +63,13 @@ def load_page(pdf: Any, index: int) -> Page:
         letters[_quarter_turns(span) or 0] += len(span.text.strip())
     turns = max(letters, key=lambda each: letters[each], default=0)
     links = [
-        (note["action_uri"], _turned(note["rect"], 0))
+        (note["action_uri"], turned(note["rect"], 0))
         for note in pdf.get_annotations(index)
         if note.get("rect") and (note.get("action_uri") or "").startswith(_LINK_SCHEMES)
     ]
-    strokes = [_turned(box, turns) for path in pdf.extract_paths(index) for box in _strokes(path)]
-    _, foot, _, top = _turned(pdf.page_media_box(index), turns)
-    return Page([_span(span, turns, links) for span in drawn], strokes, foot, top)
+    strokes = [turned(box, turns) for path in pdf.extract_paths(index) for box in _strokes(path)]
+    _, foot, _, top = turned(pdf.page_media_box(index), turns)
+    return Page([_span(span, turns, links) for span in drawn], strokes, foot, top, turns)
 
 
 def _quarter_turns(span: Any) -> int | None:
@@ -61,7 +83,7 @@ def _quarter_turns(span: Any) -> int | None:
     return None
 
 
-def _turned(box: Box, turns: int) -> Box:
+def turned(box: Box, turns: int) -> Box:
     x, y, x2, y2 = box
     for _ in range(turns):
         x, y, x2, y2 = y, -x, y2, -x2
@@ -69,7 +91,7 @@ def _turned(box: Box, turns: int) -> Box:
 
 
 def _span(span: Any, turns: int, links: list[tuple[str, Box]]) -> Span:
-    x, y = _turned((*span.bbox[:2], *span.bbox[:2]), turns)[:2]
+    x, y = turned((*span.bbox[:2], *span.bbox[:2]), turns)[:2]
     left, bottom, width, height = span.page_bbox
     targets = [
         target
@@ -80,7 +102,8 @@ def _span(span: Any, turns: int, links: list[tuple[str, Box]]) -> Span:
     size, bold = round(span.font_size, 1), span.is_bold
     if _quarter_turns(span) not in (turns, 0):  # a watermark or a stamp is no heading
         size, bold = min(size, 8), False
-    return Span(span.text, x, y, span.bbox[2], size, bold, span.char_widths, targets)
+    text = in_font(span.text, span.font_name)
+    return Span(text, x, y, span.bbox[2], size, bold, span.char_widths, targets)
 
 
 def _strokes(path: dict[str, Any]) -> Iterator[Box]:

@@ -12,7 +12,9 @@ from markdownify import MarkdownConverter
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.fields import field_name, language, metadata_from
-from balie_rag.ingestion.readers.page_content import attribute, content_of
+from balie_rag.ingestion.readers.markup import raised, struck
+from balie_rag.ingestion.readers.page_content import content_of
+from balie_rag.ingestion.readers.page_marks import attribute
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import decode, markdown_table, one_line
 
@@ -70,6 +72,8 @@ def _absolute(reference: str, base: str | None) -> str:
 
 
 def _markdown(content: Tag, base: str | None) -> str:
+    for mark in content.select("sup:has(a), a[href^='#'] > sup"):
+        mark["data-linked"] = ""
     for link in content.select("a"):
         href = attribute(link, "href")
         target = _absolute(href, base)
@@ -94,8 +98,13 @@ class _Converter(MarkdownConverter):
         return attribute(el, "alt") if {"td", "th", "a", "h1"} & parent_tags else ""
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """Joined to what it follows, `19<sup>90</sup>` would become another number."""
-        return f"^{text}" if text[:1].isdigit() else text
+        is_footnote = el.has_attr("data-linked") and text.strip().isdigit()
+        return f" ({raised(text.strip())})" if is_footnote else raised(text)
+
+    def convert_del(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return struck(text)
+
+    convert_s = convert_strike = convert_del
 
     def convert_dd(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"\n\n{text.strip()}\n\n"
