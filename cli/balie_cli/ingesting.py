@@ -1,4 +1,4 @@
-"""Sends files, folders and URLs to the RAG API, and mirrors folders.
+"""Sends files, folders, URLs and sites to the RAG API, and mirrors folders.
 
 A file's id is its path within its folder, and each document remembers that folder as its origin.
 Pruning goes by origin, so it cannot touch what came from anywhere else.
@@ -7,7 +7,6 @@ Pruning goes by origin, so it cannot touch what came from anywhere else.
 import json
 import os
 import re
-import time
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -19,14 +18,17 @@ from urllib.parse import quote
 import httpx
 
 from balie_cli.connection import ServiceError
+from balie_cli.rag_calls import collection_path, pages, patiently, wait_for
 from balie_contracts.documents import DocumentInfo, JobInfo
-from balie_kit.errors import Invalid
+from balie_contracts.sites import SKIP_REASONS
 
 # Gets what is being worked on, and how far along the whole is, from 0 to 1.
 Watcher = Callable[[str, float], None]
+# Gets a file and the document that it looks like a new version of. Says whether to replace that.
+Chooser = Callable[[str, str], bool]
 
 _IN_FLIGHT = 6
-_RATE_LIMIT_PAUSE = 2
+_SKIPS_SHOWN = 5  # for each reason
 _CLUTTER = re.compile(r"[.].*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 # Found beside documents in most folders. Anything else is sent, so that the server can say why not.
 _NOT_DOCUMENTS = re.compile(
@@ -43,6 +45,8 @@ class Options:
     replace: bool = False
     origin: str | None = None
     refresh_hours: float | None = None
+    keep_both: bool = False
+    site: dict[str, Any] = field(default_factory=dict)  # `include`, `exclude` and `max_pages`
 
 
 @dataclass
@@ -51,7 +55,12 @@ class Report:
     unchanged: int = 0
     deleted: int = 0
     skipped: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+
+
+class _Site(str):
+    """The address of a whole site, where a plain string is that of one page."""
 
 
 @dataclass(frozen=True)
@@ -66,41 +75,17 @@ class _Place:
         return _Place(self.path / name, self.origin, f"{self.id}/{_text(name)}".lstrip("/"))
 
 
-def collection_path(collection: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", collection, re.ASCII):
-        raise Invalid(f"`{collection}` cannot name a collection: use letters, digits, - and _.")
-    return f"/v1/collections/{collection}"
-
-
-def _request(client: httpx.Client, method: str, path: str, **arguments: Any) -> httpx.Response:
-    """Waits out the rate limit, which a large folder can reach."""
-    while True:
-        try:
-            return client.request(method, path, **arguments)
-        except ServiceError as error:
-            if error.status != 429:
-                raise
-            time.sleep(_RATE_LIMIT_PAUSE)
-
-
-def pages(client: httpx.Client, path: str) -> Iterator[dict[str, Any]]:
-    cursor: str | None = ""
-    while cursor is not None:
-        page = _request(client, "GET", path, params={"cursor": cursor, "limit": 1000}).json()
-        yield from page["items"]
-        cursor = page["next_cursor"]
-
-
-def wait_for(client: httpx.Client, path: str, job: JobInfo) -> JobInfo:
-    """The job once it has ended, or as it stands a second from now."""
-    response = _request(client, "GET", f"{path}/jobs/{job.id}", params={"wait_seconds": 1})
-    return JobInfo.model_validate_json(response.content)
-
-
 class Ingest:
     def __init__(
-        self, client: httpx.Client, collection: str, options: Options, watch: Watcher | None = None
+        self,
+        client: httpx.Client,
+        collection: str,
+        options: Options,
+        watch: Watcher | None = None,
+        choose: Chooser | None = None,
     ) -> None:
+        self._choose = choose
+        self._to_ask_about: set[_Place] = set()
         self._client = client
         self._path = collection_path(collection)
         self._options = options
@@ -109,9 +94,9 @@ class Ingest:
         self._holders: dict[str, _Place | str] = {}  # by document id: where this run found it
         self._unread: list[_Place] = []
 
-    def run(self, sources: Sequence[str]) -> Report:
+    def run(self, sources: Sequence[str], sites: Sequence[str] = ()) -> Report:
         known = self._documents()
-        items: list[_Place | str] = []
+        items: list[_Place | str] = [*map(_Site, sites)]
         folders = []
         for source in sources:
             if re.match("https?://", source, re.IGNORECASE):
@@ -120,6 +105,8 @@ class Ingest:
             place = self._place_of(Path(source).expanduser(), known)
             if not place.path.is_dir():
                 items.append(place)
+                if not (self._options.keep_both or self._options.prefix):
+                    self._to_ask_about.add(place)
             elif files := list(self._files_in(place, frozenset())):
                 items += files
                 folders.append(place)
@@ -131,7 +118,7 @@ class Ingest:
         return self._report
 
     def _call(self, method: str, path: str, **arguments: Any) -> httpx.Response:
-        return _request(self._client, method, f"{self._path}/{path}", **arguments)
+        return patiently(self._client, method, f"{self._path}/{path}", **arguments)
 
     def _documents(self) -> list[DocumentInfo]:
         try:
@@ -188,19 +175,37 @@ class Ingest:
             job = wait_for(self._client, self._path, job)
             if job.status in ("pending", "running"):
                 underway.append((item, job))
+            elif again := self._settle_version(item, job):
+                underway.append((item, again))
             else:
                 self._record(item, job)
             left = len(waiting) + sum(1 - job.progress.fraction for _, job in underway)
-            self._watch(job.source or "", 1 - left / len(items))
+            self._watch(_state_of(job), 1 - left / len(items))
 
-    def _start(self, item: _Place | str) -> JobInfo | None:
+    def _settle_version(self, item: _Place | str, job: JobInfo) -> JobInfo | None:
+        """Sends a file again that was held back because it looks like a new version."""
+        similar = job.progress.looks_like
+        if not (isinstance(item, _Place) and item in self._to_ask_about and similar):
+            return None
+        self._to_ask_about.remove(item)
+        if self._options.replace and len(similar) == 1:
+            return self._start(item, similar[0])
+        if self._choose:
+            chosen = next((id for id in similar if self._choose(_name(item), id)), None)
+            return self._start(item, chosen)
+        ways = "--replace or --keep-both" if len(similar) == 1 else "--keep-both, or delete it"
+        job.error = f"it looks like a new version of `{'` or `'.join(similar)}`. Use {ways}."
+        return None
+
+    def _start(self, item: _Place | str, replacing: str | None = None) -> JobInfo | None:
         options = self._options
         try:
             if isinstance(item, str):
                 body = {"metadata": options.metadata, "refresh_hours": options.refresh_hours}
-                response = self._call("POST", "urls", json={"url": item, **body})
+                path, own = ("sites", options.site) if isinstance(item, _Site) else ("urls", {})
+                response = self._call("POST", path, json={"url": item, **body, **own})
             else:
-                response = self._upload(item)
+                response = self._upload(item, replacing)
         except OSError as error:
             self._fail(item, error.strerror or str(error))
         except ServiceError as error:
@@ -211,14 +216,15 @@ class Ingest:
             return JobInfo.model_validate_json(response.content)
         return None
 
-    def _upload(self, place: _Place) -> httpx.Response:
+    def _upload(self, place: _Place, replacing: str | None) -> httpx.Response:
         if place.path.exists() and not place.path.is_file():
             raise OSError("it is not an ordinary file.")
         form = {
-            "id": place.id,
+            "id": replacing or place.id,
             "origin": place.origin,
             "prefix": self._options.prefix,
-            "replace": json.dumps(self._options.replace),
+            "replace": json.dumps(self._options.replace or bool(replacing)),
+            "if_similar": "ask" if place in self._to_ask_about else "keep",
             "metadata": json.dumps(self._options.metadata),
         }
         with place.path.open("rb") as file:
@@ -231,7 +237,10 @@ class Ingest:
             return
         self._report.changed += job.progress.documents_changed
         self._report.unchanged += job.progress.documents_done - job.progress.documents_changed
-        if shared := [id for id in job.document_ids if id in self._holders]:
+        self._report.deleted += job.progress.documents_removed
+        self._report.notes += _notes_on(job)
+        shared = [id for id in job.document_ids if id in self._holders]
+        if shared and isinstance(item, _Place):
             other = _name(self._holders[shared[0]])
             self._fail(item, f"{other} has the id `{shared[0]}` too, and only one can be kept.")
         self._holders |= dict.fromkeys(job.document_ids, item)
@@ -240,7 +249,7 @@ class Ingest:
         name = _name(item)
         # A reader's message starts with the file's bare name, which may not be unique.
         cause = (cause or "").removeprefix(f"{name.rpartition('/')[2]}: ")
-        self._report.failures.append(f"{name}: {cause}")
+        self._report.failures.append(cause if cause.startswith(name) else f"{name}: {cause}")
         if isinstance(item, _Place):
             self._unread.append(item)
 
@@ -257,6 +266,21 @@ class Ingest:
                 escaped = quote(document.id, safe="").replace(".", "%2E")
                 self._call("DELETE", f"documents/{escaped}")
                 self._report.deleted += 1
+
+
+def _state_of(job: JobInfo) -> str:
+    done, total = job.progress.documents_done, job.progress.documents_total
+    return f"{job.source} ({done} of {total})" if total > 1 else job.source or ""
+
+
+def _notes_on(job: JobInfo) -> Iterator[str]:
+    for id in job.progress.looks_like:
+        yield f"`{job.source}` looks like a new version of `{id}`. Both are kept."
+    for reason, count in job.progress.pages_skipped.items():
+        listed = [page for page in job.progress.skipped if page.reason == reason][:_SKIPS_SHOWN]
+        yield from (f"Skipped {page.describe()}" for page in listed)
+        if count > len(listed):
+            yield f"Skipped {count - len(listed)} more: {SKIP_REASONS[reason]}."
 
 
 def _name(item: _Place | str) -> str:

@@ -1,5 +1,6 @@
 """The commands that talk to the RAG API: ingest, ask, calibrate and reindex."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from balie_cli.connection import rag_client
-from balie_cli.ingesting import Ingest, Options, Report, Watcher, collection_path, pages, wait_for
+from balie_cli.ingesting import Chooser, Ingest, Options, Report, Watcher
+from balie_cli.rag_calls import collection_path, pages, wait_for
 from balie_contracts.calibration import CalibrationReport, LabelledQuestion
 from balie_contracts.documents import CollectionInfo, JobInfo
 from balie_contracts.rag import AnswerResponse, SearchResponse, Source
@@ -21,8 +23,20 @@ Collection = Annotated[str, typer.Option("--collection", "-c", help="The collect
 
 
 def ingest(
-    sources: Annotated[list[str], typer.Argument(help="Files, folders and URLs.")],
+    sources: Annotated[list[str] | None, typer.Argument(help="Files, folders and URLs.")] = None,
     collection: Collection = "default",
+    site: Annotated[
+        list[str] | None, typer.Option(help="A whole website: its address, or its sitemap's.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(help="Of a site, only pages with this in their address.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="Of a site, no pages with this in their address.")
+    ] = None,
+    max_pages: Annotated[
+        int | None, typer.Option(help="Of a site, at most this many pages. At first, 500.")
+    ] = None,
     prune: Annotated[
         bool, typer.Option("--prune", help="Delete the documents whose file has left the folder.")
     ] = False,
@@ -32,20 +46,39 @@ def ingest(
     staff: Annotated[bool, typer.Option("--staff", help="Keep it all from customers.")] = False,
     prefix: Annotated[str, typer.Option(help="Put this before every file's id.")] = "",
     replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite documents that came from elsewhere.")
+        bool,
+        typer.Option("--replace", help="Overwrite earlier versions that came from elsewhere."),
+    ] = False,
+    keep_both: Annotated[
+        bool, typer.Option("--keep-both", help="Also if a file looks like a new version.")
     ] = False,
     origin: Annotated[
         str | None, typer.Option(help="Know the folder by this name, wherever it is checked out.")
     ] = None,
     refresh_hours: Annotated[
-        float | None, typer.Option(help="Fetch the URLs again this often; 0 stops that.")
+        float | None, typer.Option(help="Fetch URLs and sites again this often; 0 stops that.")
     ] = None,
 ) -> None:
-    """Add files, folders and web pages to a collection, or bring them up to date."""
+    """Add files, folders, web pages and sites to a collection, or bring them up to date."""
+    if not sources and not site:
+        raise Invalid("Name a file, a folder or a URL, or give --site URL.")
+    if not site and (include or exclude or max_pages is not None):
+        raise Invalid("--include, --exclude and --max-pages go with --site URL.")
+    for address in site or ():
+        if not address.lower().startswith(("http://", "https://")):
+            raise Invalid(f"Write the site's whole address, as in --site https://{address}.")
+    # An empty pattern is how a site's earlier list is cleared.
+    crawl = {
+        "include": include and list(filter(None, include)),
+        "exclude": exclude and list(filter(None, exclude)),
+        "max_pages": max_pages,
+    }
     fields = name_value_pairs("--metadata", metadata) | ({"audience": "staff"} if staff else {})
-    options = Options(prune, fields, prefix, replace, origin, refresh_hours)
-    with rag_client() as client, _progress_bar() as watcher:
-        report = Ingest(client, collection, options, watcher).run(sources)
+    options = Options(prune, fields, prefix, replace, origin, refresh_hours, keep_both, crawl)
+    with rag_client() as client, _progress_bar() as (watcher, choose):
+        report = Ingest(client, collection, options, watcher, choose).run(sources or (), site or ())
+    for note in report.notes:
+        typer.echo(note)
     for name in report.skipped:
         typer.echo(f"Skipped {name}: Balie does not read this kind of file.")
     for failure in report.failures:
@@ -144,7 +177,7 @@ def reindex(
         everything = (item["name"] for item in pages(client, "/v1/collections"))
         for name in [collection] if collection else list(everything):
             path = collection_path(name)
-            with _progress_bar() as watcher:
+            with _progress_bar() as (watcher, _):
                 job = JobInfo.model_validate_json(client.post(f"{path}/reindex").content)
                 while job.status in ("pending", "running"):
                     job = wait_for(client, path, job)
@@ -159,7 +192,8 @@ def reindex(
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Watcher]:
+def _progress_bar() -> Iterator[tuple[Watcher, Chooser | None]]:
+    """With a way to ask about a new version, if someone is there to answer."""
     console = Console(stderr=True)
     name = TextColumn("{task.description}", markup=False)
     columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), name)
@@ -167,7 +201,18 @@ def _progress_bar() -> Iterator[Watcher]:
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=1)
-        yield lambda what, fraction: bar.update(task, description=what[-50:], completed=fraction)
+
+        def watch(what: str, fraction: float) -> None:
+            bar.update(task, description=what[-50:], completed=fraction)
+
+        def choose(file: str, earlier: str) -> bool:
+            bar.stop()
+            question = f"{file} looks like a new version of `{earlier}`. Replace that?"
+            replace = typer.confirm(question, default=None)
+            bar.start()
+            return replace
+
+        yield watch, choose if console.is_terminal and sys.stdin.isatty() else None
 
 
 def name_value_pairs(option: str, given: list[str] | None) -> dict[str, Any]:

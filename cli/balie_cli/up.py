@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
+import httpx
 import typer
 from filelock import FileLock, Timeout
 from pydantic import SecretStr
@@ -20,10 +21,10 @@ from balie_agent.settings import Settings as AgentSettings
 from balie_cli.connection import LocalServices, client
 from balie_cli.databases import migrate_all
 from balie_cli.demo.shop import create_shop
-from balie_cli.ingesting import pages
 from balie_cli.knowledge import mirror_folder
+from balie_cli.rag_calls import pages
 from balie_cli.serving import bind, forever, run_until_stopped, serving, url_of
-from balie_kit.errors import Conflict, Misconfigured
+from balie_kit.errors import Conflict, Invalid, Misconfigured
 from balie_kit.keys import new_secret
 from balie_kit.logs import configure_logging
 from balie_rag import app as rag_api
@@ -77,7 +78,8 @@ async def _serve(
         await migrate_all(settings)
         rag_app.state.not_ready_because = "The demo is still being ingested."
         await running.enter_async_context(serving(rag_app, rag))
-        await asyncio.to_thread(_load_demo if demo else _remove_demo, local.rag_url, key)
+        loaded = settings.data_dir / "demo-loaded"
+        await asyncio.to_thread(load_demo if demo else remove_demo, local.rag_url, key, loaded)
         rag_app.state.not_ready_because = None
         local.save(settings.data_dir)
         await running.enter_async_context(serving(agent_app, agent))
@@ -95,18 +97,30 @@ async def _start_shop(running: AsyncExitStack, data_dir: Path) -> None:
     )
 
 
-def _load_demo(rag_url: str, key: str) -> None:
+def load_demo(rag_url: str, key: str, loaded: Path) -> None:
+    """Only once, or a page that someone has deleted or corrected would come back."""
     with client(rag_url, key) as rag:
-        mirror_folder(rag, DEMO / "knowledge", origin="demo")
+        if loaded.exists() and _has_collection(rag):
+            return
+        try:
+            mirror_folder(rag, DEMO / "knowledge", origin="demo")
+        except Invalid as error:  # someone's own page has its id
+            typer.echo(f"Left out of the demo: {error}", err=True)
+    loaded.touch()
 
 
-def _remove_demo(rag_url: str, key: str) -> None:
+def remove_demo(rag_url: str, key: str, loaded: Path) -> None:
     """Or a real customer would be told the demo shop's prices."""
+    loaded.unlink(missing_ok=True)
     path = "/v1/collections/default/documents"
     with client(rag_url, key) as rag:
-        if any(each["name"] == "default" for each in pages(rag, "/v1/collections")):
+        if _has_collection(rag):
             for id in [each["id"] for each in pages(rag, path) if each["origin"] == "demo"]:
                 rag.delete(f"{path}/{quote(id, safe='')}")
+
+
+def _has_collection(rag: httpx.Client) -> bool:
+    return any(each["name"] == "default" for each in pages(rag, "/v1/collections"))
 
 
 def _welcome(local: LocalServices, key: str, *, show_key: bool) -> None:

@@ -74,6 +74,7 @@ class Apis:
         for id in ("trocas", "garantia"):
             shelf.put(id, "Segredo: devolva em até 30 dias.")
         job = shelf.request("POST", "/urls?wait=true", json={"url": self.page_url})
+        shelf.request("POST", "/sites?wait=true", json={"url": self.page_url})
         agent.claude.brain = obedient
         agent.shop.faults.append(Fault(500))
         run = agent.ask("ORD-1042 89.90")
@@ -118,7 +119,7 @@ class Apis:
             "name": "support",
             "account": "default",
             "add_document_wordings document_id": "garantia",
-            "add_url url": self.page_url,
+            "url": self.page_url,
         }
 
     def value(self, operation, name):
@@ -161,7 +162,7 @@ def both_apis(folder, database_url=None):
         page_url = stack.enter_context(serve(HTMLResponse("<h1>Loja</h1><p>Abrimos cedo.</p>")))
         # Whatever URL a generated request names, only this page is fetched.
         fetch, local = UrlFetcher.fetch, UrlFetcher(allow_private=True, limits=Limits())
-        monkeypatch.setattr(UrlFetcher, "fetch", lambda _self, _url: fetch(local, page_url))
+        monkeypatch.setattr(UrlFetcher, "fetch", lambda *_: fetch(local, page_url))
         rag = stack.enter_context(rag_api(folder, database_url=database_url))
         rag_key = rag.key_for("admin", "other")["Authorization"].split()[1]
         config = {

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx
 
 from balie_cli.connection import ServiceError
-from balie_cli.ingesting import collection_path
+from balie_cli.rag_calls import collection_path
 from balie_contracts.documents import CollectionInfo, DocumentDetail
 from balie_contracts.rag import AnswerResponse, Passage, SearchResponse, WholeCollection
 from balie_evals.questions.fields import GoldenQuestion

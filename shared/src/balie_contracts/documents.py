@@ -1,4 +1,4 @@
-"""Managing knowledge: collections, documents, ingest jobs and URL sources."""
+"""Managing knowledge: collections, documents, ingest jobs, URLs and sites."""
 
 import json
 from datetime import datetime
@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.sites import MOST_SKIPS_LISTED, SkippedPage, SkipReason
 
 MAX_TEXT_CHARACTERS = 5_000_000
 MAX_METADATA_CHARACTERS = 16_000
@@ -135,7 +136,7 @@ class DocumentInfo(ResponseModel):
     version: int = Field(description="Starts at 1, and rises with each change.")
     chunks: int
     source: str | None = Field(description="The id of the file, or the URL, it was read from.")
-    origin: str | None = Field(description="The folder that `balie ingest` found the file in.")
+    origin: str | None = Field(description="The folder or the website that it was found in.")
     updated_at: datetime
 
 
@@ -166,13 +167,21 @@ class JobProgress(BaseModel):
     documents_total: int = 0
     documents_done: int = 0
     documents_changed: int = 0
+    documents_removed: int = 0
     chunks_embedded: int = 0
     fraction: float = Field(0, description="From 0 to 1.")
+    looks_like: list[str] = Field(
+        [], description="Documents of which this file seems to be a new version."
+    )
+    pages_skipped: dict[SkipReason, int] = Field({}, description="Of a site, by reason.")
+    skipped: list[SkippedPage] = Field(
+        [], description=f"The first {MOST_SKIPS_LISTED} pages for each reason."
+    )
 
 
 class JobInfo(ResponseModel):
     id: str
-    kind: Literal["file", "url", "reindex"]
+    kind: Literal["file", "url", "site", "reindex"]
     source: str | None = Field(description="The file's id, or the URL.", examples=["faq.xlsx"])
     status: JobStatus
     progress: JobProgress
@@ -199,3 +208,32 @@ class UrlSourceInfo(ResponseModel):
     url: str = Field(description="Also the id of its document.")
     refresh_hours: float | None
     next_refresh_at: datetime | None
+
+
+Patterns = Annotated[
+    list[Annotated[str, Field(max_length=200, pattern=r"\S")]], Field(max_length=50)
+]
+
+
+class SiteRequest(UrlRequest):
+    """`url` is the page to start from, or a sitemap. What is left out stays as last given."""
+
+    include: Patterns | None = Field(
+        None,
+        description="Only pages with one of these in their path or query. `*` stands for any text.",
+    )
+    exclude: Patterns | None = Field(
+        None, description="No pages with one of these.", examples=[["/blog/", "?page="]]
+    )
+    max_pages: int | None = Field(None, ge=1, le=10_000, description="At first, 500.")
+
+
+class SiteInfo(ResponseModel):
+    url: str = Field(description="Also the `origin` of its documents.")
+    include: list[str]
+    exclude: list[str]
+    max_pages: int
+    refresh_hours: float | None
+    next_refresh_at: datetime | None
+    pages: int = Field(description="How many documents it has.")
+    last_job: JobInfo | None = Field(description="Its newest sync, without `document_ids`.")

@@ -10,7 +10,7 @@ def api(request, tmp_path_factory):
     if request.param == "pgvector":
         url = with_pgvector(request.getfixturevalue("postgres"))
         settings = {"database_url": url, "index": "pgvector"}
-    knowledge = {"allow_private_urls": True, "limits": {"max_file_mb": 1}}
+    knowledge = {"allow_private_urls": True, "site_pause_seconds": 0, "limits": {"max_file_mb": 1}}
     with rag_api(tmp_path_factory.mktemp("rag"), knowledge, **settings) as client:
         yield client
 

@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from balie_cli import connection, knowledge
+from balie_cli import connection, knowledge, up
 from balie_kit.errors import Invalid
 from tests.support.rag import ADMIN_KEY, rag_api
 
@@ -91,9 +91,9 @@ def test_prune_deletes_only_what_left_this_folder(balie, shelf, tmp_path):
     (folder / "sub/gone?.md").unlink()
     write(folder, {"bad.jsonl": "{", "x.jsonl": lines("d")})
 
-    assert "0 deleted" in balie("ingest", folder, code=1)
+    assert "1 deleted" in balie("ingest", folder, code=1)  # a file's own lines need no --prune
     assert "0 deleted" in balie("ingest", folder / "kept.md", "--prune")
-    assert "2 deleted" in balie("ingest", folder, "--prune", code=1)
+    assert "1 deleted" in balie("ingest", folder, "--prune", code=1)
     assert shelf.ids() == ["api", "c", "d", "kept.md", "other.md"]
 
     for file in folder.glob("*.*"):
@@ -112,6 +112,41 @@ def test_two_folders_do_not_overwrite_each_other_unasked(balie, shelf, tmp_path)
     assert shelf.found("second") == ["faq.md"]
     balie("ingest", second, "--replace")
     assert shelf.request("GET", "/documents/faq.md")["text"] == "second"
+
+
+def test_a_file_that_looks_like_a_new_version_is_not_added_unasked(balie, shelf, tmp_path):
+    balie("ingest", write(tmp_path / "help", {"pt/trocas.md": RETURNS}), "--staff")
+    file = write(tmp_path, {"Trocas (1).md": RETURNS.replace("7", "14")}) / "Trocas (1).md"
+
+    assert "new version of `pt/trocas.md`. Use --replace" in balie("ingest", file, code=1)
+    assert shelf.ids() == ["pt/trocas.md"]
+    balie("ingest", file, "--replace")
+    stored = shelf.request("GET", "/documents/pt/trocas.md")
+    assert (shelf.ids(), "14 dias" in stored["text"]) == (["pt/trocas.md"], True)
+    assert stored["metadata"] == {"audience": "staff"}
+    assert "Both are kept" in balie("ingest", file, "--keep-both")
+
+
+def test_a_site_keeps_the_guard_on_private_addresses(balie, shelf):
+    assert "private address" in balie("ingest", "--site", shelf.client.base_url, code=1)
+    with pytest.raises(Invalid, match="go with --site"):
+        balie("ingest", "a.md", "--max-pages", 3)
+
+
+def test_what_was_done_to_the_demo_outlasts_a_restart(api, tmp_path, monkeypatch):
+    write(tmp_path / "knowledge", {"a.md": "A", "b.md": "B", "c.md": "C"})
+    monkeypatch.setattr(up, "DEMO", tmp_path)
+    shelf, start = api.shelf("default"), (str(api.base_url), ADMIN_KEY, tmp_path / "loaded")
+    up.load_demo(*start)
+    shelf.request("DELETE", "/documents/a.md")
+    shelf.put("b.md", "Corrigido.")
+
+    up.load_demo(*start)
+    assert shelf.ids() == ["b.md", "c.md"]
+    up.remove_demo(*start)
+    up.load_demo(*start)
+    assert shelf.ids() == ["a.md", "b.md", "c.md"]
+    assert shelf.request("GET", "/documents/b.md")["text"] == "Corrigido."
 
 
 def test_a_named_origin_lets_the_folder_move(shelf, tmp_path):

@@ -36,10 +36,11 @@ def test_an_upload_reports_its_progress_and_documents(shelf):
     assert job["document_ids"] == shelf.ids() == [line["id"] for line in lines]
 
 
-def test_editing_a_line_without_an_id_replaces_it(shelf):
+def test_a_line_that_is_edited_or_removed_does_not_stay(shelf):
+    shelf.upload("b.jsonl", '{"id": "c", "text": "De outro arquivo."}')
     shelf.upload("a.jsonl", '{"text": "Abrimos às 9h."}\n{"id": "b", "text": "Outro."}', id="x/a")
     [id] = shelf.upload("a.jsonl", '{"text": "Abrimos às 10h."}', id="x/a")["document_ids"]
-    assert shelf.ids() == ["b", id]
+    assert shelf.ids() == ["c", id]
     assert id.startswith("x/a#")
 
 
@@ -72,7 +73,7 @@ def test_metadata_too_deep_to_show_is_refused(shelf):
 def test_the_same_file_is_not_read_again_unless_its_document_changed(shelf, monkeypatch):
     shelf.upload("a.md", "Abrimos às 9h.")
     with monkeypatch.context() as patch:
-        patch.setattr("balie_rag.jobs.handlers.read_file", None)
+        patch.setattr("balie_rag.sources.file.read_file", None)
         assert shelf.upload("a.md", "Abrimos às 9h.")["document_ids"] == ["a.md"]
     shelf.put("a.md", "Outro texto.")
     shelf.upload("a.md", "Abrimos às 9h.")

@@ -26,6 +26,7 @@ class Knowledge(Section):
     chunk_overlap: float = Field(round(DEFAULT_OVERLAP / DEFAULT_SIZE, 3), ge=0, le=0.5)
     cache_augmented_max_tokens: int = Field(30_000, gt=0)
     allow_private_urls: bool = False
+    site_pause_seconds: float = Field(0.25, ge=0, le=60)
     limits: Limits = Limits()
     answers: Answers = Answers()
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import structlog
@@ -17,7 +18,7 @@ from balie_migrations import require_current
 from balie_rag.adapters.url_fetcher import UrlFetcher
 from balie_rag.answering.service import Answerer
 from balie_rag.answering.spend import Meter
-from balie_rag.config import Config
+from balie_rag.config import Config, Knowledge
 from balie_rag.index.ports import Index
 from balie_rag.inference.models import Models, load_models
 from balie_rag.ingestion.preparation import Preparer
@@ -31,9 +32,14 @@ from balie_rag.jobs.worker import Worker
 from balie_rag.library.collections import Collections
 from balie_rag.library.documents import Documents
 from balie_rag.library.search import Search
+from balie_rag.library.sites import Sites
 from balie_rag.library.upkeep import Upkeep, repeat
 from balie_rag.retrieval.search import Searcher
 from balie_rag.settings import Settings
+from balie_rag.sources.file import sync_file
+from balie_rag.sources.ports import Source
+from balie_rag.sources.site.sync import sync_site
+from balie_rag.sources.url import sync_url
 from balie_rag.store.indexer import Indexer
 
 log = structlog.get_logger()
@@ -51,6 +57,7 @@ class Services:
     intake: Intake
     collections: Collections
     documents: Documents
+    sites: Sites
     search: Search
     answerer: Answerer
 
@@ -99,19 +106,30 @@ async def running(
             intake=Intake(database, queue),
             collections=Collections(database, indexer, ingestor, queue),
             documents=Documents(database, ingestor, queue),
+            sites=Sites(database, ingestor, queue),
             search=search,
             answerer=Answerer(search, language_models, meter, knowledge.answers),
         )
         await services.collections.reindex_outdated()
 
-        fetcher = UrlFetcher(allow_private=knowledge.allow_private_urls, limits=knowledge.limits)
-        handlers = Handlers(database, queue, ingestor, fetcher.fetch, knowledge.limits)
+        handlers = Handlers(database, queue, ingestor, _sources(knowledge))
         worker = Worker(database, queue, handlers.handle, preparer.embedder)
         chores = Upkeep(database, indexer, services.intake, queue).schedule()
         async with _in_background(
             *(worker.run() for _ in range(_JOBS_AT_ONCE)), *(repeat(*chore) for chore in chores)
         ):
             yield services
+
+
+def _sources(knowledge: Knowledge) -> dict[str, Source]:
+    """By the kind of their jobs."""
+    limits = knowledge.limits
+    fetch = UrlFetcher(allow_private=knowledge.allow_private_urls, limits=limits).fetch
+    return {
+        "file": partial(sync_file, limits),
+        "url": partial(sync_url, fetch, limits),
+        "site": partial(sync_site, fetch, limits, knowledge.site_pause_seconds),
+    }
 
 
 @asynccontextmanager

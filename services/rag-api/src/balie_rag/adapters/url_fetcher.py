@@ -5,6 +5,7 @@ import socket
 import zlib
 from collections.abc import Awaitable, Callable
 from email.message import Message
+from functools import cache
 from ipaddress import IPv6Address, ip_address, ip_network
 from pathlib import PurePosixPath
 
@@ -13,6 +14,7 @@ import httpx
 from balie_kit.errors import BalieError, Invalid, NotFound, TooLarge, Unavailable
 from balie_rag.ingestion.document import Fetched
 from balie_rag.ingestion.readers import Limits
+from balie_rag.sources.ports import MayFollow, RedirectRefused
 
 Resolver = Callable[[str], Awaitable[list[str]]]
 
@@ -38,9 +40,15 @@ async def _resolve_with_dns(host: str) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
+# Loading the certificates takes longer than fetching a page, and a site has many pages.
+_certificates = cache(httpx.create_ssl_context)
+
+
 def _new_transport() -> httpx.AsyncBaseTransport:
     # No reuse: a connection is known by its address, but verified for one host name only.
-    return httpx.AsyncHTTPTransport(limits=httpx.Limits(max_keepalive_connections=0))
+    return httpx.AsyncHTTPTransport(
+        verify=_certificates(), limits=httpx.Limits(max_keepalive_connections=0)
+    )
 
 
 class UrlFetcher:
@@ -57,7 +65,7 @@ class UrlFetcher:
         self._resolve = resolve
         self._new_transport = new_transport
 
-    async def fetch(self, url: str) -> Fetched:
+    async def fetch(self, url: str, may_follow: MayFollow | None = None) -> Fetched:
         """Raises Unavailable where a later attempt may succeed."""
         try:
             target = _checked(httpx.URL(url.strip()))
@@ -68,7 +76,7 @@ class UrlFetcher:
         try:
             transport = await asyncio.to_thread(self._new_transport)  # it loads certificates
             async with asyncio.timeout(seconds), transport:
-                return await self._follow(transport, target)
+                return await self._follow(transport, target, may_follow)
         except BalieError as error:
             raise type(error)(f"{shown}: {error}") from None
         except TimeoutError:
@@ -79,7 +87,9 @@ class UrlFetcher:
             cause = str(error) or type(error).__name__
             raise Unavailable(f"{shown}: it could not be fetched ({cause}).") from None
 
-    async def _follow(self, transport: httpx.AsyncBaseTransport, url: httpx.URL) -> Fetched:
+    async def _follow(
+        self, transport: httpx.AsyncBaseTransport, url: httpx.URL, may_follow: MayFollow | None
+    ) -> Fetched:
         for _ in range(self._limits.max_redirects + 1):
             response = await self._get(transport, url)
             try:
@@ -89,6 +99,8 @@ class UrlFetcher:
                     body = await self._body(response)
                     return Fetched(_file_name(url, response), media_type, body, str(url))
                 url = _checked(url.join(response.headers["location"]))
+                if may_follow and not may_follow(str(url)):
+                    raise RedirectRefused(f"it redirects to {url.copy_with(query=None)}.")
             finally:
                 await response.aclose()
         raise Invalid(f"it redirects more than {self._limits.max_redirects} times (max_redirects).")

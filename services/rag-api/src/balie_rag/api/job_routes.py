@@ -1,9 +1,9 @@
-"""Work that takes a while: files, URLs and reindexing."""
+"""Work that takes a while: files, URLs, sites and reindexing."""
 
 import math
 import unicodedata
 from pathlib import PureWindowsPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import TypeAdapter, ValidationError
@@ -14,6 +14,8 @@ from balie_contracts.documents import (
     JobInfo,
     JobStatus,
     Metadata,
+    SiteInfo,
+    SiteRequest,
     UrlRequest,
     UrlSourceInfo,
 )
@@ -48,6 +50,10 @@ async def upload_file(
     prefix: Annotated[str, Form(max_length=100, description="Put before every id.")] = "",
     origin: Annotated[str | None, Form(max_length=1000, description="Its folder.")] = None,
     replace: Annotated[bool, Form(description="Overwrite what has another origin.")] = True,
+    if_similar: Annotated[
+        Literal["keep", "ask"],
+        Form(description="`ask` refuses what looks like a new version of another document."),
+    ] = "keep",
 ) -> JobInfo:
     """PDF, DOCX, XLSX, CSV, HTML, Markdown, text or JSON Lines. Makes the collection if new."""
     # Some browsers send a whole path, and macOS writes accents as separate characters.
@@ -60,7 +66,7 @@ async def upload_file(
         fields = _METADATA.validate_json(metadata)
     except ValidationError as error:
         raise Invalid(f"metadata: {describe(error.errors())}") from None
-    options = FileOptions(name, file.content_type, fields, origin, prefix, replace)
+    options = FileOptions(name, file.content_type, fields, origin, prefix, replace, if_similar)
     found = await rag.collections.find_or_make(caller.account, collection)
     job = await rag.intake.add_file(found.id, id or name, await file.read(), options)
     return await _report(job, wait, rag, response)
@@ -91,6 +97,42 @@ async def list_urls(
     found = await rag.collections.find(caller.account, collection)
     urls = await rag.intake.urls(found.id, cursor, limit + 1)
     return page_of([UrlSourceInfo.model_validate(url) for url in urls], limit, lambda url: url.url)
+
+
+@router.post("/sites", summary="Read a whole website, or sync it", **_STARTS_A_JOB)
+async def add_site(
+    collection: CollectionName,
+    body: SiteRequest,
+    caller: StaffCaller,
+    rag: Rag,
+    response: Response,
+    wait: Wait = False,
+) -> JobInfo:
+    """Each page is a document, with its address as its id. Pages that have gone are removed."""
+    found = await rag.collections.find_or_make(caller.account, collection)
+    return await _report(await rag.intake.add_site(found.id, body), wait, rag, response)
+
+
+@router.get("/sites", summary="List the websites, each with its last sync")
+async def list_sites(
+    collection: CollectionName,
+    caller: StaffCaller,
+    rag: Rag,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Page[SiteInfo]:
+    found = await rag.collections.find(caller.account, collection)
+    return page_of(await rag.sites.page(found, cursor, limit + 1), limit, lambda site: site.url)
+
+
+@router.delete("/sites", status_code=204, summary="Remove a website and its pages")
+async def delete_site(
+    collection: CollectionName,
+    url: Annotated[str, Query(max_length=512)],
+    caller: StaffCaller,
+    rag: Rag,
+) -> None:
+    await rag.sites.delete(await rag.collections.find(caller.account, collection), url)
 
 
 @router.post("/reindex", summary="Rebuild the index from the database", **_STARTS_A_JOB)

@@ -1,21 +1,24 @@
-"""Accepting files and URLs. What is accepted is in the database before the caller hears so."""
+"""Accepting files, URLs and sites. Each is in the database before the caller hears so."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_contracts.documents import UrlRequest
+from balie_contracts.documents import SiteRequest, UrlRequest
 from balie_kit import clock
 from balie_kit.database import Database
+from balie_kit.errors import Invalid
 from balie_rag.ingestion.metadata import normalised
-from balie_rag.jobs.queue import JobQueue
-from balie_rag.schema import Job, UrlSource
+from balie_rag.jobs.queue import OPEN, JobQueue
+from balie_rag.schema import Job, Site, UrlSource
+from balie_rag.sources.site.addresses import tidy
 from balie_rag.store import collections
 
 _SHORTEST_REFRESH_HOURS = 0.1
+_USUAL_MAX_PAGES = 500
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class FileOptions:
     origin: str | None
     prefix: str
     replace: bool
+    if_similar: Literal["keep", "ask"]
 
 
 class Intake:
@@ -43,19 +47,27 @@ class Intake:
             return await self._queue.add(session, collection_id, "file", source, stored, data)
 
     async def add_url(self, collection_id: str, request: UrlRequest) -> Job:
-        fields = normalised(request.metadata or {})
         async with self._database.write() as session:
             await collections.by_id(session, collection_id, lock=True)
             source = await session.get(UrlSource, (collection_id, request.url))
             if source is None:
                 source = UrlSource(collection_id=collection_id, url=request.url, fields={})
-                session.add(source)
-            source.fields = source.fields | fields
-            if hours := request.refresh_hours:
-                source.refresh_hours = max(hours, _SHORTEST_REFRESH_HOURS)
-            elif hours == 0:
-                source.refresh_hours = None
-            return await self._fetch_now(session, source)
+            return await self._accept(session, source, request)
+
+    async def add_site(self, collection_id: str, request: SiteRequest) -> Job:
+        url = tidy(request.url)
+        if url is None:
+            raise Invalid("That is not a valid URL, or it has a user name or password in it.")
+        async with self._database.write() as session:
+            await collections.by_id(session, collection_id, lock=True)
+            site = await session.get(Site, (collection_id, url))
+            if site is None:
+                site = Site(collection_id=collection_id, url=url, fields={}, deleted_pages=[])
+                site.include, site.exclude, site.max_pages = [], [], _USUAL_MAX_PAGES
+            for name in ("include", "exclude", "max_pages"):
+                if (given := getattr(request, name)) is not None:
+                    setattr(site, name, given)
+            return await self._accept(session, site, request)
 
     async def urls(self, collection_id: str, after: str | None, limit: int) -> Sequence[UrlSource]:
         query = select(UrlSource).filter_by(collection_id=collection_id).order_by(UrlSource.url)
@@ -64,21 +76,41 @@ class Intake:
             return (await session.scalars(page)).all()
 
     async def refresh_due_urls(self) -> None:
-        is_due = UrlSource.next_refresh_at <= clock.now()
-        async with self._database.read() as session:
-            due = await session.execute(
-                select(UrlSource.collection_id, UrlSource.url).where(is_due)
+        """Sites too."""
+        for table in (UrlSource, Site):
+            # A large site can take longer than its interval, and its syncs must not pile up.
+            is_busy = exists().where(
+                Job.collection_id == table.collection_id,
+                Job.source == table.url,
+                Job.status.in_(OPEN),
             )
-        for collection_id, url in due:
-            # Of several processes, only one finds it still due.
-            take = update(UrlSource).filter_by(collection_id=collection_id, url=url).where(is_due)
-            async with self._database.write() as session:
-                taken = take.values(next_refresh_at=None).returning(UrlSource)
-                if source := await session.scalar(taken):
-                    await self._fetch_now(session, source)
+            is_due = table.next_refresh_at <= clock.now()
+            async with self._database.read() as session:
+                due = await session.execute(
+                    select(table.collection_id, table.url).where(is_due, ~is_busy)
+                )
+            for collection_id, url in due:
+                # Of several processes, only one finds it still due.
+                take = update(table).filter_by(collection_id=collection_id, url=url).where(is_due)
+                async with self._database.write() as session:
+                    taken = take.values(next_refresh_at=None).returning(table)
+                    source: Any = await session.scalar(taken)
+                    if source:
+                        await self._fetch_now(session, source)
 
-    async def _fetch_now(self, session: AsyncSession, source: UrlSource) -> Job:
+    async def _accept(
+        self, session: AsyncSession, source: UrlSource | Site, request: UrlRequest
+    ) -> Job:
+        source.fields = source.fields | normalised(request.metadata or {})
+        if hours := request.refresh_hours:
+            source.refresh_hours = max(hours, _SHORTEST_REFRESH_HOURS)
+        elif hours == 0:
+            source.refresh_hours = None
+        session.add(source)
+        return await self._fetch_now(session, source)
+
+    async def _fetch_now(self, session: AsyncSession, source: UrlSource | Site) -> Job:
         hours = source.refresh_hours
         source.next_refresh_at = clock.after(hours * 3600) if hours else None
-        options = {"metadata": source.fields}
-        return await self._queue.add(session, source.collection_id, "url", source.url, options)
+        kind, options = "site" if isinstance(source, Site) else "url", {"metadata": source.fields}
+        return await self._queue.add(session, source.collection_id, kind, source.url, options)

@@ -33,7 +33,7 @@ def raise_unless_completed(job: Job) -> None:
     if job.status == "failed":
         kinds = {kind.__name__: kind for kind in _REFUSALS}
         # A page that is missing or down is the request's fault, not this service's.
-        otherwise = errors.Invalid if job.kind == "url" else errors.Unavailable
+        otherwise = errors.Invalid if job.kind in ("url", "site") else errors.Unavailable
         raise kinds.get(job.error_kind or "", otherwise)(job.error)
 
 

@@ -10,7 +10,7 @@ from balie_kit.database import Database
 from balie_kit.errors import NotFound
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.jobs.queue import JobQueue
-from balie_rag.schema import Chunk, Collection, Document, Job, UrlSource, Wording
+from balie_rag.schema import Chunk, Collection, Document, Job, Site, UrlSource, Wording
 from balie_rag.store import versions
 
 
@@ -78,10 +78,18 @@ class Documents:
         return [ChunkInfo.model_validate(vars(row) | {"metadata": row.fields}) for row in chunks]
 
     async def delete(self, collection: Collection, document_id: str) -> None:
-        """Also stops what would bring it back: its waiting uploads, and its URL's refreshes."""
+        """Also stops what would bring it back: waiting uploads, refreshes and its site's syncs."""
         url = delete(UrlSource).filter_by(collection_id=collection.id, url=document_id)
-        jobs = (Job.collection_id == collection.id, Job.source == document_id)
+        jobs = (Job.collection_id == collection.id, Job.source == document_id, Job.kind != "site")
+        its_site = select(Site).where(
+            Site.collection_id == collection.id,
+            Document.collection_id == collection.id,
+            Document.id == document_id,
+            Document.origin == Site.url,
+        )
         async with self._ingestor.changing(collection.id) as (session, locked):
+            if site := await session.scalar(its_site):
+                site.deleted_pages = [*site.deleted_pages, document_id]
             found = [
                 await versions.remove(session, locked, document_id),
                 await session.scalar(url.returning(UrlSource.url)),

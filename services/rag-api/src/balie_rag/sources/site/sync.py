@@ -1,0 +1,176 @@
+"""Keeps a collection in step with a website.
+
+A page is removed only on good evidence: the site says that it is gone, or a crawl that saw the
+whole site did not come across it. Whatever fails to load or to read keeps its stored version.
+"""
+
+import hashlib
+from dataclasses import replace
+
+from balie_contracts.sites import MOST_SKIPS_LISTED, SkippedPage
+from balie_kit.errors import BalieError, Conflict, Invalid
+from balie_rag import schema
+from balie_rag.ingestion.document import Document
+from balie_rag.ingestion.preparation import digest_of
+from balie_rag.ingestion.readers import Limits, read_file
+from balie_rag.ingestion.service import Provenance
+from balie_rag.sources.ports import Fetch
+from balie_rag.sources.site.addresses import Scope
+from balie_rag.sources.site.crawl import Crawl, Page, Skip
+from balie_rag.sources.site.visitor import SiteDown, Visitor
+from balie_rag.sources.sync import Sync, file_digest
+
+_REQUESTS_PER_PAGE = 4  # so that a site of endless copies ends too
+_SPARE_REQUESTS = 100
+_KEEPS_THE_OLD = ("failed", "empty")
+_FIRST_LISTED = ("failed", "empty", "missing")  # these need someone's attention
+
+
+async def sync_site(fetch: Fetch, limits: Limits, pause_seconds: float, sync: Sync) -> list[str]:
+    site = await _site_of(sync)
+    known = {page.id: page for page in await sync.stored(schema.Document.origin == site.url)}
+    return await _SiteSync(sync, site, known, Visitor(fetch, pause_seconds), limits).run()
+
+
+async def _site_of(sync: Sync) -> schema.Site:
+    async with sync.database.read() as session:
+        site = await session.get(schema.Site, (sync.collection.id, sync.source))
+    if site is None:
+        raise Conflict("The site was removed.")
+    return site
+
+
+class _SiteSync:
+    def __init__(
+        self,
+        sync: Sync,
+        site: schema.Site,
+        known: dict[str, schema.Document],
+        visitor: Visitor,
+        limits: Limits,
+    ) -> None:
+        self._sync = sync
+        self._site = site
+        self._known = known
+        self._visitor = visitor
+        self._limits = limits
+        self._scope = Scope(site.url, site.include, site.exclude)
+        self._crawl = Crawl(visitor, self._scope)
+        self._kept: dict[str, str] = {}  # each page's address, by the digest of its text
+        self._skips: dict[str, Skip] = {}
+        self._held_back: tuple[Page, Document | None, str | None] | None = None
+
+    async def run(self) -> list[str]:
+        crawl, most = self._crawl, self._site.max_pages
+        await crawl.begin()
+        most_requests = _REQUESTS_PER_PAGE * most + _SPARE_REQUESTS
+        async for found in crawl.pages():
+            await self._take(found)
+            if len(self._kept) >= most or self._visitor.requests >= most_requests:
+                break
+        left = crawl.stop()
+        if not crawl.is_complete or self._has_shrunk_to_one_page():
+            for address in filter(self._scope.holds, self._known):
+                await self._take(await crawl.visit(crawl.spelt(address)))
+        kept = set(self._kept.values())
+        for address in filter(self._scope.includes, left):
+            if address not in kept and address not in self._skips:
+                self._skip(Skip(address, "limit"))
+        self._require_a_working_site()
+        await self._store_held_back()
+
+        unread = {each.address for each in self._skips.values() if each.reason in _KEEPS_THE_OLD}
+        stays = {id for id in self._known if crawl.spelt(id) in unread} | set(self._kept.values())
+        await self._sync.remove(page for id, page in self._known.items() if id not in stays)
+        self._sync.progress.documents_total = self._sync.progress.documents_done = len(self._kept)
+        return sorted(stays)
+
+    def _has_shrunk_to_one_page(self) -> bool:
+        return len(self._kept) <= 1 and len(self._known) > 2
+
+    def _require_a_working_site(self) -> None:
+        """A site under maintenance often answers 200, with one notice at every address."""
+        skips = [self._skips.get(self._crawl.spelt(id)) for id in self._known]
+        alike = [skip for skip in skips if skip and skip.reason in ("duplicate", "redirected")]
+        if self._has_shrunk_to_one_page() and len(alike) > len(skips) / 2:
+            raise SiteDown(f"{self._site.url}: its pages all lead to one page now, so it is down.")
+        if not self._kept and not any(skip.reason == "deleted" for skip in self._skips.values()):
+            first = self._sync.progress.skipped[:1]
+            cause = first[0].describe() if first else "It has no links."
+            raise Invalid(f"{self._site.url}: none of its pages could be read. {cause}")
+
+    async def _take(self, found: Page | Skip | None) -> None:
+        if isinstance(found, Page):
+            found = await self._keep(found)
+        if found:
+            self._skip(found)
+        progress, done = self._sync.progress, len(self._kept)
+        progress.documents_done = done
+        progress.documents_total = max(min(done + self._crawl.waiting, self._site.max_pages), done)
+        progress.fraction = round(done / max(progress.documents_total, 1), 4)
+
+    async def _keep(self, page: Page) -> Skip | None:
+        if page.canonical:
+            await self._take(await self._crawl.visit(page.canonical))
+            if page.canonical in self._kept.values():
+                return Skip(page.address, "duplicate", page.canonical)
+        file, known = page.file, self._known.get(page.address)
+        document = digest = None
+        if page.is_pdf:
+            digest = await file_digest(file.data, [page.address], self._site.fields)
+        if not (known and digest and self._sync.is_current(known, digest)):
+            try:
+                [document] = await read_file(
+                    file.name,
+                    file.data,
+                    limits=self._limits,
+                    media_type=file.media_type,
+                    url=file.url,
+                )
+            except BalieError as error:
+                cause = str(error).removeprefix(f"{file.name}: ")
+                is_empty = "no text" in cause and not page.is_pdf
+                return (
+                    Skip(page.address, "empty") if is_empty else Skip(page.address, "failed", cause)
+                )
+        if document and not page.is_pdf:
+            text = digest_of([part.text for part in document.parts])
+        else:
+            text = hashlib.sha256(file.data).hexdigest()
+        if text in self._kept:
+            return Skip(page.address, "duplicate", self._kept[text])
+        if page.address in (await _site_of(self._sync)).deleted_pages:
+            return Skip(page.address, "deleted")
+        self._kept[text] = page.address
+        await self._store_held_back()
+        self._held_back = page, document, digest
+        if len(self._kept) > 1:  # the first waits for a second, which shows that the site is up
+            await self._store_held_back()
+        return None
+
+    async def _store_held_back(self) -> None:
+        if self._held_back is None:
+            return
+        (page, document, digest), self._held_back = self._held_back, None
+        if document is None:
+            return
+        address = page.address
+        provenance = Provenance(address, self._site.url, self._site.fields, digest)
+        for other in await self._sync.stored(schema.Document.id == address):
+            if other.source != address:  # staff have written their own text in its place
+                return
+            if other.origin != self._site.url:  # added on its own or with another site
+                provenance = Provenance(address, other.origin, other.upload_fields)
+        try:
+            await self._sync.store(address, replace(document, url=address), provenance)
+        except Invalid as error:
+            self._skip(Skip(address, "failed", str(error)))
+
+    def _skip(self, skip: Skip) -> None:
+        self._skips[skip.address] = skip
+        progress = self._sync.progress
+        progress.pages_skipped[skip.reason] = progress.pages_skipped.get(skip.reason, 0) + 1
+        if progress.pages_skipped[skip.reason] <= MOST_SKIPS_LISTED:
+            listed = SkippedPage(url=skip.address, reason=skip.reason, detail=skip.detail)
+            progress.skipped.append(listed)
+            progress.skipped.sort(key=lambda each: each.reason not in _FIRST_LISTED)
