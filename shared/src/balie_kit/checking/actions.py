@@ -1,59 +1,248 @@
-"""Compares what a reply says was done with what was done."""
+"""Compares what a reply says was done with what was done: the act, the order and the amount."""
 
-from collections.abc import Iterator
-from decimal import Decimal, InvalidOperation
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 
+from balie_kit.checking.amounts import amounts_of
 from balie_kit.checking.citations import Draft
-from balie_kit.checking.claims import claimed_actions
+from balie_kit.checking.claims import Claim, read_claims
 from balie_kit.checking.evidence import Evidence
+from balie_kit.checking.figures import figures_in
+from balie_kit.checking.figures.scanner import Fact, Figure
+from balie_kit.checking.findings import Doubt
+from balie_kit.checking.witnesses import (
+    Witness,
+    act_of,
+    acts_named,
+    does,
+    ledger_witness,
+    subjects,
+    witnesses,
+)
+from balie_kit.checking.wording import plain, stems
 
 _UNDONE = {
     "refund": "No tool result shows that refund as made. Do not say that it was.",
     "cancellation": "No tool result shows that as cancelled. Do not say that it was.",
+    "booking": "No tool result shows that as booked. Do not say that it is.",
+    "change": "No tool result shows that change as made. Do not say that it was.",
+    "replacement": "No tool result shows that replacement as arranged. Do not say that it is.",
+    "other": "No tool result shows that as done. Do not say that it was.",
     "transfer": "Nobody has been asked to join. Call handoff_to_human, or do not say so.",
 }
-_WORD_STEMS = {"refund": "refund", "cancellation": "cancel"}
+_UNDER_WAY = ("waiting", "approved", "sending", "unknown")
+_CARD_DIGITS = re.compile(r"\b(final|ending( in| with)?|termina\w+ e[nm]|eindig\w+ op) \d+")
+_AFTERTHOUGHT_WORDS = 5  # "Já fiz o estorno, no valor de R$ 400"
+# Words that any tool's description may have.
+_COMMON = stems("customer their order orders which about after before cliente pedido bestelling")
+
+Fault = str | Doubt | None
 
 
-def check_actions(draft: Draft, evidence: Evidence) -> list[str]:
-    claims = claimed_actions(draft.text)
-    if claims and not evidence.effect_tools:
-        # A help page may use the same words, as in "once your order has been cancelled".
-        claims -= claimed_actions("\n".join(passage.text for passage in draft.cited))
-    return [_UNDONE[c] for c in sorted(claims) if not _happened(c, draft.text, evidence)]
+def check_actions(draft: Draft, lang: str | None, evidence: Evidence) -> list[str | Doubt]:
+    claims = read_claims(draft.text)
+    faults = (_Comparison(claim, draft, lang, evidence).fault() for claim in claims)
+    return [fault for fault in faults if fault]
 
 
-def _happened(action: str, reply: str, evidence: Evidence) -> bool:
-    if action == "transfer":
-        pending = any(each.status in ("waiting", "unknown") for each in evidence.actions)
-        return evidence.with_staff or pending
-    stem = _WORD_STEMS[action]
-    tried = [each for each in evidence.actions if stem in each.tool]
-    if tried and tried[-1].status == "done":
-        return True
-    records = list(_records(list(evidence.tool_results)))
-    shown = [record for record in records if _shows(record, stem, in_full=bool(tried))]
-    numbers = {str(record["number"]) for record in records if record.get("number")}
-    meant = {number for number in numbers if number.lower() in reply.lower()}
-    vouched = {n for n in numbers if any(n in str(r.get("number")) for r in shown)}
-    return bool(meant & vouched) if meant else bool(shown) and vouched == numbers
+@dataclass(frozen=True)
+class _Comparison:
+    claim: Claim
+    draft: Draft
+    lang: str | None
+    evidence: Evidence
+
+    def fault(self) -> Fault:
+        claim, evidence = self.claim, self.evidence
+        if claim.act == "transfer":
+            is_pending = any(action.status in _UNDER_WAY for action in evidence.actions)
+            return None if evidence.with_staff or is_pending else self._unwitnessed()
+        if claim.act == "other":
+            return self._unnamed_act()
+        shown = witnesses(claim.act, evidence)
+        tried = [each for each in evidence.actions if does(each.tool, claim.act, evidence)]
+        if claim.wording.requested.search(claim.clause):
+            shown += [ledger_witness(each, evidence) for each in tried if each.status in _UNDER_WAY]
+            tried = [each for each in tried if each.status not in _UNDER_WAY]
+        if not shown:
+            return self._unwitnessed()
+        named = self._named(shown)
+        for figure in named:
+            if not _about(shown, [figure]):
+                return f'{_UNDONE[claim.act]} Nothing shows it for "{figure.text}".'
+        shown = _about(shown, named) or shown
+        is_singled_out = bool(named)
+        # An older refund must not vouch for the one that was just turned down,
+        if tried and tried[-1].status != "done":
+            failed = ledger_witness(tried[-1], evidence)
+            if not self._is_another(failed, shown, named):
+                return _UNDONE[claim.act]
+        # nor one order for another.
+        elif not is_singled_out and not any(each.in_ledger for each in shown):
+            if self._may_mean_another(shown):
+                return f"{_UNDONE[claim.act]} If you mean an earlier one, name its order."
+        if claim.act == "refund":
+            return self._wrong_amount(shown)
+        return None if any(each.is_clear for each in shown) else self._doubt()
+
+    def _figures(self, *clauses: str) -> list[Figure]:
+        return [f for each in clauses for f in figures_in(_CARD_DIGITS.sub("", each), self.lang)]
+
+    def _named(self, shown: Sequence[Witness]) -> list[Figure]:
+        """The orders that the claim is about, and for a booking its day and time."""
+        facts = {fact for each in shown for fact in each.facts}
+        shapes = {_shape(fact) for fact in facts if fact[0] == "code"}
+        listed = {code for subject in subjects(self.evidence) for code in subject.codes}
+        units = (
+            {fact[0] for fact in facts} & {"date", "time"} if self.claim.act == "booking" else ()
+        )
+
+        def is_subject(figure: Figure) -> bool:
+            if figure.kind == "code":
+                codes = [fact for fact in figure.means if fact[0] == "code"]
+                return any(code in listed or _shape(code) in shapes for code in codes)
+            return any(fact[0] in units for fact in figure.means)
+
+        own, beside = (
+            list(filter(is_subject, self._figures(*clauses)))
+            for clauses in ([self.claim.clause], self.claim.beside)
+        )
+        if self.claim.act == "booking":
+            return own + [each for each in beside if self._is_afterthought(each)]
+        return own or beside
+
+    def _is_afterthought(self, figure: Figure) -> bool:
+        clauses = [each for each in self.claim.beside if figure.text in each]
+        return any(len(each.split()) <= _AFTERTHOUGHT_WORDS for each in clauses)
+
+    def _is_another(self, failed: Witness, shown: Sequence[Witness], named: list[Figure]) -> bool:
+        if any(failed.facts.isdisjoint(figure.means) for figure in named):
+            return True
+        if self.claim.act != "refund":
+            return bool(named) and any(each.is_clear for each in shown)
+        stated = _amounts(self._figures(self.claim.clause))
+        return bool(stated and failed.amounts and not stated & failed.amounts) or bool(
+            self._is_in_full(_about(shown, named) or [w for w in shown if _same(w, failed)])
+        )
+
+    def _may_mean_another(self, shown: Sequence[Witness]) -> bool:
+        mentioned = {fact for each in self._figures(self.draft.text) for fact in each.means}
+        listed = [subject.codes for subject in subjects(self.evidence)]
+        meant = [codes for codes in listed if codes & mentioned]
+        vouched = [any(codes & each.facts for each in shown) for codes in meant or listed]
+        has_subject = any(fact[0] == "code" for each in shown for fact in each.facts)
+        return has_subject and not (any(vouched) if meant else all(vouched))
+
+    def _is_in_full(self, shown: Sequence[Witness]) -> bool | None:
+        """None when the order's total is not known."""
+        totals = {
+            subject.total
+            for subject in subjects(self.evidence)
+            if subject.total and any(subject.codes & each.facts for each in shown)
+        }
+        paid = _paid(shown)
+        return max(paid) >= min(totals) if totals and paid else None
+
+    def _wrong_amount(self, shown: Sequence[Witness]) -> Fault:
+        paid = _paid(shown)
+        if not paid:
+            return self._doubt() if _amounts(self._figures(self.claim.clause)) else None
+        wrong = f"What was refunded is {' or '.join(map(str, sorted(paid)))}. Say no other amount."
+        own, beside = self._figures(self.claim.clause), self._figures(*self.claim.beside)
+        stated = _amounts(own) or _amounts(filter(self._is_afterthought, beside))
+        if stated and not stated & paid and (_amounts(own) or not _amounts(beside) & paid):
+            return wrong
+        if (
+            self.claim.wording.in_full.search(self.claim.clause)
+            and self._is_in_full(shown) is False
+        ):
+            return wrong
+        anywhere = _amounts(self._figures(self.draft.text))
+        if _amounts(own) - paid or (anywhere and not anywhere & paid):
+            return Doubt(f"{wrong.partition('. ')[0]}. Does the reply suggest another sum?", wrong)
+        return None if any(each.is_clear for each in shown) else self._doubt()
+
+    def _unwitnessed(self) -> Fault:
+        claim, evidence = self.claim, self.evidence
+        if not evidence.effect_tools:
+            # A help page may use the same words, as in "your order has been cancelled".
+            pages = "\n".join(passage.text for passage in self.draft.cited)
+            if claim.clause in " ".join(plain(pages).split()):
+                return None
+            if any(each.act == claim.act for each in read_claims(pages)):
+                return self._doubt()
+        has_tool = any(does(tool, claim.act, evidence) for tool in evidence.effect_tools)
+        if claim.tense == "described" and (
+            claim.wording.reported.search(claim.clause) or (claim.act == "change" and not has_tool)
+        ):
+            return self._doubt()
+        was_tried = any(does(each.tool, claim.act, evidence) for each in evidence.actions)
+        done = [each.tool for each in evidence.actions if each.status == "done"]
+        if claim.act != "transfer" and not was_tried and any(map(self._may_include, done)):
+            return self._doubt()
+        return _UNDONE[claim.act]
+
+    def _may_include(self, tool: str) -> bool:
+        """Whether a tool of another kind may have done this too, as cancelling may refund."""
+        description = self.evidence.effect_tools.get(tool, "")
+        if self.claim.act in ("change", *acts_named(description)) or self.claim.tense == "general":
+            return True
+        has_own_tool = any(
+            does(t, self.claim.act, self.evidence) for t in self.evidence.effect_tools
+        )
+        return act_of(tool, self.evidence) == "other" and not has_own_tool
+
+    def _unnamed_act(self) -> Fault:
+        """A tool of the business's own is recognised by the words of its name and description."""
+        evidence, said = self.evidence, stems(self.claim.clause) - _COMMON
+        meant = {
+            tool
+            for tool, description in evidence.effect_tools.items()
+            if said & stems(f"{tool} {description}")
+        }
+        done = {each.tool for each in evidence.actions if each.status == "done"}
+        if done & meant:
+            return None
+        is_named = any(said & stems(tool) for tool in meant)
+        return _UNDONE["other"] if is_named and not done else self._doubt()
+
+    def _doubt(self) -> Doubt:
+        return Doubt(
+            f'The reply says "{self.claim.clause[:200]}". If that tells the customer that something'
+            " was done for them, does the ledger or a tool result show exactly that?",
+            _UNDONE[self.claim.act],
+        )
 
 
-def _shows(record: dict[str, Any], stem: str, *, in_full: bool) -> bool:
-    if stem in str(record.get("status") or record.get("order_status")).lower():
-        return True
-    try:
-        refunded, total = (Decimal(str(record.get(key, 0))) for key in ("refunded", "total"))
-    except InvalidOperation:
-        return False
-    return stem == "refund" and refunded > 0 and (refunded >= total or not in_full)
+def _about(shown: Sequence[Witness], named: Sequence[Figure]) -> list[Witness]:
+    return [each for each in shown if any(each.facts & figure.means for figure in named)]
 
 
-def _records(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _records(item)
+def _same(one: Witness, other: Witness) -> bool:
+    codes = {fact for fact in other.facts if fact[0] == "code" and not str(fact[1]).isalpha()}
+    return not codes or bool(codes & one.facts)
+
+
+def _amounts(figures: Iterable[Figure]) -> set[Decimal]:
+    return {amount for figure in figures for amount in amounts_of(figure)}
+
+
+def _paid(shown: Sequence[Witness]) -> set[Decimal]:
+    """Each refund, and all of them together. A record may repeat what the ledger has."""
+    paid = {amount for each in shown for amount in each.amounts}
+    for in_ledger in (True, False):
+        group = [each for each in shown if each.in_ledger == in_ledger]
+        paid.add(
+            sum(
+                (a for each in (group if in_ledger else set(group)) for a in each.amounts),
+                Decimal(0),
+            )
+        )
+    return paid - {Decimal(0)}
+
+
+def _shape(code: Fact) -> str:
+    """ORD-7100 and ORD-7200 are the same kind of thing."""
+    return re.sub(r"\d", "0", str(code[1]))

@@ -1,7 +1,7 @@
 """Passages as a model can cite them, and its citations traced back to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from balie_contracts.rag import Passage
 from balie_kit.llm.port import Block
@@ -12,6 +12,8 @@ class Draft:
     text: str
     cited: list[Passage]
     problems: list[str]
+    # The text in pieces, each with what it cites.
+    parts: list[tuple[str, list[Passage]]] = field(default_factory=list)
 
 
 def passage_block(passage: Passage) -> Block:
@@ -34,16 +36,20 @@ def read_draft(content: list[Block], supplied: Sequence[Passage]) -> Draft:
     blocks = [block for block in content if block["type"] == "text"]
     cited: list[Passage] = []
     problems = []
+    parts: list[tuple[str, list[Passage]]] = []
     for block in blocks:
+        parts.append((block["text"], []))
         for citation in block.get("citations") or ():
             if citation.get("type") != "search_result_location":
                 continue  # of a file that the customer attached, which is no source of ours
             passage = _find(citation, supplied)
             if passage is None:
                 problems = ["A citation matches no supplied passage. Cite only those passages."]
-            elif not any(_same(passage, earlier) for earlier in cited):
+                continue
+            parts[-1][1].append(passage)
+            if not any(same_passage(passage, earlier) for earlier in cited):
                 cited.append(passage)
-    return Draft("".join(block["text"] for block in blocks).strip(), cited, problems)
+    return Draft("".join(block["text"] for block in blocks).strip(), cited, problems, parts)
 
 
 def _find(citation: Block, supplied: Sequence[Passage]) -> Passage | None:
@@ -56,7 +62,7 @@ def _find(citation: Block, supplied: Sequence[Passage]) -> Passage | None:
     return passage if is_quoted and citation.get("source") == _source(passage) else None
 
 
-def _same(one: Passage, other: Passage) -> bool:
+def same_passage(one: Passage, other: Passage) -> bool:
     """Two searches can find one passage, with different scores."""
     return (one.document_id, one.text) == (other.document_id, other.text)
 

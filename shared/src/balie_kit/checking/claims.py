@@ -1,109 +1,77 @@
-"""Which actions a reply says were taken, or are being taken, for this customer.
-
-The wording is in `phrases/<language>.yaml`, as patterns in lower case and unaccented, where
-`{name}` is one of the file's `terms` and `…` a few words within the clause.
-"""
+"""Which actions a reply says were taken, or are being taken, for this customer."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Literal
 
-import yaml
+from balie_kit.checking.wording import CLAUSE_BREAK, SENTENCE, Act, Wording, plain, wordings
+from balie_kit.language import detect_language
 
-from balie_kit.language import LANGUAGES, detect_language, fold
+Tense = Literal["done", "described", "promised", "general"]
 
-Action = Literal["refund", "cancellation", "transfer"]
-
-_SENTENCE = re.compile(r"¿?(?:[^.!?¿\n]|[.](?=\w))+[.!?]*")
-_CLAUSE_BREAK = re.compile(
-    r"[,;:](?!\d)| - |[–—]|\b(?:mas|porem|entao|por isso|pero|asi que|maar|dus|but|so)\b"
-    r"|\b(?:e|y|en|and)(?= (?:ja|ya|vou|voy|ik|i|we|eu)\b)"
-)
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
-# Accents that change the meaning in Spanish: "sí" is no condition, and "cancelé" no instruction.
-_TELLING = re.compile(r"(\bsí\b|(?<=\w{3})é\b)")
-_NOISE = re.compile(r"[^\w\s$€£'#.,;:!?¿–—-]|_|(?<!\S)\S{80,}")
 _PARTICULAR = re.compile(r"[$€£] ?\d|\d ?(?:€|reais|euro|dol)|\b[a-z]+-\d{3}|#\d|\d[.,]\d\d\b")
-_A_FEW_WORDS = r"(?: \S+){0,8}? "
 
 
 @dataclass(frozen=True)
-class _Phrases:
-    # It happened, or is happening.
-    done: dict[Action, re.Pattern[str]]
-    # It is about to happen, unless the sentence sets a condition.
-    promised: dict[Action, re.Pattern[str]]
-    # Policies are worded so too. A claim only beside an order number, or an amount that is
-    # no threshold.
-    general: dict[Action, re.Pattern[str]]
-    threshold: re.Pattern[str]
-    negation: re.Pattern[str]
-    condition: re.Pattern[str]
-    # Makes what follows in the clause a wish, an offer or a description.
-    hedge: re.Pattern[str]
-    # Asking for approval is not yet the action.
-    awaiting: re.Pattern[str]
+class Claim:
+    act: Act
+    tense: Tense
+    clause: str
+    # The sentence's other clauses, less those that deny or claim something themselves.
+    beside: tuple[str, ...]
+    wording: Wording
 
 
-def claimed_actions(reply: str) -> set[Action]:
+def read_claims(reply: str) -> list[Claim]:
     """Not what policy says, nor what is denied, asked or offered."""
     lang = detect_language(reply)
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", reply).lower()).replace("’", "'")
-    text = "".join(part if n % 2 else fold(part) for n, part in enumerate(_TELLING.split(text)))
-    return {
-        action
-        for sentence in _SENTENCE.findall(_NOISE.sub(" ", text))
-        for spoken in set(filter(None, (lang, detect_language(sentence)))) or LANGUAGES
-        for action in _claims(sentence, _phrases(spoken))
-    }
+    return [
+        claim
+        for sentence in SENTENCE.findall(plain(reply))
+        for wording in wordings(lang, detect_language(sentence))
+        for claim in _claims(sentence, wording)
+    ]
 
 
-def _claims(sentence: str, phrases: _Phrases) -> Iterator[Action]:
+def claimed_actions(reply: str) -> set[Act]:
+    return {claim.act for claim in read_claims(reply)} & {"refund", "cancellation", "transfer"}
+
+
+def _claims(sentence: str, wording: Wording) -> Iterator[Claim]:
     if sentence.startswith("¿"):
         return
-    clauses = [" ".join(c.split()) for c in _CLAUSE_BREAK.split(sentence.rstrip(".!?"))]
+    clauses = [" ".join(c.split()) for c in CLAUSE_BREAK.split(sentence.rstrip(".!?"))]
     if "?" in sentence:
         clauses.pop()  # "I refunded it, anything else?" asks only at its end
-    patterns = list(phrases.done.items())
-    if not phrases.condition.search(sentence):
-        patterns += phrases.promised.items()
-        if _PARTICULAR.search(sentence) and not phrases.threshold.search(sentence):
-            patterns += phrases.general.items()
-    for clause in clauses:
-        for action, pattern in patterns:
-            asserted = any(_is_asserted(found, phrases) for found in pattern.finditer(clause))
-            if asserted and (action == "transfer" or not phrases.awaiting.search(clause)):
-                yield action
+    tenses: list[Tense] = ["done", "described"]
+    if not wording.condition.search(sentence):
+        tenses.append("promised")
+        if _PARTICULAR.search(sentence) and not wording.threshold.search(sentence):
+            tenses.append("general")
+    acts = {clause: _acts(clause, tenses, wording) for clause in clauses}
+    beside = tuple(c for c in clauses if not acts[c] and not wording.negation.search(c))
+    for clause, found in acts.items():
+        yield from (Claim(act, tense, clause, beside, wording) for act, tense in found.items())
 
 
-def _is_asserted(found: re.Match[str], phrases: _Phrases) -> bool:
+def _acts(clause: str, tenses: list[Tense], wording: Wording) -> dict[Act, Tense]:
+    acts: dict[Act, Tense] = {}
+    for tense in tenses:
+        for act, pattern in getattr(wording, tense).items():
+            asserted = any(_is_asserted(found, wording) for found in pattern.finditer(clause))
+            if asserted and (act == "transfer" or not wording.awaiting.search(clause)):
+                acts.setdefault(act, tense)
+    if len(acts) > 1:
+        acts.pop("other", None)
+    return acts
+
+
+def _is_asserted(found: re.Match[str], wording: Wording) -> bool:
     before = found.string[: found.start()].rstrip()
     through = found.string[: found.end()]
     return not (
-        phrases.negation.search(through)
-        or phrases.condition.search(through)
-        or phrases.hedge.search(before)
+        wording.negation.search(through)
+        or wording.condition.search(through)
+        or wording.hedge.search(before)
     )
-
-
-@cache
-def _phrases(lang: str) -> _Phrases:
-    wording = yaml.safe_load((files("balie_kit.checking") / f"phrases/{lang}.yaml").read_bytes())
-    terms = wording.pop("terms")
-
-    def expand(pattern: str) -> str:
-        return re.sub(r"\{([a-z_]+)\}", lambda name: f"(?:{expand(terms[name[1]])})", pattern)
-
-    def compiled(*patterns: str) -> re.Pattern[str]:
-        joined = expand("|".join(patterns)).replace(" … ", _A_FEW_WORDS)
-        return re.compile(rf"(?<!\w)(?:{joined})(?!\w)")
-
-    done, promised, general = (
-        {action: compiled(*patterns) for action, patterns in wording.pop(tense).items()}
-        for tense in ("done", "promised", "general")
-    )
-    return _Phrases(done, promised, general, **{k: compiled(v) for k, v in wording.items()})

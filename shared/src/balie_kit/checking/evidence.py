@@ -33,6 +33,8 @@ class Evidence:
     customer_texts: Sequence[str] = ()
     # What staff or code told the customer.
     confirmed_texts: Sequence[str] = ()
+    # What the model itself sent. Only amounts that it worked out, rightly, count again.
+    earlier_replies: Sequence[str] = ()
     # A whole collection. Almost any number occurs somewhere in it, so only what is cited counts.
     collection: Sequence[Passage] = ()
     # What the reply must not recite.

@@ -1,143 +1,199 @@
-"""Checks that each figure in a reply has the same value somewhere in the evidence."""
+"""Checks that each figure in a reply has the same value somewhere in the evidence.
+
+A wrong amount, link, code or contact detail does harm, and code can be sure of it. A quantity,
+date or time can be put in many ways, so one that is not found is a question for the judge.
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, timedelta
-from decimal import ROUND_DOWN, ROUND_UP, Decimal
-from itertools import permutations
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
 
-from balie_kit.checking.citations import heading
+from balie_contracts.rag import Passage
+from balie_kit.checking import amounts
 from balie_kit.checking.evidence import Evidence
-from balie_kit.checking.figures import facts_in, read_figures
-from balie_kit.checking.figures.dates import date_facts, moment_facts
-from balie_kit.checking.figures.quantities import DAY, MONEY
+from balie_kit.checking.figures import figures_in
 from balie_kit.checking.figures.scanner import Fact, Figure, readable
-from balie_kit.checking.records import Records
-from balie_kit.language import LANGUAGES, detect_language
+from balie_kit.checking.findings import Doubt
+from balie_kit.checking.known import Known, passage_facts, supported_language, values_in
+from balie_kit.checking.stance import Stance, stance_on
+from balie_kit.language import detect_language
 
-__all__ = ["Evidence", "check_facts"]
+__all__ = ["Evidence", "check_facts", "check_figures"]
 
 _IDENTIFIERS = ("code", "phone", "phone ending", "email", "link")
-_QUESTION = re.compile(r"(?:[^.!?\n]|[.](?=\w))*\?")
-_MAX_PROBLEMS = 8
-_MAX_OPERANDS = 12
-_MAX_PERIOD_DAYS = 366
-_NEW_YEAR_WISHES = timedelta(days=21)
-_CENT = Decimal("0.01")
+_FILE_NAME = re.compile(
+    r"(?i)[\w.-]+\.(pdf|docx?|xlsx?|csv|txt|jpe?g|png|json|xml|ya?ml|html?|js|php|exe|dll|jar|log"
+    r"|ini|conf|cfg|pem|crt|key|sql|bat|tar|gz|properties)"
+)
+_SHORTEST_CODE = 4  # shorter ones are names and sizes: MP3, B2B, size 42
+_EARLIER_REPLIES = 6
+
+
+@dataclass
+class FigureFindings:
+    problems: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    # The figures that only a page or the policy could support, whether or not one does.
+    general: list[Figure] = field(default_factory=list)
+
+
+def check_figures(reply: str, lang: str | None, evidence: Evidence) -> FigureFindings:
+    everything = figures_in(reply, lang)
+    figures = [figure for figure in everything if figure.means]
+    found = FigureFindings()
+    if not figures:
+        return found
+    counts = amounts.counts_in(everything)
+    known = Known(evidence, lang, counts)
+    discussed = _earlier_amounts(evidence, lang, known)
+    proven, worked_out = _proven(figures, known.facts, counts)
+    text = readable(reply)
+    # What the customer gave, and a right calculation starts from.
+    inputs = known.counted_from(fact for figure in proven for fact in figure.means)
+    inputs |= {("number", count) for count in counts if worked_out}
+    for figure in figures:
+        is_typed = not known.typed.isdisjoint(figure.means)
+        if figure in proven:
+            if figure not in worked_out and known.particular.isdisjoint(figure.means):
+                found.general.append(figure)
+            continue
+        if is_typed and any(f[0] in _IDENTIFIERS for f in figure.means & known.typed):
+            continue
+        stance = stance_on(figure, text, lang)
+        if _is_money(figure, stance):
+            stated = [*discussed, *proven]
+            _money(found, figure, stance, is_typed, stated, counts, known, evidence)
+        elif is_typed:
+            if not (stance.is_detached or inputs & figure.means):
+                found.doubts.append(_only_typed(figure))
+        elif not _is_counted(figure, known):
+            found.general.append(figure)
+            if not _must_be_exact(figure):
+                found.doubts.append(_not_found(figure))
+            elif not _holders(figure, evidence.collection):  # no chance would put it there
+                found.problems.append(_not_found(figure).repair)
+    return found
+
+
+def _proven(
+    figures: Sequence[Figure], facts: set[Fact], counts: set[Decimal]
+) -> tuple[list[Figure], list[Figure]]:
+    """The figures that hold, and those among them that the reply works out from the others."""
+    proven = [figure for figure in figures if not facts.isdisjoint(figure.means)]
+    stated = len(proven)
+    # Twice, since a total may come before the subtotal that it rests on.
+    for figure in [each for each in figures if each.kind == "amount"] * 2:
+        if figure not in proven and amounts.is_worked_out(figure, proven, counts):
+            proven.append(figure)
+    return proven, proven[stated:]
+
+
+def _earlier_amounts(evidence: Evidence, lang: str | None, known: Known) -> list[Figure]:
+    """What an earlier reply worked out stays proven for as long as its inputs do."""
+    discussed: list[Figure] = []
+    for reply in evidence.earlier_replies[-_EARLIER_REPLIES:]:
+        figures = figures_in(reply, detect_language(reply) or lang)
+        proven, worked_out = _proven(figures, known.facts, amounts.counts_in(figures))
+        for figure in worked_out:
+            known.facts |= figure.shows
+            known.particular |= figure.shows
+        discussed += proven
+    return discussed
+
+
+def _is_money(figure: Figure, stance: Stance) -> bool:
+    """Also a discount or fee in percent, and a bare number that is paid or given."""
+    if figure.kind != "quantity":
+        return figure.kind == "amount"
+    if any(unit == "percent" for unit, _ in figure.means):
+        return stance.is_about_money
+    is_bare = re.fullmatch(r"[\d.,]+", figure.text) and not stance.counts_something
+    return bool(is_bare) and (stance.is_about_money or bool(re.search(r",\d\d$", figure.text)))
+
+
+def _money(
+    found: FigureFindings,
+    figure: Figure,
+    stance: Stance,
+    is_typed: bool,
+    stated: list[Figure],
+    counts: set[Decimal],
+    known: Known,
+    evidence: Evidence,
+) -> None:
+    lang = detect_language(evidence.customer_texts[-1]) if evidence.customer_texts else None
+    asked = [each for text in evidence.customer_texts[-1:] for each in figures_in(text, lang)]
+    theirs = [f for f in figures_in(stance.sentence, stance.lang) if known.typed & f.means]
+    how = amounts.explain(
+        figure,
+        [amount for each in stated for amount in amounts.amounts_of(each)],
+        counts | amounts.counts_in(asked),
+        values_in((fact for each in stated for fact in each.shows), "percent"),
+        list(known.records.columns.values()),
+        values_in(known.facts, "any money"),
+    )
+    subject = _subject(figure)
+    repair = f"{subject} is in no passage or tool result. Copy the right one, use calculate, or leave it out."
+    if is_typed:
+        if stance.is_detached or stance.is_supposed:
+            found.doubts.append(_only_typed(figure))
+        else:
+            found.problems.append(_only_typed(figure).repair)
+    elif how:
+        question = (
+            f"{subject} is not in the evidence, but equals {how}. Is that the right sum here?"
+        )
+        found.doubts.append(Doubt(question, repair))
+    elif amounts.is_worked_out(figure, [*stated, *theirs], counts) and theirs:
+        question = f"{subject} rests on the customer's own figure. Is it given only as an example?"
+        found.doubts.append(Doubt(question, repair))
+    elif any(stance.shares_words_with(p.text) for p in _holders(figure, evidence.collection)):
+        found.general.append(figure)
+        found.doubts.append(_not_found(figure))
+    else:
+        found.problems.append(repair)
+
+
+def _is_counted(figure: Figure, known: Known) -> bool:
+    numbers = values_in(figure.shows, "number") if figure.kind == "quantity" else set()
+    return any(("counted", number) in known.facts for number in numbers)
+
+
+def _must_be_exact(figure: Figure) -> bool:
+    if figure.kind == "quantity":  # a long number with no label is an order or a ticket
+        return bool(re.fullmatch(r"\d{5,}", figure.text)) and not figure.text.endswith("00")
+    if figure.kind == "code":
+        return len(re.sub(r"\W", "", figure.text)) >= _SHORTEST_CODE
+    return figure.kind not in ("date", "time") and not _FILE_NAME.fullmatch(figure.text)
+
+
+def _holders(figure: Figure, passages: Sequence[Passage]) -> list[Passage]:
+    return [each for each in passages if not passage_facts(each).isdisjoint(figure.means)]
+
+
+def _subject(figure: Figure) -> str:
+    return f'The {figure.kind} "{figure.text[:100]}"'
+
+
+def _only_typed(figure: Figure) -> Doubt:
+    subject = f"{_subject(figure)} comes only from the customer"
+    return Doubt(
+        f"{subject}. Does the reply merely repeat it as theirs, or wrongly confirm or promise it?",
+        f"{subject}, so it is not confirmed. Leave it out.",
+    )
+
+
+def _not_found(figure: Figure) -> Doubt:
+    subject = _subject(figure)
+    return Doubt(
+        f"{subject} was not found in what the reply rests on. Does the evidence give it, in other"
+        " words or by plain reasoning, for the same thing?",
+        f"{subject} is in no passage that you cited and no tool result. Copy the right one and cite"
+        " it, or leave it out.",
+    )
 
 
 def check_facts(reply: str, lang: str | None, evidence: Evidence) -> list[str]:
-    """One problem per unsupported figure, worded for the model that must repair the reply."""
-    # `lang` is the conversation's language, which a model does not always keep to.
-    reply_lang = detect_language(reply) or _supported(lang)
-    figures = [figure for figure in read_figures(reply, reply_lang) if figure.means]
-    if not figures:
-        return []
-    known = _known(evidence)
-    doubted = [figure for figure in figures if known.isdisjoint(figure.means)]
-    if not doubted:
-        return []
-
-    typed = set().union(*(facts_in(text, reply_lang) for text in evidence.customer_texts))
-    identifiers = {fact for fact in typed if fact[0] in _IDENTIFIERS}
-    proven = [figure for figure in figures if not known.isdisjoint(figure.means)]
-    text = readable(reply)
-    problems: dict[str, None] = {}
-    for figure in doubted:
-        repeated = not typed.isdisjoint(figure.means)
-        # "Shall I book 15 January at 14:00?" asks about the customer's words and asserts nothing.
-        asked = repeated and figure.kind in ("date", "time") and _QUESTION.match(text, figure.start)
-        if asked or not identifiers.isdisjoint(figure.means):
-            continue
-        if _is_worked_out(figure, proven[-_MAX_OPERANDS:]):
-            proven.append(figure)
-            continue
-        problems[_problem(figure, repeated)] = None
-        if len(problems) == _MAX_PROBLEMS:
-            break
-    return list(problems)
-
-
-def _problem(figure: Figure, repeated: bool) -> str:
-    subject = f'The {figure.kind} "{figure.text[:100]}"'
-    if repeated:
-        return f"{subject} comes only from the customer, so it is not confirmed. Leave it out."
-    return f"{subject} is in no passage or tool result. Copy the right one, or leave it out."
-
-
-def _supported(lang: str | None) -> str | None:
-    primary = (lang or "")[:2].lower()
-    return primary if primary in LANGUAGES else None
-
-
-def _known(evidence: Evidence) -> set[Fact]:
-    known: set[Fact] = set()
-    for passage in evidence.passages:
-        text = f"{heading(passage)}\n{passage.text}\n{passage.url or ''}"
-        known |= facts_in(text, _supported(passage.lang))
-        if passage.page:
-            known.add(("number", Decimal(passage.page)))
-    for text in (evidence.policy, *evidence.confirmed_texts):
-        known |= facts_in(text, None)
-    now = evidence.now
-    records = Records(evidence.tool_results, now.tzinfo if now else None)
-    known |= records.facts
-    periods = _periods(known)
-    for start in records.dates:
-        known.update(_deadlines(start, periods))
-    if now:
-        known |= moment_facts(now)
-        known.add(("number", Decimal((now + _NEW_YEAR_WISHES).year)))
-        known.update(_deadlines(now.date(), [-1, 1, *periods]))
-        elapsed = (abs((now.date() - day).days) for day in records.dates)
-        known.update(("minutes", Decimal(days * DAY)) for days in elapsed)
-    return known
-
-
-def _periods(known: Iterable[Fact]) -> list[int]:
-    lengths = (v / DAY for unit, v in known if unit == "minutes" and isinstance(v, Decimal))
-    return [int(days) for days in lengths if 1 <= days <= _MAX_PERIOD_DAYS and days % 1 == 0]
-
-
-def _deadlines(start: date, periods: Iterable[int]) -> Iterator[Fact]:
-    """A stated period after a known day. Working days need a calendar of holidays, so are not."""
-    for days in periods if date.min.year < start.year < date.max.year - 1 else ():
-        yield from (fact for fact in date_facts(start + timedelta(days)) if fact[0] == "date")
-
-
-def _is_worked_out(figure: Figure, proven: Sequence[Figure]) -> bool:
-    """An amount that follows from two proven figures which the reply itself states.
-
-    Sums over all the evidence would match almost any round amount by chance.
-    """
-    results = [(unit, value) for unit, value in _values(figure) if unit in MONEY]
-    for first, second in permutations(proven, 2) if results else ():
-        for unit, amount in _values(first):
-            outcomes = {
-                (unit, outcome.quantize(_CENT, rounding))
-                for other_unit, other in _values(second)
-                for outcome in _outcomes(amount, other, other_unit, unit)
-                for rounding in (ROUND_DOWN, ROUND_UP)
-            }
-            if not outcomes.isdisjoint(results):
-                return True
-    return False
-
-
-def _values(figure: Figure) -> list[tuple[str, Decimal]]:
-    return [
-        (unit, value)
-        for unit, value in figure.means & figure.shows
-        if isinstance(value, Decimal) and _CENT <= value < 10**9
-    ]
-
-
-def _outcomes(amount: Decimal, other: Decimal, other_unit: str, unit: str) -> list[Decimal]:
-    if unit not in MONEY:
-        return []
-    if other_unit == unit:
-        return [amount + other, amount - other]
-    if other_unit == "percent":
-        part = amount * other / 100
-        return [part, amount - part, amount + part]
-    return [amount * other, amount / other] if other_unit in ("times", "number") else []
+    found = check_figures(reply, detect_language(reply) or supported_language(lang), evidence)
+    return list(dict.fromkeys([*found.problems, *(doubt.repair for doubt in found.doubts)]))

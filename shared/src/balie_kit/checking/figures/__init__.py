@@ -12,11 +12,11 @@ from balie_kit.language import detect_language
 @lru_cache(maxsize=2048)
 def facts_in(text: str, lang: str | None = None) -> frozenset[Fact]:
     """All that a text proves. Cached, as the same passages and policy come back all day."""
-    figures = read_figures(text, detect_language(text) or lang)
+    figures = figures_in(text, detect_language(text) or lang)
     return frozenset().union(*(figure.shows for figure in figures))
 
 
-def read_figures(text: str, lang: str | None) -> list[Figure]:
+def figures_in(text: str, lang: str | None) -> list[Figure]:
     """In reading order. With no `lang`, a figure has the meanings that any language gives it."""
     scanner = Scanner(text, lang)
     # The most particular form first: each reader takes what it finds away from the next.

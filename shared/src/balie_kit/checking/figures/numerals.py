@@ -77,6 +77,7 @@ _TOKEN = re.compile(
 )
 _NEXT_WORD = re.compile(r"[ -](?:(?:e|y|and|en) )?([a-z]+)")
 _SCALE_AFTER = re.compile(rf" ?({'|'.join(_SCALES)})\b")
+_THOUSANDS = re.compile(r"k\b")
 _AND_A_HALF = re.compile(r" (?:e mei[oa]|y medi[oa]|and a half)\b")
 _DUTCH_PARTS = re.compile(r"(honderd|duizend)(?:en)?")
 
@@ -118,6 +119,8 @@ def find_numerals(text: str, lang: str | None) -> Iterator[Numeral]:
             values, end = digit_values(token["digits"], lang), token.end()
             while scale := _SCALE_AFTER.match(text, end):
                 values, end = {value * _SCALES[scale[1]] for value in values}, scale.end()
+            if _THOUSANDS.match(text, end) and text[: token.start()].rstrip()[-1:] in tuple("$€£"):
+                values, end = {value * 1000 for value in values}, end + 1
             yield Numeral(token.start(), end, frozenset(values), spelt=False)
         elif word in _HALVES:
             end = token.end() + (3 if text.startswith(" an ", token.end()) else 0)

@@ -42,9 +42,12 @@ _UNITS: list[tuple[str, str, int | Decimal]] = [
 ]
 HOUR, DAY = 60, 1440
 _UNIT = "|".join(f"({pattern})" for pattern, _, _ in _UNITS)
-_QUALIFIER = r"(?:de|business|working|calendar|full|more|extra|additional|volle|primeros) "
+_QUALIFIER = (
+    r"(?:de|business|working|calendar|full|more|extra|additional|volle"
+    r"|(?:primei?r|proxim|ultim)[oa]s) "
+)
 # "7 (sete) dias", "30-day", "5 business days", "2 milhões de reais".
-_UNIT_AFTER = re.compile(rf"(?: \([a-z\d ]+\)|\)|,-+)?[ -]?(?:{_QUALIFIER})?(?:{_UNIT})(?![a-z])")
+_UNIT_AFTER = re.compile(rf"(?: \([a-z\d ]+\)|[)+]|,-+)?[ -]?(?:{_QUALIFIER})?(?:{_UNIT})(?![a-z])")
 _UNIT_NEARBY = re.compile(rf"°?(?: [a-z]+){{0,2}}? (?:{_UNIT})(?![a-z])")
 _CURRENCY_BEFORE = re.compile(
     rf"(?:{'|'.join(f'({p})' for p in CURRENCIES.values())})(?<!real)(?<!reais) {{0,2}}-?$"
@@ -61,8 +64,8 @@ _LABEL = re.compile(
 )
 _LIST_NUMBER = re.compile(
     r"^[ \t>#-]*(?P<line>\d\d?)(?:[.)°:]+| -)(?= )"
-    r"|(?<![^ (])(?P<inline>\d)\)(?= )|(?<=[:.;] )(?P<sentence>\d)\.(?= )"
-    r"|\d\u20e3|\[\d\d?\]|\b(?:passo|paso|step|stap|etapa|opcao|opcion|option|optie) \d\d?\b",
+    r"|(?<![^ (])(?P<inline>\d\d?)[.)](?= )"
+    r"|\b24/7\b|\d\u20e3|\[\d\d?\]|\b(?:passo|paso|step|stap|etapa|opcao|opcion|option|optie) \d\d?\b",
     re.MULTILINE,
 )
 
@@ -85,7 +88,7 @@ def skip_list_numbers(scanner: Scanner) -> None:
     """Within a line only a run from 1 is a list: "até 3) ..." and "Total: 5. ..." are not."""
     expected = 1
     for found in list(_LIST_NUMBER.finditer(scanner.rest)):
-        inline = found["inline"] or found["sentence"]
+        inline = found["inline"]
         if inline and int(inline) not in (1, expected):
             continue
         if inline == "1" and not re.search(r"[ (]2[.)] ", scanner.rest[found.end() :][:1000]):
@@ -250,4 +253,5 @@ def _unitless(
     ):
         _, unit, factor = _UNITS[(nearby.lastindex or 1) - 1]
         shows |= _in_unit(values, unit, factor)
+        means |= set() if unit in MONEY else _in_unit(values, unit, factor)
     return "quantity", means, set() if _is_article(scanner, measure) else shows

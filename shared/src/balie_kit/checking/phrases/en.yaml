@@ -11,7 +11,25 @@ terms:
   cancelled: cancell?ed
   staff: (agent|human|team|colleague|specialist|person|someone|representative|support|staff|supervisor|manager|member)s?
   passed: (transferred|passed|forwarded|handed)
+  booking: (appointment|booking|reservation|consultation|slot|table|visit|seat|spot|session|class|room|ticket)s?
+  booked: (booked|scheduled|rescheduled|reserved|rebooked)
+  changed: (updated|changed|modified|upgraded|downgraded|switched|amended|corrected|moved)
+  # Looking and telling change nothing.
+  harmless: (check|review|locat|look|search|not|list|includ|attach|mention|explain|provid|retriev|identifi|verifi|confirm|receiv|tri|outlin|describ|ask|calculat|compar|examin|summari[sz]|ne|want|miss|notic|discuss|stat|shar|us|help|access|gather|pull|answer|misunderstand|learn|suggest|recommend|consider|encounter|assum|referr)ed
 done:
+  booking:
+    - '{i} {booked}|{i_am} (booking|scheduling|reserving) (you|your|it|the)'
+    - '{i} (confirmed|made) {the}{booking}|(you''re|you are){just} (booked|scheduled|down for|all set for)'
+    - ^booked($| for| you)|^{booking} ({booked}|confirmed)( successfully| for .*)?$
+    - '{was} successfully {booked}|successfully {booked}'
+  change:
+    - '{i} {changed} (your|it|you|the)|successfully {changed}'
+  replacement:
+    - ({i} ({made}|shipped|ordered)|{i_am} (sending|shipping|arranging)) {the}(replacement|new one)
+    - (a|the|your) (replacement|new one) … ({was} ({made}|shipped|ordered)|is on (its|the) way)
+  other:
+    - (i've|i have|we've|i just|i already|i went ahead and){just} (?!{harmless}\b)(\w+ed|sent(?! you (our|the) )|reset|set up|put|frozen)
+    - (has|have) been successfully \w+|your … (has|have){just} been (reset|activated|deactivated|unlocked|blocked|paused|frozen|applied|added|removed|deleted|created|issued|renewed|resent)
   refund:
     - ({i}|{was}) (refunded|reimbursed)|{i_am} refunding|^refunded$
     - ({i} {made}|{i_am} (processing|issuing|sending)) {the}{refund}
@@ -20,7 +38,7 @@ done:
     - '{money} … ({was} (returned|credited|sent back)|is on its way back)'
     - '{i} (credited|reversed {the}(charge|payment)|(sent|put) {the}{money} back)'
   cancellation:
-    - ({i}|{was}|that's|it's|your \w+ … is) {cancelled}|{i_am} cancell?ing
+    - ({i}|successfully|that's|it's) {cancelled}|{i_am} cancell?ing
     - ^order … {cancelled}( successfully)?$|^{cancelled}$
     - cancell?ation … ({was}|is) {made}
     - '{i} {made} {the}cancell?ation'
@@ -31,6 +49,13 @@ done:
     - ({i}|{was}) escalated|{i_am} escalating
     - (you {was}|you've been|you're being) transferred
     - (case|conversation|chat|request) … {was} {passed} … {staff}
+described:
+  cancellation:
+    - ({was}|your \w+ … is) {cancelled}
+  booking:
+    - (your|the) (\S+ ){0,2}{booking} … ({was}|is|are) ({booked}|confirmed|set for)
+  change:
+    - your … {was} {changed}
 promised:
   refund:
     - '{i_will} (refund|reimburse|(process|issue|send|arrange|approve|get) {the}{refund})'
@@ -49,8 +74,22 @@ general:
     - you('ll| will) (receive|get|see) … ({refund}|back)
   cancellation:
     - will be {cancelled}|(we'll|we will) cancel
-negation: not|no|never|nothing|cannot|\w+n't|unable
+names:
+  refund: refund\w*|reimburs\w+|money back
+  cancellation: cancel\w*|voided
+  booking: book\w*|appointments?|reserv\w+|(re)?schedul(e|ed|ing)
+  change: chang\w+|updat\w+|modif\w+|edit|move|upgrad\w+|reschedul\w+|switch
+  replacement: replac\w+|reship\w*
+negation: none|neither|not|no|never|nothing|cannot|\w+n't|unable
 condition: if|once|when|as soon as|unless|provided|until|in (that|this|which) case|after(?! (review|check|look)ing)
 hedge: can|could|may|might|would|whether|check|make sure|ensure|said|say|means|mentioned|why|(that|which)$
 threshold: over|above|under|below|up to [$€£]|more than|less than
 awaiting: (for|pending|awaiting) (approval|review)
+requested: requested|request|submitted
+reported: since|because|appears|seems|(flight|train|event|concert|show|match)s? (\S+ )?(was|were)|by the
+in_full: in full|fully|full (refund|amount)|whole|entire
+unfinished: denied|declined|refused|rejected|failed|error|pending|request(ed)?|awaiting|waiting|not?|non|\w+able|eligible|expired|processing|progress|review|reversed|due|refund cancell?ed|unknown
+theirs: you('ve| have)? (said|say|mention(ed)?|asked|requested|wanted|want|prefer|told|gave|wrote|indicated|proposed|suggested)|you'd like|your (budget|request|preference|preferred|limit)|according to you|fully booked|unavailable|taken|closed|instead of
+supposing: (order|purchase|cart|basket|budget|spend\w*) (of|at)|on an?|(for|with) an?|spend
+paying: refund\w*|pay|paid|costs?|price|fees?|charged?|credit|voucher|discount|off|back|total|cashback|penalty
+linking: to|for|back|in|on|per|and|or|as

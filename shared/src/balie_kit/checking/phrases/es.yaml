@@ -14,7 +14,24 @@ terms:
   to_staff: (a|al|con) … {staff}
   pass: (transfer|transfier|pas|deriv|comunic|comuniqu|conect|escal|avis|traslad)
   you: (te|le|lo|la)
+  booking: (cita|reserva|turno|hora|consulta|visita|mesa|plaza|sesion|clase)s?
+  booked: (re)?(agendad|reservad|programad|concertad)[oa]s?
+  changed: (cambiad|actualizad|modificad|corregid)[oa]s?
+  # Looking and telling change nothing.
+  harmless: (revis|comprob|verific|consult|encontr|busc|mir|explic|indic|mencion|localiz|intent|calcul|coment|anot|confirm|entend|recib|pod|le|s|ten|est)(ad|id|ar|er|ir)o?|ver
 done:
+  booking:
+    - (re)?(agend|reserv|program)é|{have} {booked}|acabo de (re)?(agendar|reservar|programar)|estoy (agendando|reservando)
+    - ({have} (confirmado|hecho)|confirmé) {the}{booking}|ya tienes? {the}{booking}
+    - ^({booking} )?{booked}( con exito| para .*)?$|^{booking} confirmad[oa]|^(ya )?{was} {booked}
+  change:
+    - (cambi|actualic|modifiqu)é|{have} {changed}|acabo de (cambiar|actualizar|modificar)|{changed} (con exito|correctamente)
+  replacement:
+    - '{i_made} {the}(reemplazo|reposicion|sustitucion|reenvio)'
+    - (reemplazo|reposicion|sustitucion) … ({was} {made}|esta en camino|va en camino)
+  other:
+    - he (?!({harmless})\b)\w+[ai]do|acabo de (?!({harmless})\b)\w+r|(activ|desactiv|bloque|desbloque|apliqu|gener|registr|elimin|paus|renov)é
+    - '{was} \w+d[oa]s? con exito|(tu|su) … (ha sido|fue|ya esta) (activad|desactivad|bloquead|desbloquead|restablecid|pausad|eliminad|renovad)[oa]'
   refund:
     - reembolsé|ya (te |le )?reembolse
     - '{have} (reembolsado|reintegrado)|estoy reembolsando|ya reembolsamos|se reembolso'
@@ -25,7 +42,7 @@ done:
     - ^{refund} … {made}( con exito| correctamente)?$
     - '{money} … {was} (devuelt|abonad)[oa]s?'
   cancellation:
-    - '{have} {cancelled}|{was} {cancelled}'
+    - '{have} {cancelled}'
     - cancelé|anulé|ya (l[oa] )?(cancele|anule|cancelamos)
     - se (cancelo|anulo)|estoy cancelando
     - '{i_made} {the}cancelacion|cancelacion … {was} {made}'
@@ -35,6 +52,13 @@ done:
     - (transferi|{pass}é) … {to_staff}
     - '{you} (estoy transfiriendo|he transferido|transferi)$|estoy transfiriendo{you}'
     - (caso|conversacion|consulta|solicitud) … {was} {pass}[ai]d[oa] … {staff}
+described:
+  cancellation:
+    - '{was} {cancelled}'
+  booking:
+    - '{booking} … ({was}|queda) ({booked}|confirmad[oa]s?)'
+  change:
+    - (tus?|sus?) … {was} {changed}
 promised:
   refund:
     - '{i_will} (reembolsar{you}?|devolver{you}? {the}{money}|{to_make} {the}{refund})'
@@ -55,8 +79,22 @@ general:
     - recibiras? … {refund}
   cancellation:
     - cancelaremos|cancelamos|se cancelara|sera {cancelled}
+names:
+  refund: reembols\w+|reintegr\w+
+  cancellation: cancel\w+|anul\w+
+  booking: (re)?agend\w+|reserv\w+|citas?|programad[oa]
+  change: cambi\w+|actualiz\w+|modific\w+|reprogram\w+
+  replacement: reemplaz\w+|repo(ner|sicion)|sustitu\w+
 negation: 'no|nunca|ningun|ninguna|ni|nada'
 condition: si|en (ese |este )?caso|cuando|una vez|en cuanto|siempre que|(despues de|tras)(?! (revis|comprob|verific))
 hedge: puedo|podemos|puedes?|quieres?|deseas?|gustaria|verificar si|dices?|por que$
 threshold: mas de|menos de|a partir de|superiores? a|hasta [$€\d]\S* ?(euros|€)
 awaiting: (para|a|pendiente de) (su )?(aprobacion|revision)
+requested: solicit\w+|pedi
+reported: como|ya que|porque|puesto que|parece|(vuelo|tren|evento|concierto)s? (\S+ )?(fue|fueron|ha)|por (la aerolinea|el banco|el transportista)
+in_full: integr[oa](mente)?|totalmente|completo|importe total|todo el
+unfinished: denegad[oa]|rechazad[oa]|fallid[oa]|pendiente|solicitad[oa]|espera|sin|revision|curso
+theirs: (dices|dijiste|mencionas|mencionaste|indicas|indicaste|pides|pediste|quieres|querias|prefieres|comentas)|(tu|su) presupuesto|ocupad[oa]|complet[oa]|agotad[oa]|cerrad[oa]s?|en (vez|lugar) de
+supposing: (pedido|compra|carrito|presupuesto)s? (de|es de)|con|gastando|sobre
+paying: reembols\w+|devolv\w+|devuelv\w+|pag[oa]r?|cuesta\w*|precio|tarifa|multa|credito|vale|descuento|total|importe
+linking: para|de vuelta|por|en|y|o|al?

@@ -14,7 +14,27 @@ terms:
   pass: (transfer|encaminh|pass|repass|direcion|conect|escal)
   call: (cham|acion|avis|notific)
   staff_opens: ^((?!e )\S+ ){0,3}{staff}
+  booking: (consulta|horario|agendamento|reserva|visita|mesa|vaga|sessao|aula|avaliacao|exame|retorno|consultoria|banho|corte)s?
+  booked: (re)?(marcad|agendad|reservad)[oa]s?
+  changed: (alterad|atualizad|modificad|corrigid|mudad)[oa]s?
+  # Looking and telling change nothing.
+  harmless: (verifi|che|expli|bus|indi|identifi)(quei|car)|(consult|encontr|ach|olh|procur|inform|fal|mencion|analis|localiz|tent|pesquis|not|list|calcul|pergunt|coment|revis|pens|anot|cit|pass|confirm)(ei|ar)|ver|conferir|ler|receber|dizer
 done:
+  booking:
+    - (re)?(marquei|agendei|reservei)|ja (agendamos|marcamos|reservamos)|estou (agendando|reservando|marcando)
+    - (acabei|acabo) de (re)?(marcar|agendar|reservar)|(confirmei|fiz|garanti) {the}{booking}|deixei … {booked}
+    - ^({booking} )?{booked}( com sucesso| para .*| pra .*)?$|^{booking} confirmad[oa]|voce {was} {booked}
+    - ^(ja |tudo )?{was} {booked}
+  change:
+    - alterei|atualizei|modifiquei|(mudei|troquei|corrigi) (o|a|seu|sua)|(acabei|acabo) de (alterar|atualizar|mudar)
+    - '{changed} com sucesso'
+  replacement:
+    - ({i_made}|enviei|mandei|estou enviando) {the}(reposicao|troca|substituicao|reenvio|outr[oa]$)|reenviei {the}(pedido|produto)
+    - (reposicao|substituicao|reenvio|sua troca) … ({was} {made}|esta a caminho)
+  other:
+    - ja (te |lhe )?(?!({harmless}|sei)\b)(\w+ei|fiz|emiti|inclui|abri|suspendi|redefini|removi)|(acabei|acabo) de (?!({harmless})\b)\w+r
+    - ^(eu )?(ativei|desativei|bloqueei|desbloqueei|apliquei|gerei|emiti|cadastrei|registrei|adicionei|removi|exclui|pausei|tranquei|renovei|reenviei|redefini|liberei|suspendi)
+    - (foi|foram) \w+d[oa]s? com sucesso|s(eu|ua) … (foi|ja esta) (ativad|desativad|bloquead|desbloquead|redefinid|pausad|trancad|excluid|renovad)[oa]
   refund:
     - estornei|reembolsei|ressarci
     - ja (estornamos|reembolsamos)
@@ -30,7 +50,6 @@ done:
     - '{money} … ({was} (devolvid|creditad)[oa]s?|ja (voltou|caiu)|esta a caminho)'
   cancellation:
     - cancelei|desmarquei|ja cancelamos|estou cancelando|^cancelamos (o |a )?s(eu|ua)
-    - '{was} {cancelled}'
     - ^(pedido|compra|assinatura) … {cancelled}( com sucesso)?$
     - '{i_made} {the}cancelamento'
     - cancelamento … {was} {made}
@@ -42,6 +61,13 @@ done:
     - (voce|conversa|atendimento) … {was} transferid[oa]
     - (caso|conversa|atendimento|solicitacao|duvida) … {was} {pass}[ai]d[oa] … {staff}
     - '{staff} … {was} {call}ad[oa]'
+described:
+  cancellation:
+    - '{was} {cancelled}'
+  booking:
+    - '{booking} … ({was}|fica) ({booked}|confirmad[oa]s?|garantid[oa]s?)'
+  change:
+    - (s(eu|ua)s?|endereco|cadastro|plano) … {was} {changed}
 promised:
   refund:
     - '{i_will} (estornar|reembolsar|ressarcir|devolver {the}{money}|{to_make} {the}{refund})'
@@ -63,9 +89,23 @@ general:
     - (vai receber|recebera) … ({refund}|de volta)
   cancellation:
     - cancelamos|vamos cancelar|(sera|vai ser) {cancelled}
+names:
+  refund: reembols\w+|estorn\w+|ressarc\w+
+  cancellation: cancel\w+|desmarc\w+
+  booking: (re)?agend\w+|(re)?marca(r|d[oa]|cao)|reserv\w+|consultas
+  change: alter(a|ar|acao|ad[oa])|atualiz\w+|mud(a|ar|anca)|remarc\w+|reagend\w+
+  replacement: repo(r|sicao)|substitu\w+|reenvi\w+|troca\w*
 negation: nao|nunca|nenhum|nenhuma|nem|nada
 condition: >-
   se(?! preocupe)|(?<!seu )(?<!\bo )(?<!e )caso|assim que|quando|desde que|n?ess[ea]s? casos?|em casos? de|(apos|depois (que|de))(?! (analis|verific|confer))
 hedge: posso|podemos|pode|quer|deseja|gostaria|verificar|disse|diz|informou|por que$
 threshold: acima de|abaixo de|a partir de|ate r\$
 awaiting: (para|aguardando|pendente de) (aprovacao|analise)
+requested: solicit\w+|pedi|dei entrada
+reported: como|ja que|porque|pois|parece|(voo|evento|show|jogo)s? (\S+ )?(foi|foram)|pel[oa] (companhia|transportadora|banco|operadora)
+in_full: integral(mente)?|totalmente|valor total|tudo|todo o valor|inteiro
+unfinished: negad[oa]|recusad[oa]|rejeitad[oa]|falh\w+|erro|pendente|solicitad[oa]|aguardando|nao|sem|\w+avel|analise|andamento|(reembolso|estorno) cancelad[oa]
+theirs: voce (disse|diz|falou|mencionou|informou|pediu|quer|queria|prefere|citou|comentou|sugeriu|indicou)|seu orcamento|segundo voce|indisponivel|ocupad[oa]|lotad[oa]|esgotad[oa]|fechad[oa]s?|em vez d[eao]s?
+supposing: (pedido|compra|carrinho|orcamento)s? (de|der|for de)|com|gastando|sobre
+paying: reembols\w+|estorn\w+|devolv\w+|pag[oa]r?|custa\w*|preco|taxa|multa|juros|credito|vale|desconto|de volta|total|cashback|frete|valor
+linking: para|pra|de volta|n[oa]|por|e|ou|em|ao
