@@ -73,16 +73,14 @@ class _Comparison:
             if not _about(shown, [figure]):
                 return f'{_UNDONE[claim.act]} Nothing shows it for "{figure.text}".'
         shown = _about(shown, named) or shown
-        is_singled_out = bool(named)
         # An older refund must not vouch for the one that was just turned down,
         if tried and tried[-1].status != "done":
             failed = ledger_witness(tried[-1], evidence)
             if not self._is_another(failed, shown, named):
                 return _UNDONE[claim.act]
         # nor one order for another.
-        elif not is_singled_out and not any(each.in_ledger for each in shown):
-            if self._may_mean_another(shown):
-                return f"{_UNDONE[claim.act]} If you mean an earlier one, name its order."
+        elif not named and self._may_mean_another(shown):
+            return f"{_UNDONE[claim.act]} If you mean an earlier one, name its order."
         if claim.act == "refund":
             return self._wrong_amount(shown)
         return None if any(each.is_clear for each in shown) else self._doubt()
@@ -128,6 +126,8 @@ class _Comparison:
         )
 
     def _may_mean_another(self, shown: Sequence[Witness]) -> bool:
+        if any(each.in_ledger for each in shown):
+            return False
         mentioned = {fact for each in self._figures(self.draft.text) for fact in each.means}
         listed = [subject.codes for subject in subjects(self.evidence)]
         meant = [codes for codes in listed if codes & mentioned]

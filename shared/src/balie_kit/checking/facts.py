@@ -134,7 +134,7 @@ def _money(
         values_in(known.facts, "any money"),
     )
     subject = _subject(figure)
-    repair = f"{subject} is in no passage or tool result. Copy the right one, use calculate, or leave it out."
+    repair = f"{subject} is in no passage or tool result. Correct it, or leave it out."
     if is_typed:
         if stance.is_detached or stance.is_supposed:
             found.doubts.append(_only_typed(figure))

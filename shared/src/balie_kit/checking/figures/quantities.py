@@ -65,7 +65,8 @@ _LABEL = re.compile(
 _LIST_NUMBER = re.compile(
     r"^[ \t>#-]*(?P<line>\d\d?)(?:[.)°:]+| -)(?= )"
     r"|(?<![^ (])(?P<inline>\d\d?)[.)](?= )"
-    r"|\b24/7\b|\d\u20e3|\[\d\d?\]|\b(?:passo|paso|step|stap|etapa|opcao|opcion|option|optie) \d\d?\b",
+    r"|\b24/7\b|\d\u20e3|\[\d\d?\]"
+    r"|\b(?:passo|paso|step|stap|etapa|opcao|opcion|option|optie) \d\d?\b",
     re.MULTILINE,
 )
 
