@@ -242,3 +242,12 @@ def test_a_refund_is_confirmed_even_if_the_run_then_fails_or_is_cancelled(open_r
     cancelled = desk.ask("ORD-1041 10")
     assert cancelled["status"] == "cancelled"
     assert cancelled["final_answer"] == told("effect_done", "10,00", "ORD-1041")
+
+
+def test_a_refund_of_another_amount_goes_to_staff_at_once(open_refunding):
+    desk = open_refunding(honours_keys=True)
+    desk.shop.edit = lambda body: body | {"amount": "8.00"}
+    run = desk.ask("ORD-1042 80")
+    assert (told("effect_unknown", "80,00") in run["final_answer"], run["handoff"]) == (True, True)
+    [effect] = desk.items("/v1/effects", status="unknown")
+    assert ("8.00" in effect["error"], len(desk.shop.writes)) == (True, 1)
