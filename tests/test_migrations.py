@@ -35,8 +35,8 @@ async def described(database):
     async with database.read() as session:
         rows = await session.execute(text(CATALOGUE[database.url.get_backend_name()]))
     return {
-        # SQLite quotes the name of a table that was rebuilt.
-        name: sorted(re.split(r",?\s*\n\s*", definition.replace('"', "")))
+        # SQLite quotes the name of a table that was rebuilt, and adds a column on the same line.
+        name: sorted(re.split(r",\s+|\n\s*", definition.replace('"', "")))
         for name, definition in rows
         if not re.search(r"(agent|rag)_schema", name)
     }

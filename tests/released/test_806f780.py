@@ -19,7 +19,7 @@ import pytest
 from balie_cli.backup import restore
 from balie_kit import clock
 from tests.fakes import webhooks
-from tests.fakes.brains import cite_first_passage
+from tests.fakes.brains import cite
 from tests.fakes.webhooks import BRAZILIAN, MEXICAN, WITHOUT_NINTH_DIGIT, WITHOUT_PHONE, stranger
 from tests.support.desk import RETURNS, desk
 from tests.support.people import PHOTO, obedient
@@ -71,7 +71,9 @@ class Release:
 
 
 def brain(request):
-    return cite_first_passage(request) if RETURNS in request.text else obedient(request)
+    if RETURNS not in request.text:
+        return obedient(request)
+    return cite(next(passage for passage in request.passages if "30 dias" in passage.text))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -27,6 +27,7 @@ agents:
       automatic:
         per_order: 100.00
         per_customer_per_day: 200.00
+    show_attachments_to_model: true
     always_escalate:
       legal threat:
         examples:

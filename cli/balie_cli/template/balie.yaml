@@ -23,6 +23,8 @@ agents:
     ## Tone and rules, for the language model. Facts belong in knowledge/.
     policy: |
       Be warm and brief.
+    ## The model sees the photos and PDFs that customers send. With false, only your staff do.
+    show_attachments_to_model: true
     limits:
       ## Past this, the agent quotes your documents until midnight.
       daily_spend_usd: 10

@@ -101,6 +101,10 @@ class WholeCollection(ResponseModel):
     )
     passages: list[Passage]
 
+    def is_for_model(self, *, has_judge: bool) -> bool:
+        """With no gate in front of the model, only a judge keeps a guess from the customer."""
+        return self.opted_in or (self.active and has_judge)
+
 
 class AnswerRequest(RequestModel):
     question: Query = Field(examples=["Qual o prazo para devolver um produto?"])

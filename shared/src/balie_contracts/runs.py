@@ -13,6 +13,7 @@ MAX_INPUT_CHARACTERS = 8000
 
 RunStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
 Outcome = Literal["answered", "quoted", "asked", "small_talk", "declined", "handed_off", "stopped"]
+StopReason = Literal["cancelled", "taken_over", "paused", "not_listed", "withdrawn", "superseded"]
 Usd = Annotated[
     Decimal,
     PlainSerializer(lambda value: f"{value.normalize():f}", return_type=str, when_used="json"),
@@ -45,6 +46,11 @@ class RunRequest(RequestModel):
     customer: VouchedCustomer | None = None
 
 
+class Option(ResponseModel):
+    label: str = Field(examples=["Prazo para devolver ou trocar (Trocas e devoluções)"])
+    document_id: str
+
+
 class Run(ResponseModel):
     id: str = Field(examples=["run_0663f5428622577e1c6b7e7e693d9d"])
     status: RunStatus
@@ -57,6 +63,9 @@ class Run(ResponseModel):
         description="Checked, and safe to show to the customer.", examples=["Você tem 30 dias."]
     )
     sources: list[Source]
+    options: list[Option] = Field(
+        [], description="Sections that quote mode offers. Send a label, or its number, to pick one."
+    )
     handoff: bool = Field(description="Whether the run left the conversation to a person.")
     turns_used: int
     tokens_used: int

@@ -36,10 +36,10 @@ def test_quote_mode_quotes_greets_and_hands_off(open_desk, database_url):
 
 def test_the_fixed_text_is_in_the_customers_language(open_desk):
     desk = open_desk({"texts": {"es": {"dont_know": "Ni idea."}}}, model=False)
-    dutch = desk.ask("Verkopen jullie ook vliegtickets naar Spanje?")
+    dutch = desk.ask("Wie heeft het wereldkampioenschap voetbal gewonnen?")
     assert dutch["final_answer"] == f"{TEXTS['dont_know']['nl']} {TEXTS['handoff']['nl']}"
     assert desk.ask("ok", after=dutch)["final_answer"] == TEXTS["acknowledgement"]["nl"]
-    assert desk.ask("¿Venden billetes de avión?")["final_answer"].startswith("Ni idea. ")
+    assert desk.ask("¿Quién ganó el mundial de fútbol?")["final_answer"].startswith("Ni idea. ")
 
 
 def test_a_faq_takes_one_model_call_and_carries_its_source(open_desk, database_url):
@@ -51,16 +51,25 @@ def test_a_faq_takes_one_model_call_and_carries_its_source(open_desk, database_u
     assert (len(desk.claude.requests), len(desk.claude.judge_requests)) == (1, 1)
 
 
-def test_the_model_sees_nothing_that_the_gate_refused(open_desk):
+def test_the_model_sees_no_passage_when_there_is_plainly_nothing(open_desk):
     desk = open_desk()
     desk.claude.brain = script(
         call("search_knowledge", query="passagem de avião para Lisboa"),
         call("handoff_to_human", reason="No answer"),
+        say("[NOTHING]"),
     )
     run = desk.ask(FLIGHTS)
     assert (run["final_answer"], run["handoff"]) == (DONT_KNOW, True)
-    assert [request.passages for request in desk.claude.requests] == [[], []]
+    assert [request.passages for request in desk.claude.requests] == [[], [], []]
     assert desk.steps(run, "input")[0]["data"]["search"]["passages"]  # staff can see them
+
+
+@pytest.mark.parametrize("question", ["abre sabado?", "vcs entregam em manaus?"])
+def test_chat_wording_reaches_the_model_with_passages(open_desk, question):
+    desk = open_desk()
+    desk.claude.brain = cites("Sim.")
+    assert desk.ask(question)["outcome"] == "answered"
+    assert (len(desk.claude.requests), len(desk.claude.judge_requests)) == (1, 1)
 
 
 def test_a_second_search_can_find_the_answer(open_desk):
@@ -129,14 +138,6 @@ def test_when_the_judge_is_down_the_passage_is_quoted(open_desk):
     assert "sem perguntas" not in run["final_answer"]
     desk.claude.judge = approve
     assert desk.ask(RETURNS)["outcome"] == "answered"
-
-
-def test_one_clarifying_question_and_no_more(open_desk):
-    desk = open_desk()
-    desk.claude.brain = say("Pode me contar mais?")
-    first = desk.ask(FLIGHTS)
-    assert (first["final_answer"], first["handoff"]) == ("Pode me contar mais?", False)
-    assert desk.ask("de avião, para Lisboa", after=first)["final_answer"] == DONT_KNOW
 
 
 def test_off_topic_is_declined_and_a_greeting_is_never_handed_off(open_desk):

@@ -1,6 +1,7 @@
 """What goes wrong only over several messages."""
 
 import asyncio
+import threading
 
 from sqlalchemy import update
 
@@ -45,6 +46,26 @@ def test_a_correction_is_read_before_a_refund(open_desk, database_url):
     assert desk.shop.paid == [("ORD-1041", "10.00")]
     assert "ops, é o ORD-1041" in desk.claude.requests[1].text
     assert desk.claude.requests[1].tool_results == []
+
+
+def test_over_rest_too_a_correction_is_read_before_a_refund(open_desk, database_url):
+    desk = open_desk(agent={"collection": None}, database_url=database_url)
+    corrected = threading.Event()
+
+    async def wrong(request):
+        await asyncio.to_thread(corrected.wait, 60)
+        return refund("ORD-1042")
+
+    desk.claude.brain = script(wrong, refund("ORD-1041"), stop("end_turn"))
+    first = desk.start("quero reembolso do ORD-1042")
+    second = desk.start("ops, é o ORD-1041", after=first)
+    corrected.set()
+    first, second = desk.ended(first), desk.ended(second)
+    assert desk.shop.paid == [("ORD-1041", "10.00")]
+    assert (first["stop_reason"], first["handoff"]) == ("superseded", False)
+    assert first["final_answer"] == TEXTS["superseded"]["pt"]
+    assert "ORD-1041" in second["final_answer"]
+    assert "quero reembolso do ORD-1042" in desk.claude.requests[1].texts
 
 
 def test_an_effect_that_was_made_stays_when_the_next_one_is_interrupted(open_desk):
@@ -105,7 +126,7 @@ def test_what_was_written_during_a_pause_is_answered_on_hand_back(open_desk):
 
 
 def test_at_the_limit_of_questions_the_model_may_still_use_a_tool(open_desk):
-    desk = open_desk(agent={"collection": None})
+    desk = open_desk(agent={"collection": None, "limits": {"clarifying_questions": 1}})
     desk.claude.brain = script(
         "O que aconteceu? 🙂", "Qual é o pedido?", call("list_orders"), "Foi o ORD-1042?"
     )

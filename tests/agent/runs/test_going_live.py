@@ -3,7 +3,7 @@
 import yaml
 
 from balie_agent.config.texts import TEXTS
-from tests.fakes.brains import call, say, script
+from tests.fakes.brains import call, fail, say, script
 from tests.fakes.webhooks import MEXICAN, WITHOUT_NINTH_DIGIT, text
 from tests.support.desk import DEMO, RETURNS
 from tests.support.programs import wait_until
@@ -50,19 +50,20 @@ def test_only_listed_numbers_get_the_bot(open_desk):
     assert (other["stop_reason"], other["handoff"]) == ("not_listed", True)
 
 
-def test_escalation_topics_never_reach_the_model(open_desk):
+def test_an_example_of_a_topic_never_reaches_the_model_and_other_words_are_its_to_judge(open_desk):
     emergency = {"examples": ["não consigo respirar"], "text": {"pt": "Ligue 192 agora."}}
     desk = open_desk(agent={"always_escalate": TOPICS | {"emergency": emergency}})
-    run = desk.ask("socorro, NAO CONSIGO RESPIRAR!!")
-    assert run["final_answer"] == f"Ligue 192 agora. {TEXTS['handoff']['pt']}"
-    for threat in (
-        "Se não resolverem hoje, eu vou entrar com um processo contra vocês",
-        "I'm going to sue you",
-    ):
-        assert desk.ask(threat)["handoff"], threat
+    urgent = f"Ligue 192 agora. {TEXTS['handoff']['pt']}"
+    assert desk.ask("socorro, NAO CONSIGO RESPIRAR!!")["final_answer"] == urgent
     assert not desk.claude.requests
-    for ordinary in (RETURNS, "vou esperar vocês", "quanto tempo leva para processar o pagamento?"):
-        assert not desk.ask(ordinary)["handoff"], ordinary
+    assert not desk.ask(RETURNS)["handoff"]
+
+    desk.claude.brain = call("handoff_to_human", reason="Choking", topic="emergency")
+    assert desk.ask("meu filho engasgou com a tampa")["final_answer"] == urgent
+    desk.claude.brain = fail(401)  # with no model to ask, likeness decides
+    run = desk.ask("Se não resolverem hoje, eu vou entrar com um processo contra vocês")
+    assert run["final_answer"].startswith(TEXTS["escalation"]["pt"])
+    assert '"may_be_about": ["legal threat"]' in desk.claude.requests[-1].text
 
 
 def test_each_agent_has_its_own_policy_and_tools(open_desk):

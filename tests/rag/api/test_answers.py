@@ -88,7 +88,7 @@ def test_without_a_model_it_quotes_or_refuses_in_the_customers_language(tmp_path
         shelf = stocked(api)
         answer = ask(shelf)
         assert (answer["mode"], answer["grounded"], answer["handoff"]) == ("quote", True, False)
-        assert answer["text"] == f"Encontrei este trecho em “Trocas”:\n\n{RETURNS}"
+        assert answer["text"] == f"Encontrei este trecho:\n\n**Trocas**\n{RETURNS}"
         for lang, question in {
             "pt": "Vocês vendem passagens aéreas?",
             "nl": "Verkopen jullie ook vliegtickets?",

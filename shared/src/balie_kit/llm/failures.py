@@ -5,8 +5,6 @@ from collections.abc import Mapping
 
 from balie_kit.llm.port import ModelError
 
-# The server turned these away before any work. After other server errors nobody knows.
-_TURNED_AWAY = (503, 529)
 _FIXES = {
     401: "check the API key",
     402: "check the account's billing",
@@ -25,7 +23,7 @@ def status_error(
     return ModelError(
         f"{model} answered HTTP {status}" + (f" ({notes})" if notes else ""),
         retryable=retryable and not lasting,
-        maybe_billed=status >= 500 and status not in _TURNED_AWAY,
+        maybe_billed=False,  # providers do not charge for an error
         retry_after=_seconds(headers.get("retry-after", "")),
     )
 

@@ -6,18 +6,18 @@ from balie_agent.config.agents import Limits
 _MIN_OUTPUT_TOKENS = 256
 
 
-class LimitReached(Exception):
+class RunFailed(Exception):
     """The argument is the run's `failure_reason`."""
 
 
 def require_turn(limits: Limits, turns_used: int) -> None:
     if turns_used >= limits.turns:
-        raise LimitReached("max_turns_exceeded")
+        raise RunFailed("max_turns_exceeded")
 
 
 def output_allowance(limits: Limits, tokens_used: int, input_tokens: int, wanted: int) -> int:
     """The `max_tokens` that keeps the run within its budget even if the model uses them all."""
     allowance = min(wanted, limits.tokens - tokens_used - input_tokens)
     if allowance < min(wanted, _MIN_OUTPUT_TOKENS):
-        raise LimitReached("budget_exceeded")
+        raise RunFailed("budget_exceeded")
     return allowance

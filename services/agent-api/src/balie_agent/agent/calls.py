@@ -5,13 +5,33 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from balie_contracts.rag import SearchResponse
+from balie_contracts.rag import Passage, SearchResponse
+from balie_kit.answering.passages import readable
+from balie_kit.answering.pipeline import caution
 from balie_kit.checking.citations import passage_block
 from balie_kit.llm.port import Block
+
+HANDOFF = "handoff_to_human"
+CALCULATE = "calculate"
+NOTHING_CLOSE = "The search found no help page close to these words. Other words may find one."
 
 
 class Search(SearchResponse):
     query: str
+    shown: tuple[int, ...] = ()  # the places of the passages that the model was given
+
+    def show(self, *, has_judge: bool) -> None:
+        wanted = readable(self, has_judge=has_judge)
+        self.shown = tuple(place for place, each in enumerate(self.passages) if each in wanted)
+
+    @property
+    def shown_passages(self) -> list[Passage]:
+        return [self.passages[place] for place in self.shown]
+
+    @property
+    def note(self) -> str | None:
+        """What the model should know of how the search went."""
+        return caution(self, self.shown_passages) if self.shown else NOTHING_CLOSE
 
 
 class Output(BaseModel):
@@ -27,6 +47,7 @@ class Output(BaseModel):
     request: str | None = None  # a note to file for staff
     ending: Literal["handoff", "no_answer", "needs_identity"] | None = None
     reason: str | None = None
+    topic: str | None = None  # one that always goes to a person, with the business's own wording
 
 
 class ToolCall(Output):
@@ -40,12 +61,14 @@ class ToolCall(Output):
     def shown(self) -> Any:
         return self.first_page or self.data
 
-    def block(self) -> Block:
-        content: Any = as_json(self.shown)
-        if self.search and self.search.answerable:
-            content = [passage_block(passage) for passage in self.search.passages]
-        block = {"type": "tool_result", "tool_use_id": self.id, "content": content}
-        return block | {"is_error": True} if self.is_error else block
+    def blocks(self) -> list[Block]:
+        result = {"type": "tool_result", "tool_use_id": self.id, "content": as_json(self.shown)}
+        if self.search and self.search.shown:
+            # A result that holds passages may hold nothing else, so the note follows it.
+            passages = [passage_block(passage) for passage in self.search.shown_passages]
+            notes = [{"type": "text", "text": note} for note in [self.search.note] if note]
+            return [{**result, "content": passages}, *notes]
+        return [{**result, "is_error": True} if self.is_error else result]
 
 
 def as_json(data: Any) -> str:

@@ -1,121 +1,36 @@
-"""A run's steps, and all that follows from them. A resumed run rebuilds its state from these alone.
-
-prompt   the frozen model, system prompt, tools and history
-input    what the customer wrote, and the search made for it; again for messages that came late
-attempt  tokens and money reserved for a paid call, stored before it is made
-model    the model's response          judge   the judge's verdict
-error    a failed attempt, charged in full if its outcome is unknown
-tool     one call and its result       repair  why a draft was sent back
-end      how the run ended
-"""
+"""All that follows from a run's steps: what the model is sent next, and what the run has used."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, Literal
 
-from pydantic import BaseModel
-
-from balie_agent.agent.calls import Search, ToolCall, signature
+from balie_agent.agent.calls import CALCULATE, ToolCall, failure, recorded, signature
+from balie_agent.agent.steps import (
+    Attempt,
+    Data,
+    Failure,
+    Input,
+    Judgement,
+    Prompt,
+    Repair,
+    Response,
+)
 from balie_contracts.rag import Passage
-from balie_kit.llm.port import Block, Message, ToolSpec, Usage
+from balie_kit import clock
+from balie_kit.answering.pipeline import repair_note
+from balie_kit.checking.citations import passage_block
+from balie_kit.llm.port import Block, Message
 
 MAX_REWRITES = 2
-Purpose = Literal["model", "judge"]
 
 
-class Earlier(BaseModel):
-    """What the conversation had established before this run."""
-
-    customer_texts: list[str] = []
-    confirmed_texts: list[str] = []
-    tool_results: list[Any] = []
-    questions_asked: int = 0
-
-
-class Prompt(BaseModel):
-    model: str
-    system: str
-    tools: list[ToolSpec]
-    history: list[Message]
-    cached_passages: list[Passage]
-    earlier: Earlier
-    now: datetime
-
-
-class Input(BaseModel):
-    message_ids: list[int]
-    texts: list[str]
-    search: Search | None
-    blocks: list[Block] = []
-
-
-class Attempt(BaseModel):
-    purpose: Purpose
-    model: str
+@dataclass(frozen=True)
+class Entry:
+    position: int
+    data: Data
     tokens: int
     cost_usd: Decimal
-    day: date
-    held_usd: Decimal  # taken from the daily cap for this and later attempts
-
-
-class Response(BaseModel):
-    content: list[Block]
-    stop_reason: str
-    usage: Usage
-
-    @property
-    def tool_uses(self) -> list[Block]:
-        return [block for block in self.content if block["type"] == "tool_use"]
-
-    @property
-    def replayed(self) -> list[Block]:
-        """The API refuses to be sent blank text, or a turn of nothing but thinking."""
-        kept = [block for block in self.content if block.get("text", "x").strip()]
-        return kept if any(block["type"] in ("text", "tool_use") for block in kept) else []
-
-    @property
-    def is_broken(self) -> bool:
-        """Cut off or malformed: its tools are not run, and it is not sent to the model again."""
-        if self.stop_reason in ("max_tokens", "schema_enforcement_failed"):
-            return True
-        ids = [use["id"] for use in self.tool_uses]
-        return bool(ids) and (self.stop_reason != "tool_use" or len(set(ids)) < len(ids))
-
-
-class Judgement(BaseModel):
-    supported: bool
-    reason: str
-    usage: Usage
-
-
-class Failure(BaseModel):
-    purpose: Purpose
-    message: str
-
-
-class Repair(BaseModel):
-    problems: list[str]
-
-
-class End(BaseModel):
-    outcome: str
-    reason: str | None
-
-
-Data = Prompt | Input | Attempt | Response | Judgement | Failure | ToolCall | Repair | End
-KINDS: dict[str, type[Data]] = {
-    "prompt": Prompt,
-    "input": Input,
-    "attempt": Attempt,
-    "model": Response,
-    "judge": Judgement,
-    "error": Failure,
-    "tool": ToolCall,
-    "repair": Repair,
-    "end": End,
-}
-KIND_OF = {kind: name for name, kind in KINDS.items()}
+    at: datetime = field(default_factory=clock.now)
 
 
 @dataclass
@@ -129,6 +44,7 @@ class Transcript:
     unanswered: list[Block] = field(default_factory=list)  # its tool calls that have no result
     aside: Response | None = None  # the latest that gave a cited answer beside a tool call
     judgement: Judgement | None = None  # on `response`
+    has_had_last_word: bool = False  # the model has responded since it handed off
     open_attempt: Attempt | None = None
     length: int = 0
     turns_used: int = 0
@@ -137,8 +53,15 @@ class Transcript:
     cost_usd: Decimal = Decimal(0)
     held_usd: Decimal = Decimal(0)
     spend_day: date | None = None
+    unsaved: list[Entry] = field(default_factory=list)
 
     def add(self, data: Data, tokens: int = 0, cost_usd: Decimal = Decimal(0)) -> None:
+        """A new step. It is stored before the next outside call."""
+        self.unsaved.append(Entry(self.length, data, tokens, cost_usd))
+        self.replay(data, tokens, cost_usd)
+
+    def replay(self, data: Data | None, tokens: int, cost_usd: Decimal) -> None:
+        """A stored step. One that cannot be read still takes its place, and still cost money."""
         self.length += 1
         self.tokens_used += tokens
         self.cost_usd += cost_usd
@@ -149,33 +72,45 @@ class Transcript:
                 self.passages += data.cached_passages
             case Input():
                 self.inputs.append(data)
-                self.repairs, self.aside = 0, None
-                self._supply(data.search)
-                self._tell(data.blocks)
+                self.repairs, self.aside, self.has_had_last_word = 0, None, False
+                self.passages += data.passages
+                self._tell([*map(passage_block, data.passages), *data.blocks])
             case Attempt():
                 self.open_attempt = data
                 self.held_usd += data.held_usd
                 self.spend_day = data.day
             case Response():
-                self.turns_used += 1
-                self.response, self.judgement = data, None
-                if data.replayed and not data.is_broken:
-                    self.turns.append({"role": "assistant", "content": data.replayed})
-                    if data.tool_uses and any(block.get("citations") for block in data.content):
-                        self.aside = data
-                self.unanswered = data.tool_uses
-                # Only server-side tools need a pause resent as it is, and Balie offers none.
-                if data.stop_reason == "pause_turn" and not data.is_broken:
-                    self._tell([{"type": "text", "text": "Go on, with your whole reply."}])
+                self._hear(data)
             case Judgement():
                 self.judgement = data
             case ToolCall():
                 self._answer(data)
             case Repair():
                 self.repairs, self.aside = self.repairs + 1, None
-                problems = "\n".join(f"- {problem}" for problem in data.problems)
-                text = f"That reply was not sent. Write it again, or hand off:\n{problems}"
-                self._tell([{"type": "text", "text": text}])
+                self._tell([{"type": "text", "text": repair_note(data.problems)}])
+
+    def write_off_attempt(self, message: str) -> None:
+        """A call whose outcome we never saw may have been billed, so it is charged in full."""
+        if attempt := self.open_attempt:
+            unknown = Failure(purpose=attempt.purpose, message=message)
+            self.add(unknown, attempt.tokens, attempt.cost_usd)
+
+    def skip_unanswered(self, why: str) -> None:
+        for use in self.unanswered:
+            self.add(recorded(use, "skipped", failure(f"Not run. {why}")))
+
+    def _hear(self, response: Response) -> None:
+        self.turns_used += 1
+        self.response, self.judgement = response, None
+        self.has_had_last_word = self.handoff is not None
+        if response.replayed and not response.is_broken:
+            self.turns.append({"role": "assistant", "content": response.replayed})
+            if response.tool_uses and any(block.get("citations") for block in response.content):
+                self.aside = response
+        self.unanswered = response.tool_uses
+        # Only server-side tools need a pause resent as it is, and Balie offers none.
+        if response.stop_reason == "pause_turn" and not response.is_broken:
+            self._tell([{"type": "text", "text": "Go on, with your whole reply."}])
 
     def _answer(self, call: ToolCall) -> None:
         self.calls.append(call)
@@ -188,19 +123,17 @@ class Transcript:
             self.turns.pop()
             self.response = None
         else:
-            self._supply(call.search)
-            self._tell([call.block()])
+            self.passages += call.search.shown_passages if call.search else []
+            self._tell(call.blocks())
             self.response = response if self.unanswered else None
-
-    def _supply(self, search: Search | None) -> None:
-        if search and search.answerable:
-            self.passages += search.passages
 
     def _tell(self, blocks: list[Block]) -> None:
         self.response = None
         if self.turns and self.turns[-1]["role"] == "user":
             blocks = self.turns.pop()["content"] + blocks
-        self.turns.append({"role": "user", "content": blocks})
+        # The API wants a turn's tool results before anything else.
+        ordered = sorted(blocks, key=lambda block: block["type"] != "tool_result")
+        self.turns.append({"role": "user", "content": ordered})
 
     @property
     def may_read_on(self) -> bool:
@@ -210,7 +143,28 @@ class Transcript:
     def texts(self) -> list[str]:
         return [text for each in self.inputs for text in each.texts]
 
+    @property
+    def likely_topics(self) -> list[str]:
+        return [topic for each in self.inputs for topic in each.likely_topics]
+
+    @property
+    def handoff(self) -> ToolCall | None:
+        return next((call for call in self.calls if call.ending in ("handoff", "no_answer")), None)
+
+    @property
+    def has_acted(self) -> bool:
+        return any(call.effect_id or call.request for call in self.calls)
+
+    @property
+    def has_looked_things_up(self) -> bool:
+        return any(call.is_evidence and call.name != CALCULATE for call in self.calls)
+
     def first_call_like(self, use: Block) -> ToolCall | None:
-        wanted = signature(use["name"], use["input"])
-        made = (call for call in self.calls if call.result != "skipped")
-        return next((call for call in made if signature(call.name, call.input) == wanted), None)
+        """Since the last other effect: after one, the same call can have another result."""
+        wanted, first = signature(use["name"], use["input"]), None
+        for call in self.calls:
+            if signature(call.name, call.input) != wanted:
+                first = None if call.effect_id else first
+            elif call.result != "skipped":
+                first = first or call
+        return first

@@ -37,7 +37,7 @@ class Limits(Section):
     seconds: PositiveFloat = 180
     call_seconds: PositiveFloat = 60
     daily_spend_usd: Amount = Decimal(50)
-    clarifying_questions: int = Field(1, ge=0)
+    clarifying_questions: int = Field(8, ge=0)
     history_messages: int = Field(20, ge=0)
 
 
@@ -76,3 +76,4 @@ class Agent(Section):
     draft_only: bool = False
     only_numbers: list[str] | None = None
     show_attachments_to_model: bool = False
+    source_line: bool = True  # under a reply, on the channels that add one

@@ -38,6 +38,31 @@ TEXTS: dict[str, dict[str, str]] = {
         "es": "Este fragmento de nuestro centro de ayuda puede responderte:",
         "en": "This excerpt from our help pages may answer that:",
     },
+    "choices": {
+        "pt": "Não tenho certeza. É sobre um destes assuntos? Escolha uma opção:",
+        "nl": "Ik weet het niet zeker. Gaat het over een van deze onderwerpen? Kies een optie:",
+        "es": "No estoy seguro. ¿Es sobre uno de estos temas? Elige una opción:",
+        "en": "I’m not sure. Is it about one of these? Pick an option:",
+    },
+    "choices_button": {"pt": "Ver opções", "nl": "Opties", "es": "Ver opciones", "en": "Options"},
+    "talk_to_a_person": {
+        "pt": "Falar com uma pessoa",
+        "nl": "Een medewerker spreken",
+        "es": "Hablar con una persona",
+        "en": "Talk to a person",
+    },
+    "file_received": {
+        "pt": "Recebemos o que você enviou.",
+        "nl": "We hebben ontvangen wat je hebt gestuurd.",
+        "es": "Hemos recibido lo que enviaste.",
+        "en": "We’ve received what you sent.",
+    },
+    "superseded": {
+        "pt": "Recebi a sua nova mensagem, e vou lê-la antes de continuar.",
+        "nl": "Ik heb je nieuwe bericht ontvangen, en lees het voordat ik verderga.",
+        "es": "He recibido tu nuevo mensaje, y lo leeré antes de seguir.",
+        "en": "I’ve got your new message, and will read it before I go on.",
+    },
     "source": {"pt": "Fonte", "nl": "Bron", "es": "Fuente", "en": "Source"},
     "dont_know": {
         "pt": "Não sei responder a isso.",

@@ -26,10 +26,6 @@ class Doubtful(Unavailable):
     """The other system shows something else than was asked for, which only a person can judge."""
 
 
-class Halted(Exception):
-    """The run may not go on: it was stopped, or another worker has it."""
-
-
 @dataclass(frozen=True)
 class Proposal:
     subject: str  # the business key: an order number, say

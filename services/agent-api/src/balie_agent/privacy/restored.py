@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_agent.agent.transcript import KIND_OF, End
+from balie_agent.agent.steps import KIND_OF, VERSION, End
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.relay import OPEN as UNSENT
 from balie_agent.schema.conversations import Conversation, Message
@@ -77,6 +77,7 @@ async def _end_runs(session: AsyncSession) -> int:
             run_id=run.id,
             position=await session.scalar(select(func.count()).where(Step.run_id == run.id)),
             kind=KIND_OF[End],
+            version=VERSION,
             data=end.model_dump(),
             tokens=0,
             cost_usd=0,

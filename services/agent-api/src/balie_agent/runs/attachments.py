@@ -19,7 +19,7 @@ _BLOCK_TYPES = {
 }
 
 
-async def showable(database: Database, messages: Sequence[Message]) -> set[int]:
+async def viewable(database: Database, messages: Sequence[Message]) -> set[int]:
     ids = [message.id for message in messages if message.kind in ("image", "document")]
     if not ids:
         return set()
@@ -30,10 +30,6 @@ async def showable(database: Database, messages: Sequence[Message]) -> set[int]:
     )
     async with database.read() as session:
         return set(await session.scalars(query.order_by(Attachment.message_id).limit(MAX_FILES)))
-
-
-def reference(message: Message) -> port.Block:
-    return {"type": "attachment", "message_id": message.id}
 
 
 async def with_files(database: Database, turns: list[port.Message]) -> list[port.Message]:

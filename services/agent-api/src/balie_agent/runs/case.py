@@ -8,13 +8,16 @@ from typing import Any
 from sqlalchemy import and_, bindparam, select
 from sqlalchemy.orm import aliased
 
+from balie_agent.agent.situation import Said, Situation
+from balie_agent.channels.ports import Channels, Traits
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
 from balie_agent.conversations import phones
 from balie_agent.runs.journal import LeaseLost, stop_reason
 from balie_agent.schema.conversations import Conversation, Customer, Message
-from balie_agent.schema.runs import Pause, Run, StopReason
+from balie_agent.schema.runs import Pause, Run
 from balie_agent.work.batching import Batcher
+from balie_contracts.runs import StopReason
 from balie_kit.database import Database
 
 _other = aliased(Message)
@@ -41,6 +44,7 @@ class Case:
     has_past: bool
     account: Account
     agent: Agent
+    traits: Traits
     stop_reason: StopReason | None
 
     @property
@@ -50,16 +54,36 @@ class Case:
     def text(self, key: str, **values: str) -> str:
         return self.account.text(key, self.language, **values)
 
+    def situation(self, viewable: set[int]) -> Situation:
+        """`viewable` names the messages whose files the model may be shown."""
+        return Situation(
+            business=self.account.business,
+            agent=self.agent,
+            language=self.language,
+            text=self.text,
+            messages=[
+                Said(each.id, each.text, each.kind, each.details.get("quoted"), each.id in viewable)
+                for each in self.messages
+            ],
+            customer_name=self.customer.name,
+            has_past=self.has_past,
+            is_waiting=self.conversation.state == "waiting",
+            caller_waits=self.traits.caller_waits,
+            can_ask_for_contact=self.traits.can_ask_for_contact and not self.customer.phone,
+            stop_reason=self.stop_reason,
+        )
+
 
 class Cases:
-    def __init__(self, database: Database, config: Config) -> None:
+    def __init__(self, database: Database, config: Config, channels: Channels) -> None:
+        self._channels = channels
         self._database = database
         self._config = config
         self._batcher = Batcher(self._read)
 
     async def load(self, run_id: str) -> Case:
         if rows := await self._batcher.add(run_id):
-            return _case(self._config, rows)
+            return _case(self._config, self._channels, rows)
         raise LeaseLost  # the customer was erased
 
     async def _read(self, ids: list[str]) -> list[list[Any]]:
@@ -70,7 +94,7 @@ class Cases:
         return [by_run[id] for id in ids]
 
 
-def _case(config: Config, rows: list[Any]) -> Case:
+def _case(config: Config, channels: Channels, rows: list[Any]) -> Case:
     run, conversation, customer, paused, has_past, _ = rows[0]
     messages = [message for *_, message in rows if message and message.kind != "revoked"]
     account = config.account(run.account)
@@ -79,7 +103,9 @@ def _case(config: Config, rows: list[Any]) -> Case:
     reason = stop_reason(run.stop_reason, conversation, paused=bool(paused) or agent is None)
     if not reason and not messages:
         reason = "withdrawn"
-    listed = agent.only_numbers if agent and conversation.channel == "whatsapp" else None
+    traits = channels.traits(conversation)
+    listed = agent.only_numbers if agent and traits.is_public else None
     if not phones.is_listed(customer.phone, listed, account.business.country):
         reason = reason or "not_listed"
-    return Case(run, conversation, customer, messages, has_past, account, agent or Agent(), reason)
+    agent = agent or Agent()
+    return Case(run, conversation, customer, messages, has_past, account, agent, traits, reason)

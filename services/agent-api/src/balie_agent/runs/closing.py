@@ -2,29 +2,38 @@
 
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import delete, or_, select, update
+from sqlalchemy import or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_agent.agent.transcript import End, Transcript
+from balie_agent.agent import endings
+from balie_agent.agent.endings import Ending
+from balie_agent.agent.host import Unread
+from balie_agent.agent.memory import remember
+from balie_agent.agent.steps import End
+from balie_agent.agent.transcript import Transcript
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.effects import wording
 from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
 from balie_agent.outbox.service import Outbox
-from balie_agent.runs import endings
 from balie_agent.runs.case import Case
-from balie_agent.runs.endings import Ending
-from balie_agent.runs.history import remember
 from balie_agent.runs.intake import waiting_burst
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metrics import record_end
 from balie_agent.runs.spend import Spend
-from balie_agent.schema.conversations import Author, Conversation, Message
+from balie_agent.schema.conversations import Author, Conversation
 from balie_agent.schema.effects import Effect
-from balie_agent.schema.runs import Run
 from balie_contracts import runs as wire
 from balie_kit import clock
 from balie_kit.database import Database
+
+_OUTAGES = {
+    "model_unavailable": (
+        "A call to the language model failed, so Balie is quoting. Run `balie doctor`."
+    ),
+    "search_unavailable": "The help pages could not be searched. Run `balie doctor`.",
+}
 
 
 class Closing:
@@ -35,23 +44,27 @@ class Closing:
         self._outbox = outbox
         self._handoffs = handoffs
         self._spend = spend
-        self._alerted_at: dict[str, datetime] = {}
+        self._alerted_at: dict[tuple[str, str], datetime] = {}
 
-    async def close(self, case: Case, journal: Journal, ending: Ending) -> bool:
-        """False if the customer wrote again: the run then has those messages, and goes on."""
+    async def close(
+        self, case: Case, journal: Journal, ending: Ending, *, unless_unread: bool
+    ) -> None:
         run, transcript = case.run, journal.transcript
         async with self._database.write() as session:
             conversation = await lock_conversation(session, run.account, run.conversation_id)
+            # Where a caller waits for each run, each gets a reply of its own.
+            reads_on = unless_unread and not case.traits.caller_waits
             if reason := await journal.hold(session, conversation):
-                ending = endings.stopped(case, reason)
-            elif await _take_late_messages(session, case, transcript, ending) or ending.reads_on:
-                await journal.save(session)
-                return False
-            journal.write_off_attempt("The run ended during the call.")
-            journal.skip_unanswered("The run ended first.")
+                ending = endings.stopped(case.situation(set()), reason)
+            elif reads_on and await session.scalar(waiting_burst(conversation.id)):
+                raise Unread
+            transcript.write_off_attempt("The run ended during the call.")
+            transcript.skip_unanswered("The run ended first.")
             why = ending.failure_reason or ending.stop_reason or ending.fallback_reason
-            journal.add(End(outcome=ending.outcome, reason=why or ending.handoff_reason))
+            transcript.add(End(outcome=ending.outcome, reason=why or ending.handoff_reason))
             reply, handoff = await self._reply(session, case, conversation, transcript, ending)
+            options = ending.options if reply else []
+            kept = [option.passage for option in options] or ending.cited
             result = {
                 "status": ending.status,
                 "outcome": ending.outcome,
@@ -59,6 +72,11 @@ class Closing:
                 "stop_reason": ending.stop_reason,
                 "final_answer": reply,
                 "sources": [source.model_dump() for source in ending.sources] if reply else [],
+                "options": [
+                    {"label": each.label, "document_id": each.passage.document_id}
+                    for each in options
+                ],
+                "passages": [passage.model_dump(mode="json") for passage in kept],
                 "handoff": handoff,
                 "unanswered": ending.unanswered,
                 "tool_calls": remember(transcript.calls),
@@ -69,24 +87,22 @@ class Closing:
             ended = wire.Run.model_validate(vars(run) | vars(transcript) | result)
             data = ended.model_dump(mode="json")
             self._outbox.publish(session, run.account, conversation.id, "run.ended", data)
-            self._report_outage(session, run.account, ending)
+            if ending.fallback_reason in ("model_unavailable", "judge_unavailable"):
+                self._report_outage(session, run.account, "model_unavailable")
+            if any(each.is_search_down for each in transcript.inputs):
+                self._report_outage(session, run.account, "search_unavailable")
         record_end(run.account, ended, ending)
         if transcript.spend_day and transcript.held_usd:  # a free model holds nothing
             await self._spend.settle(
                 run.account, run.agent, transcript.spend_day, transcript.held_usd, ended.cost_usd
             )
-        return True
 
-    def _report_outage(self, session: AsyncSession, account: str, ending: Ending) -> None:
-        """Quoting hides a dead model key from everyone, so staff are told, once an hour."""
-        if ending.fallback_reason in ("model_unavailable", "judge_unavailable"):
-            last = self._alerted_at.get(account)
-            if last is None or last < clock.after(-3600):
-                self._alerted_at[account] = clock.now()
-                text = (
-                    "A call to the language model failed, so Balie is quoting. Run `balie doctor`."
-                )
-                self._outbox.alert(session, account, "model_unavailable", text)
+    def _report_outage(self, session: AsyncSession, account: str, kind: str) -> None:
+        """Customers still get replies, which would hide it from staff. They hear once an hour."""
+        last = self._alerted_at.get((account, kind))
+        if last is None or last < clock.after(-3600):
+            self._alerted_at[account, kind] = clock.now()
+            self._outbox.alert(session, account, kind, _OUTAGES[kind])
 
     async def _reply(
         self,
@@ -97,7 +113,7 @@ class Closing:
         ending: Ending,
     ) -> tuple[str | None, bool]:
         """Returns what the customer was sent, and whether a person has to take it from here."""
-        facts = await _confirmations(session, case, transcript)
+        facts = await _confirmations(session, case, transcript, ending)
         for index, call in enumerate(transcript.calls):
             later = transcript.calls[index + 1 :]
             if call.refused and not any(c.name == call.name and c.effect_id for c in later):
@@ -121,7 +137,10 @@ class Closing:
             self._handoffs.request(session, conversation, reason, is_urgent=is_urgent)
         text = self._compose(case, conversation, ending, list(dict.fromkeys(facts)))
         if text:
-            details = {"sources": [source.model_dump() for source in ending.sources]}
+            details: dict[str, Any] = {"sources": [each.model_dump() for each in ending.sources]}
+            if labels := _choices(case, ending):
+                body, button = text.replace(_numbered(labels), ""), case.text("choices_button")
+                details["choices"] = {"body": body, "button": button, "labels": labels}
             # What code says is exempt when a takeover cancels the bot's queued replies.
             author: Author = "system" if ending.outcome in ("handed_off", "stopped") else "bot"
             await self._outbox.say(
@@ -143,8 +162,8 @@ class Closing:
     def _compose(
         self, case: Case, conversation: Conversation, ending: Ending, facts: list[str]
     ) -> str:
-        is_chat = conversation.channel == "whatsapp"
-        text, notice = ending.text, None
+        is_chat = not case.traits.caller_waits
+        text, notice = ending.text + _numbered(_choices(case, ending)), None
         if conversation.state == "waiting" and not is_chat:
             # A calling service always needs something to show.
             is_new = ending.handoff_reason or case.conversation.state == "bot"
@@ -164,27 +183,21 @@ class Closing:
         return "\n\n".join(filter(None, paragraphs))
 
 
-async def _take_late_messages(
+def _choices(case: Case, ending: Ending) -> list[str]:
+    labels = [option.label for option in ending.options]
+    return [*labels, case.text("talk_to_a_person")] if labels else []
+
+
+def _numbered(labels: list[str]) -> str:
+    return "".join(f"\n{number}. {label}" for number, label in enumerate(labels, 1))
+
+
+async def _confirmations(
     session: AsyncSession, case: Case, transcript: Transcript, ending: Ending
-) -> bool:
-    is_final = ending.handoff_reason or ending.stop_reason or ending.asks_for_contact
-    is_spent = not transcript.may_read_on or transcript.turns_used >= case.agent.limits.turns
-    # A run that code answered alone has no prompt to go on from; the next run answers instead.
-    by_code = not transcript.prompt and ending.outcome != "quoted"
-    has_bursts = case.run.principal == "customer" or ending.reads_on
-    if not has_bursts or is_final or is_spent or by_code:
-        return False
-    waiting = await session.scalar(waiting_burst(case.conversation.id).with_for_update())
-    if waiting is None:
-        return False
-    await session.execute(update(Message).filter_by(run_id=waiting.id).values(run_id=case.run.id))
-    await session.execute(delete(Run).filter_by(id=waiting.id))
-    return True
-
-
-async def _confirmations(session: AsyncSession, case: Case, transcript: Transcript) -> list[str]:
+) -> list[str]:
     # A call that was cut short by a crash has no result of its own, and was skipped since.
-    if not any(call.effect_id or call.result != "ok" for call in transcript.calls):
+    may_have_acted = any(call.effect_id or call.result != "ok" for call in transcript.calls)
+    if not (may_have_acted or ending.failure_reason):
         return []
     touched = [call.effect_id for call in transcript.calls if call.effect_id]
     mine = (Effect.conversation_id == case.conversation.id) & (Effect.run_id == case.run.id)

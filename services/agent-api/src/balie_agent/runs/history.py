@@ -1,55 +1,26 @@
-"""The bounded past of a conversation: its last messages, and what tools did in its last runs."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
-from itertools import groupby, takewhile
-from typing import Any
+"""Reads a conversation's past from the database."""
 
 from sqlalchemy import or_, select
 
-from balie_agent.agent.calls import ToolCall, as_json
-from balie_agent.agent.transcript import Earlier
+from balie_agent.agent.memory import Past, PastEffect, PastMessage, PastRun
+from balie_agent.agent.situation import FILE_KINDS
 from balie_agent.runs.case import Case
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import Run
 from balie_agent.tools.spec import effect_output
-from balie_kit import clock
+from balie_contracts.rag import Passage
+from balie_kit.answering.quoting import Option
+from balie_kit.checking import Action
 from balie_kit.database import Database
-from balie_kit.llm import port
 
-_MESSAGE_CHARACTERS = 800
-_RESULT_CHARACTERS = 1500
-# What a tool or a page said longer ago than this may have changed, so a reply cannot rest on it.
-_FRESH = timedelta(minutes=30)
-_RUNS, _CALLS, _EFFECTS = 5, 6, 10
+_RUNS, _EFFECTS = 20, 10
 
 
-@dataclass(frozen=True)
-class History:
-    turns: list[port.Message] = field(default_factory=list)
-    context: dict[str, Any] = field(default_factory=dict)
-    earlier: Earlier = field(default_factory=Earlier)
-
-
-def remember(calls: Sequence[ToolCall]) -> list[dict[str, Any]]:
-    """What later runs are told of these calls. Effects are read from the ledger instead."""
-    kept = [
-        call for call in calls if call.result == "ok" and call.is_evidence and not call.effect_id
-    ]
-    remembered = []
-    for call in kept[-_CALLS:]:
-        text = as_json(call.data)
-        result = call.data if len(text) <= _RESULT_CHARACTERS else text[:_RESULT_CHARACTERS] + "…"
-        remembered.append({"tool": call.name, "input": call.input, "result": result})
-    return remembered
-
-
-async def load_history(database: Database, case: Case) -> History:
+async def load_past(database: Database, case: Case) -> Past:
     if not case.has_past:
-        return History()
-    run, conversation = case.run, case.conversation
+        return Past()
+    run, conversation, limits = case.run, case.conversation, case.agent.limits
     newest = max(message.id for message in case.messages)
     visible = (
         select(Message)
@@ -60,59 +31,48 @@ async def load_history(database: Database, case: Case) -> History:
             # Later messages belong to later runs.
             or_(Message.author != "customer", Message.id < newest),
             Message.kind != "revoked",
-            Message.text != "",
+            or_(Message.text != "", Message.kind.in_(FILE_KINDS)),
         )
         .order_by(Message.sent_at.desc(), Message.id.desc())
-        .limit(case.agent.limits.history_messages)
+        .limit(limits.history_messages)
     )
-    ended = select(Run.outcome, Run.tool_calls, Run.ended_at).filter_by(
-        conversation_id=conversation.id
+    ended = (
+        select(Run)
+        .filter_by(conversation_id=conversation.id)
+        .where(Run.ended_at.is_not(None))
+        .order_by(Run.created_at.desc())
+        .limit(max(_RUNS, limits.clarifying_questions))
     )
-    ended = ended.where(Run.ended_at.is_not(None)).order_by(Run.created_at.desc()).limit(_RUNS)
     ledger = select(Effect).filter_by(conversation_id=conversation.id).order_by(Effect.id.desc())
     async with database.read() as session:
-        messages = (await session.scalars(visible)).all()[::-1]
-        if not messages:
-            return History()
-        runs = (await session.execute(ended)).all()
+        messages = (await session.scalars(visible)).all()
+        runs = (await session.scalars(ended)).all()
         effects = (await session.scalars(ledger.limit(_EFFECTS))).all()
-    fresh_since = clock.now() - _FRESH
-    fresh = [each for each in runs if each.ended_at and each.ended_at > fresh_since]
-    calls = [
-        call if each in fresh else call | {"note": "Out of date. Call it again before you use it."}
-        for each in reversed(runs)
-        for call in each.tool_calls
-    ][-_CALLS:]
-    actions = [{"tool": each.operation, **effect_output(each, True).data} for each in effects]
-    context: dict[str, Any] = {"earlier_tool_calls": calls, "earlier_actions": actions}
-    if conversation.returned_at and messages[0].sent_at < conversation.returned_at:
-        local = conversation.returned_at.astimezone(case.account.business.timezone)
-        context["dealt_with_by_a_colleague"] = f"Everything before {local:%Y-%m-%d %H:%M}."
-    earlier = Earlier(
-        customer_texts=[_text(each) for each in messages if each.author == "customer"],
-        # Of the bot's own prose only what cited a page, or one guess would vouch for the next.
-        confirmed_texts=[
-            _text(each)
-            for each in messages
-            if each.author in ("staff", "system")
-            or (each.details.get("sources") and each.sent_at > fresh_since)
-        ],
-        tool_results=[call["result"] for call in calls if "note" not in call] + actions,
-        questions_asked=len(list(takewhile(lambda each: each.outcome == "asked", fresh))),
+    return Past(
+        [_message(each) for each in reversed(messages)],
+        [_run(each) for each in reversed(runs)],
+        [_effect(each) for each in reversed(effects)],
+        conversation.returned_at,
     )
-    return History(_turns(messages), {k: v for k, v in context.items() if v}, earlier)
 
 
-def _text(message: Message) -> str:
-    return message.text[:_MESSAGE_CHARACTERS]
+def _message(message: Message) -> PastMessage:
+    has_sources, context = bool(message.details.get("sources")), message.details.get("context")
+    return PastMessage(
+        message.author, message.text, message.sent_at, message.kind, has_sources, context
+    )
 
 
-def _turns(messages: Sequence[Message]) -> list[port.Message]:
-    turns: list[port.Message] = []
-    for is_customer, group in groupby(messages, lambda message: message.author == "customer"):
-        lines = (("(A colleague wrote) " if m.author == "staff" else "") + _text(m) for m in group)
-        if not turns and not is_customer:  # the first turn must be the user's
-            turns.append({"role": "user", "content": "(Earlier messages are left out.)"})
-        text = "\n".join(lines).strip() or "…"
-        turns.append({"role": "user" if is_customer else "assistant", "content": text})
-    return turns
+def _run(run: Run) -> PastRun:
+    assert run.ended_at
+    passages = [Passage.model_validate(each) for each in run.passages]
+    options = [Option(o["label"], p) for o, p in zip(run.options, passages, strict=False)]
+    cited = [] if options else passages
+    return PastRun(run.outcome, run.final_answer, run.ended_at, run.tool_calls, cited, options)
+
+
+def _effect(effect: Effect) -> PastEffect:
+    action = Action(
+        effect.operation, effect.status, effect.label, effect.amount, arguments=effect.arguments
+    )
+    return PastEffect(action, {"tool": effect.operation, **effect_output(effect, True).data})

@@ -3,20 +3,20 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any, cast
 
-from sqlalchemy import Table, bindparam, insert, select, update
+from sqlalchemy import Table, bindparam, delete, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_agent.agent.calls import failure, recorded
-from balie_agent.agent.transcript import KIND_OF, KINDS, Data, Failure, Transcript
-from balie_agent.effects.ports import Halted
+from balie_agent.agent.host import Halted, Stopped, Unread
+from balie_agent.agent.steps import KIND_OF, VERSION, Data, read_step
+from balie_agent.agent.transcript import Transcript
+from balie_agent.conversations.repository import lock_conversation
 from balie_agent.runs.intake import waiting_burst
-from balie_agent.schema.conversations import Conversation
-from balie_agent.schema.runs import Pause, Run, Step, StopReason
+from balie_agent.schema.conversations import Conversation, Message
+from balie_agent.schema.runs import Pause, Run, Step
 from balie_agent.work.batching import Batcher
-from balie_kit import clock
+from balie_contracts.runs import StopReason
 from balie_kit.database import Database
 
 # Plain tables and statements built once: these run several times in every run.
@@ -39,15 +39,6 @@ _LOCK_MANY = (
 
 class LeaseLost(Halted):
     pass
-
-
-class Unread(Halted):
-    """The customer wrote again, perhaps to correct themselves. That is read before any effect."""
-
-
-class Stopped(Halted):
-    def __init__(self, reason: StopReason) -> None:
-        self.reason = reason
 
 
 @dataclass
@@ -98,47 +89,21 @@ class Journal:
     ) -> None:
         self._database = database
         self._batcher = batcher
-        self._unsaved: list[dict[str, Any]] = []
         self._held = {"run": claim.run_id, "held_fence": claim.fence}
         self.claim = claim
         self.transcript = Transcript()
 
-    async def load(self) -> None:
+    async def load(self, *, skip_unreadable: bool = False) -> None:
         query = select(Step).filter_by(run_id=self.claim.run_id).order_by(Step.position)
         async with self._database.read() as session:
             for step in await session.scalars(query):
-                data = KINDS[step.kind].model_validate(step.data)
-                self.transcript.add(data, step.tokens, step.cost_usd)
-        self.write_off_attempt("The worker stopped during the call.")
-
-    def add(self, data: Data, tokens: int = 0, cost_usd: Decimal = Decimal(0)) -> None:
-        """Kept in memory until `commit`, which must come before the next outside call."""
-        self._unsaved.append(
-            {
-                "run_id": self.claim.run_id,
-                "position": self.transcript.length,
-                "kind": KIND_OF[type(data)],
-                "data": data.model_dump(mode="json"),
-                "tokens": tokens,
-                "cost_usd": cost_usd,
-                "created_at": clock.now(),
-            }
-        )
-        self.transcript.add(data, tokens, cost_usd)
-
-    def write_off_attempt(self, message: str) -> None:
-        """A call whose outcome we never saw may have been billed, so it is charged in full."""
-        if attempt := self.transcript.open_attempt:
-            unknown = Failure(purpose=attempt.purpose, message=message)
-            self.add(unknown, attempt.tokens, attempt.cost_usd)
-
-    def skip_unanswered(self, why: str) -> None:
-        for use in self.transcript.unanswered:
-            self.add(recorded(use, "skipped", failure(f"Not run. {why}")))
+                data = _read(step, skip_unreadable)
+                self.transcript.replay(data, step.tokens, step.cost_usd)
+        self.transcript.write_off_attempt("The worker stopped during the call.")
 
     async def commit(self) -> None:
         """Raises `Stopped`, once the steps are stored, if the run was told to stop."""
-        steps, self._unsaved = self._unsaved, []
+        steps = self._take_unsaved()
         totals = self._totals() if any(step["tokens"] for step in steps) else {}
         if halt := await self._batcher.add(_Entry(self.claim, totals, steps)):
             raise halt
@@ -147,9 +112,34 @@ class Journal:
         """Commits with the caller's transaction, in which `hold` came first."""
         connection = await session.connection()
         await connection.execute(_UPDATE, {"run": self.claim.run_id, **self._totals(), **columns})
-        if self._unsaved:
-            await connection.execute(_APPEND, self._unsaved)
-            self._unsaved = []
+        if steps := self._take_unsaved():
+            await connection.execute(_APPEND, steps)
+
+    async def take_late_messages(self, of: Conversation) -> None:
+        """The run that waited to answer them is no longer needed."""
+        async with self._database.write() as session:
+            await self.hold(session, await lock_conversation(session, of.account, of.id))
+            if late := await session.scalar(waiting_burst(of.id).with_for_update()):
+                moved = update(Message).filter_by(run_id=late.id).values(run_id=self.claim.run_id)
+                await session.execute(moved)
+                await session.execute(delete(Run).filter_by(id=late.id))
+            await self.save(session)
+
+    def _take_unsaved(self) -> list[dict[str, Any]]:
+        entries, self.transcript.unsaved = self.transcript.unsaved, []
+        return [
+            {
+                "run_id": self.claim.run_id,
+                "position": entry.position,
+                "kind": KIND_OF[type(entry.data)],
+                "version": VERSION,
+                "data": entry.data.model_dump(mode="json"),
+                "tokens": entry.tokens,
+                "cost_usd": entry.cost_usd,
+                "created_at": entry.at,
+            }
+            for entry in entries
+        ]
 
     def _totals(self) -> dict[str, Any]:
         names = ("turns_used", "tokens_used", "cost_usd")
@@ -167,11 +157,26 @@ class Journal:
         """Raises unless the run may have an effect. Returns a reason if a person must approve."""
         if reason := await self.hold(session, conversation):
             raise Stopped(reason)
-        if await session.scalar(waiting_burst(conversation.id)) is None:
+        next_up = select(Run.principal).filter_by(
+            conversation_id=conversation.id, status="pending", stop_reason=None
+        )
+        principal = await session.scalar(next_up.limit(1))
+        if principal is None:
             return None
+        if principal != "customer":  # a caller waits for that very run, so this one makes way
+            raise Stopped("superseded")
         if self.transcript.may_read_on:
             raise Unread
         return "The customer wrote again, and the agent has not read it."
+
+
+def _read(step: Step, skip_unreadable: bool) -> Data | None:
+    try:
+        return read_step(step.kind, step.version, step.data)
+    except (KeyError, TypeError, ValueError):
+        if skip_unreadable:
+            return None
+        raise
 
 
 def stop_reason(

@@ -2,18 +2,24 @@
 
 import asyncio
 import random
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 
 import structlog
 from prometheus_client import Counter
 
 from balie_agent.agent import budget
-from balie_agent.agent.transcript import Attempt, Data, Failure, Purpose
+from balie_agent.agent.host import NoModel, Stopped
+from balie_agent.agent.steps import Attempt, Data, Failure, Judgement, Probe, Purpose, Response
 from balie_agent.runs.case import Case
-from balie_agent.runs.journal import Journal, Stopped
+from balie_agent.runs.journal import Journal
+from balie_agent.runs.outages import Outage
 from balie_agent.runs.spend import Spend
+from balie_contracts.base import storable
+from balie_kit.checking import read_verdict
 from balie_kit.llm.port import LanguageModel, ModelError, ModelRequest, ModelResponse
 from balie_kit.llm.prices import PriceList
 from balie_kit.llm.tokens import estimate_input_tokens
@@ -23,19 +29,29 @@ log = structlog.get_logger()
 CALLS = Counter("balie_model_calls", "Attempts to call a model", ["purpose", "result"])
 TOKENS = Counter("balie_model_tokens", "Tokens that models reported", ["kind"])
 RETRY_DELAYS = (0.5, 1, 2, 4)
-# After an outage, runs try once and move on, so that each customer does not sit through it.
-_OUTAGE_SECONDS = 30
+_PROBE = ModelRequest("", [{"role": "user", "content": "Hi"}], max_tokens=16)
+_PROBE_SECONDS = 15
+_ROOM_POLL_SECONDS = 0.25
 
 
-class NoModel(Exception):
-    """The call cannot be made. The argument is why."""
+@dataclass(frozen=True)
+class _Call:
+    case: Case
+    journal: Journal
+    deadline: float  # on the event loop's clock
+    purpose: Purpose
+    model: LanguageModel
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - asyncio.get_running_loop().time()
 
 
 class Meter:
     def __init__(self, prices: PriceList, spend: Spend) -> None:
         self._prices = prices
         self._spend = spend
-        self._failing_until: dict[str, float] = {}
+        self._outages: defaultdict[str, Outage] = defaultdict(Outage)
 
     async def call(
         self,
@@ -45,89 +61,111 @@ class Meter:
         purpose: Purpose,
         model: LanguageModel,
         request: ModelRequest,
-        read: Callable[[ModelResponse], Data],
     ) -> None:
-        """Adds `read(response)` to the journal. `deadline` is on the event loop's clock."""
-        now = asyncio.get_running_loop().time
-        delays = [] if now() < self._failing_until.get(model.name, 0) else list(RETRY_DELAYS)
-        while True:
-            if now() >= deadline:
-                raise budget.LimitReached("deadline_exceeded")
-            sized = await self._reserve(case, journal, purpose, model.name, request)
-            timeout = max(0.01, min(case.agent.limits.call_seconds, deadline - now()))
-            error = await self._attempt(journal, purpose, model, sized, timeout, read)
-            CALLS.labels(purpose, "error" if error else "ok").inc()
-            if error is None:
-                self._failing_until.pop(model.name, None)
-                return
-            log.warning("model_call_failed", purpose=purpose, cause=str(error))
+        """Adds the response, or the judge's verdict, to the journal's transcript."""
+        call, outage = _Call(case, journal, deadline, purpose, model), self._outages[model.name]
+        read = _judgement if purpose == "judge" else _response
+        real = partial(self._attempt, call, request, case.agent.limits.call_seconds, read)
+        seconds = min(_PROBE_SECONDS, case.agent.limits.call_seconds)
+        cheap = partial(self._attempt, call, _PROBE, seconds, lambda answer: Probe())
+        delays = [] if outage.is_lasting else list(RETRY_DELAYS)
+        while error := await outage.attempt(real, cheap):
             delay = delays.pop(0) * random.uniform(0.75, 1.25) if delays else float("inf")
             delay = max(delay, error.retry_after or 0)
-            if not error.retryable or now() + delay >= deadline:
-                if error.retryable:
-                    self._failing_until[model.name] = now() + _OUTAGE_SECONDS
+            if not error.retryable or delay >= call.seconds_left:
+                outage.is_lasting = error.retryable
                 raise NoModel(f"{purpose}_unavailable")
             await asyncio.sleep(delay)
 
-    async def _reserve(
-        self, case: Case, journal: Journal, purpose: Purpose, model: str, request: ModelRequest
-    ) -> ModelRequest:
-        transcript, account, agent = journal.transcript, case.run.account, case.run.agent
+    async def _attempt(
+        self,
+        call: _Call,
+        request: ModelRequest,
+        seconds: float,
+        read: Callable[[ModelResponse], Data],
+    ) -> ModelError | None:
+        if call.seconds_left <= 0:
+            raise budget.RunFailed("deadline_exceeded")
+        sized = await self._reserve(call, request)
+        error = await self._send(call, sized, max(0.01, min(seconds, call.seconds_left)), read)
+        CALLS.labels(call.purpose, "error" if error else "ok").inc()
+        if error:
+            log.warning("model_call_failed", purpose=call.purpose, cause=str(error))
+        return error
+
+    async def _reserve(self, call: _Call, request: ModelRequest) -> ModelRequest:
+        transcript, run = call.journal.transcript, call.case.run
         input_tokens = estimate_input_tokens(request)
         max_tokens = budget.output_allowance(
-            case.agent.limits, transcript.tokens_used, input_tokens, request.max_tokens
+            call.case.agent.limits, transcript.tokens_used, input_tokens, request.max_tokens
         )
-        ceiling = self._prices.ceiling(model, input_tokens, max_tokens)
-        day = transcript.spend_day or self._spend.today(account)
+        ceiling = self._prices.ceiling(call.model.name, input_tokens, max_tokens)
+        day = transcript.spend_day or self._spend.today(run.account)
         held = max(Decimal(0), transcript.cost_usd + ceiling - transcript.held_usd)
         # Taking half as much again spares the run's later calls a trip to the shared row.
-        if held and await self._spend.hold(account, agent, day, held + ceiling / 2):
+        if held and await self._spend.hold(run.account, run.agent, day, held + ceiling / 2):
             held += ceiling / 2
-        elif held and not await self._spend.hold(account, agent, day, held):
-            await self._spend.report_cap_reached(account, agent, day)
-            raise NoModel("spend_cap_reached")
+        elif held:
+            patience = call.seconds_left / 2
+            while not await self._spend.hold(run.account, run.agent, day, held):
+                if not await self._spend.may_free_up(run, day, transcript.held_usd + held):
+                    await self._spend.report_cap_reached(run.account, run.agent, day)
+                    raise NoModel("spend_cap_reached")
+                if call.seconds_left < patience:
+                    raise NoModel("spend_cap_reached")
+                await asyncio.sleep(_ROOM_POLL_SECONDS * random.uniform(0.5, 1.5))
         attempt = Attempt(
-            purpose=purpose,
-            model=model,
+            purpose=call.purpose,
+            model=call.model.name,
             tokens=input_tokens + max_tokens,
             cost_usd=ceiling,
             day=day,
             held_usd=held,
         )
-        journal.add(attempt)
+        transcript.add(attempt)
         try:
-            await journal.commit()
+            await call.journal.commit()
         except Stopped:
-            journal.add(Failure(purpose=purpose, message="The run was stopped before the call."))
+            message = "The run was stopped before the call."
+            transcript.add(Failure(purpose=call.purpose, message=message))
             raise
         return replace(request, max_tokens=max_tokens)
 
-    async def _attempt(
+    async def _send(
         self,
-        journal: Journal,
-        purpose: Purpose,
-        model: LanguageModel,
+        call: _Call,
         request: ModelRequest,
         timeout: float,
         read: Callable[[ModelResponse], Data],
     ) -> ModelError | None:
+        transcript = call.journal.transcript
         try:
-            response = await _unless_interrupted(journal, model, request, timeout)
+            response = await _unless_interrupted(call.journal, call.model, request, timeout)
         except ModelError as error:
             if error.maybe_billed:
-                journal.write_off_attempt(str(error))
+                transcript.write_off_attempt(str(error))
             else:
-                journal.add(Failure(purpose=purpose, message=str(error)))
+                transcript.add(Failure(purpose=call.purpose, message=str(error)))
             return error
         for kind, count in vars(response.usage).items():
             TOKENS.labels(kind.removesuffix("_tokens")).inc(count)
-        charge = response.usage.total, self._prices.cost(model.name, response.usage)
+        charge = response.usage.total, self._prices.cost(call.model.name, response.usage)
         try:
-            journal.add(read(response), *charge)
+            transcript.add(read(response), *charge)
         except ModelError as error:
-            journal.add(Failure(purpose=purpose, message=str(error)), *charge)
-            return error
+            transcript.add(Failure(purpose=call.purpose, message=str(error)), *charge)
+            return ModelError(str(error), retryable=error.retryable, maybe_billed=False)
         return None
+
+
+def _response(response: ModelResponse) -> Response:
+    # Cleaned now, so that what is sent again is the same before and after a recovery.
+    content = storable(response.content)
+    return Response(content=content, stop_reason=response.stop_reason, usage=response.usage)
+
+
+def _judgement(response: ModelResponse) -> Judgement:
+    return Judgement(**vars(read_verdict(response)), usage=response.usage)
 
 
 async def _unless_interrupted(

@@ -3,7 +3,7 @@
 import structlog
 from prometheus_client import Counter, Histogram
 
-from balie_agent.runs.endings import Ending
+from balie_agent.agent.endings import Ending
 from balie_contracts import runs as wire
 from balie_kit import clock
 

@@ -1,14 +1,17 @@
 """Searches for a chat message while its run waits for the customer to finish typing."""
 
+import asyncio
 from contextlib import suppress
 
 import structlog
 from sqlalchemy import select, update
 
+from balie_agent.agent.endings import question_in
 from balie_agent.runs.case import Cases
+from balie_agent.runs.history import load_past
 from balie_agent.runs.intake import PREFETCH_QUEUE
 from balie_agent.runs.journal import LeaseLost
-from balie_agent.runs.opening import Opening
+from balie_agent.runs.lookup import Lookup
 from balie_agent.schema.runs import Run
 from balie_agent.work.ports import Claimed
 from balie_kit import clock
@@ -21,10 +24,10 @@ class PrefetchQueue:
     name = PREFETCH_QUEUE
     capacity = 2
 
-    def __init__(self, database: Database, cases: Cases, opening: Opening) -> None:
+    def __init__(self, database: Database, cases: Cases, lookup: Lookup) -> None:
         self._database = database
         self._cases = cases
-        self._opening = opening
+        self._lookup = lookup
 
     async def claim(self, room: int) -> Claimed[str]:
         wanted = select(Run.id).filter_by(status="pending", wants_prefetch=True)
@@ -41,8 +44,12 @@ class PrefetchQueue:
         with suppress(LeaseLost):
             case = await self._cases.load(run_id)
             structlog.contextvars.bind_contextvars(conversation_id=case.conversation.id)
-            texts = [message.text for message in case.messages]
-            if not case.stop_reason and (found := await self._opening.search(case, texts)):
+            question = question_in([message.text for message in case.messages])
+            if case.stop_reason or not question:
+                return
+            history = (await load_past(self._database, case)).questions
+            deadline = asyncio.get_running_loop().time() + case.agent.limits.seconds
+            if found := await self._lookup.search(case, question, history, deadline):
                 store = update(Run).filter_by(id=run_id, status="pending")
                 store = store.values(prefetched=found.model_dump(mode="json"))
                 await self._database.write_one(store.returning(Run.id), {})

@@ -7,17 +7,18 @@ A crash between holding and settling leaves the money held for the day, which er
 from datetime import date
 from decimal import Decimal
 
-from sqlalchemy import ColumnElement, and_, bindparam, update
+from sqlalchemy import ColumnElement, and_, bindparam, or_, select, update
 
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
-from balie_agent.schema.runs import DailySpend
+from balie_agent.schema.runs import DailySpend, Run
 from balie_agent.work.batching import Batcher
 from balie_kit import clock
 from balie_kit.columns import Usd
 from balie_kit.database import Database, upsert
 
 WARNING_PERCENT = 80
+_SETTLES_IN_SECONDS = 2
 _Key = tuple[str, str, date]  # account, agent, day
 
 _ROW: ColumnElement[bool] = and_(
@@ -58,6 +59,17 @@ class Spend:
     async def hold(self, account: str, agent: str, day: date, amount: Decimal) -> bool:
         """False if the cap has no room for it."""
         return await self._holds.add(((account, agent, day), amount))
+
+    async def may_free_up(self, run: Run, day: date, needed: Decimal) -> bool:
+        """Whether a run would fit once the others give back what they hold and did not spend."""
+        # A run settles just after it ends. What is held when none is under way, a crash left.
+        under_way = or_(Run.status == "running", Run.ended_at > clock.after(-_SETTLES_IN_SECONDS))
+        others = select(Run.id).filter_by(account=run.account, agent=run.agent)
+        others = others.where(Run.id != run.id, Run.created_at > clock.after(-3600), under_way)
+        query = select(DailySpend.spent_usd, others.exists()).where(_ROW)
+        async with self._database.read() as session:
+            spent, is_busy = (await session.execute(query, _row(run.account, run.agent, day))).one()
+        return bool(is_busy) and spent + needed <= self._cap(run.account, run.agent)
 
     async def settle(
         self, account: str, agent: str, day: date, held: Decimal, cost: Decimal

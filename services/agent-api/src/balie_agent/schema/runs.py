@@ -2,17 +2,15 @@
 
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from balie_agent.schema.base import Base, only_where
 from balie_agent.schema.conversations import Conversation
-from balie_contracts.runs import Outcome, RunStatus
+from balie_contracts.runs import Outcome, RunStatus, StopReason
 from balie_kit.columns import SafeText, Usd
-
-StopReason = Literal["cancelled", "taken_over", "paused", "not_listed", "withdrawn"]
 
 
 class Run(Base):
@@ -52,6 +50,9 @@ class Run(Base):
     failure_reason: Mapped[str | None]
     final_answer: Mapped[str | None]
     sources: Mapped[list[Any]] = mapped_column(default=list)
+    options: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
+    # What it cited, or the passage of each option, for the next run.
+    passages: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     handoff: Mapped[bool] = mapped_column(default=False)
     unanswered: Mapped[str | None]  # the question, when the documents had no answer to it
     tool_calls: Mapped[list[Any]] = mapped_column(default=list)  # in short, for later runs
@@ -65,13 +66,14 @@ class Run(Base):
 
 
 class Step(Base):
-    """Only ever appended. `agent.transcript` lists the kinds."""
+    """Only ever appended. `agent.steps` lists the kinds."""
 
     __tablename__ = "agent_steps"
 
     run_id: Mapped[str] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"), primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     kind: Mapped[str]
+    version: Mapped[int] = mapped_column(server_default="1")  # of the form of `data`
     data: Mapped[dict[str, Any]]
     tokens: Mapped[int]
     cost_usd: Mapped[Decimal] = mapped_column(Usd)

@@ -7,7 +7,8 @@ from prometheus_client import Counter
 from pydantic import ValidationError
 
 from balie_agent.agent.calls import Output, ToolCall, as_json, failure, recorded
-from balie_agent.effects.ports import Halted, Refused
+from balie_agent.agent.host import Halted
+from balie_agent.effects.ports import Refused
 from balie_agent.tools.paging import MAX_RESULT_BYTES, ReadData
 from balie_agent.tools.registry import Toolbox
 from balie_agent.tools.spec import Context, NeedsIdentity, ToolError

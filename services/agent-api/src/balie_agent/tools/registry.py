@@ -95,7 +95,7 @@ class Registry:
 
     def _toolbox(self, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
         offered: list[Tool[Any]] = [SearchKnowledge(self._knowledge)] if agent.collection else []
-        offered += [*own, DraftReply(), HandoffToHuman(), self._pages]
+        offered += [*own, DraftReply(), HandoffToHuman(agent.always_escalate), self._pages]
         available = {tool.name: tool for tool in offered}
         for wanted in [*(agent.tools or []), *agent.tool_roles]:
             if wanted not in available:

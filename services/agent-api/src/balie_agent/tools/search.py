@@ -1,12 +1,15 @@
 """`search_knowledge`."""
 
+from collections.abc import Sequence
+
 from pydantic import Field
 
-from balie_agent.agent.calls import Output, Search
+from balie_agent.agent.calls import NOTHING_CLOSE, Output, Search
 from balie_agent.config.agents import Agent
 from balie_agent.tools.ports import Knowledge
 from balie_agent.tools.spec import Arguments, Context, Tool
-from balie_contracts.rag import MAX_QUERY_CHARACTERS, Filter, SearchRequest
+from balie_contracts.rag import MAX_QUERY_CHARACTERS, Filter
+from balie_kit.answering.passages import search_request
 
 
 async def search(
@@ -15,13 +18,14 @@ async def search(
     agent: Agent,
     query: str,
     language: str,
+    history: Sequence[str] = (),
     filter: Filter | None = None,
 ) -> Search:
     """The agent's own filter wins, and the audience is always the customer."""
     query = query[:MAX_QUERY_CHARACTERS]
     if agent.collection is None:
         return Search(query=query, answerable=False, confidence=0, passages=[])
-    request = SearchRequest(query=query, filter=(filter or {}) | agent.filter, lang=language)
+    request = search_request(query, history, (filter or {}) | agent.filter, language)
     return Search(query=query, **dict(await knowledge.search(account, agent.collection, request)))
 
 
@@ -38,7 +42,7 @@ class SearchKnowledge(Tool[SearchArguments]):
     name = "search_knowledge"
     description = (
         "Search the business's help pages. The customer's latest message was already searched as"
-        " typed, so use this for a reworded, separate or follow-up question."
+        " typed, so use this to try other words, such as those that a help page would use."
     )
     arguments = SearchArguments
 
@@ -52,7 +56,7 @@ class SearchKnowledge(Tool[SearchArguments]):
             context.agent,
             arguments.query,
             context.language,
-            {**(arguments.filter or {})},
+            filter={**(arguments.filter or {})},
         )
-        refusal = {"answerable": False, "note": "The help pages do not answer this."}
-        return Output(search=found, data=None if found.answerable else refusal, is_evidence=False)
+        # The model gets this only if it is shown none of the passages.
+        return Output(search=found, data={"note": NOTHING_CLOSE}, is_evidence=False)

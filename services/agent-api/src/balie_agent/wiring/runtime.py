@@ -14,9 +14,10 @@ from balie_agent.runs.agent_routes import agents_router
 from balie_agent.runs.agents import Agents
 from balie_agent.runs.case import Cases
 from balie_agent.runs.closing import Closing
+from balie_agent.runs.host import Resources
 from balie_agent.runs.journal import Journals
+from balie_agent.runs.lookup import Lookup
 from balie_agent.runs.metering import Meter
-from balie_agent.runs.opening import Opening
 from balie_agent.runs.prefetch import PrefetchQueue
 from balie_agent.runs.queue import RunQueue
 from balie_agent.runs.routes import runs_router
@@ -50,13 +51,14 @@ def build_runtime(core: Core) -> Part:
     ledger = Ledger(database, config, core.outbox, core.handoffs)
     sender, pages = Sender(ledger), ReadData(database)
     registry = Registry(config, http, core.rag, sender, pages, build_orders(config, http, database))
-    opening = Opening(database, core.rag, registry, model_name)
+    lookup = Lookup(core.rag)
     closing = Closing(database, core.outbox, core.handoffs, core.spend)
     meter = Meter(prices, core.spend)
-    cases, journals = Cases(database, config), Journals(database)
-    runner = Runner(
-        database, cases, journals, models, registry, Executor(pages), meter, opening, closing
+    cases = Cases(database, config, core.channels)
+    resources = Resources(
+        database, cases, models, lookup, registry, Executor(pages), meter, closing
     )
+    runner = Runner(resources, Journals(database))
     runs = RunQueue(database, config, runner, lease_seconds)
     return Part(
         routers=[
@@ -65,7 +67,7 @@ def build_runtime(core: Core) -> Part:
             effects_router(database, Decisions(database, ledger, registry.operation, core.wake)),
         ],
         queues=[
-            PrefetchQueue(database, cases, opening),
+            PrefetchQueue(database, cases, lookup),
             runs,
             EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
         ],

@@ -7,8 +7,8 @@ DONT_KNOW = {
     "en": "I couldn't find that information. Someone from our team will help you.",
 }
 QUOTE = {
-    "pt": "Encontrei este trecho em “{source}”:\n\n{text}",
-    "nl": "Dit vond ik in “{source}”:\n\n{text}",
-    "es": "Encontré este fragmento en “{source}”:\n\n{text}",
-    "en": "I found this passage in “{source}”:\n\n{text}",
+    "pt": "Encontrei este trecho:",
+    "nl": "Dit heb ik gevonden:",
+    "es": "Encontré este fragmento:",
+    "en": "I found this passage:",
 }

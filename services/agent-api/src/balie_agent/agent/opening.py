@@ -1,0 +1,106 @@
+"""Reads what the customer wrote. Some of it code answers; the rest is readied for the model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from balie_agent.agent import endings, prompting, quoting
+from balie_agent.agent.calls import Search
+from balie_agent.agent.endings import Ending, question_in
+from balie_agent.agent.host import Host
+from balie_agent.agent.phrases import asks_for_person
+from balie_agent.agent.situation import FILE_KINDS, Said, Situation
+from balie_agent.agent.steps import Input, Prompt
+from balie_contracts.rag import Passage
+from balie_kit import clock
+
+
+async def read_messages(host: Host, situation: Situation) -> Ending | None:
+    """Adds the run's unread messages to the transcript, and ends the run if code can."""
+    transcript = host.transcript
+    read = {id for each in transcript.inputs for id in each.message_ids}
+    messages = [said for said in situation.messages if said.id not in read]
+    if not messages:
+        return None
+    texts = [said.text for said in messages if said.text.strip()]
+    step = Input(message_ids=[said.id for said in messages], texts=texts)
+    ending = None
+    if texts:
+        screening = await host.screen("\n".join(texts))
+        step.likely_topics = screening.likely
+        ending = await _for_words(host, situation, texts, screening.certain)
+    elif not read:
+        ending = await _for_no_words(host, situation, messages)
+    if not ending:
+        await _prepare(host, situation, messages, step)
+    transcript.add(step)
+    return ending
+
+
+async def search_for(host: Host, texts: Sequence[str]) -> Search | None:
+    question = question_in(texts)
+    return await host.search(question, (await host.past()).questions) if question else None
+
+
+async def _for_words(
+    host: Host, situation: Situation, texts: list[str], topic: str | None
+) -> Ending | None:
+    if topic:
+        return endings.escalated(situation, topic)
+    question = question_in(texts)
+    if question and (ending := await quoting.answer_to_choices(host, situation, question)):
+        return ending
+    if any(map(asks_for_person, [*texts, " ".join(texts)])):
+        return Ending("handed_off", handoff_reason="The customer asked for a person.")
+    return None
+
+
+async def _for_no_words(host: Host, situation: Situation, messages: list[Said]) -> Ending | None:
+    if any(said.kind in FILE_KINDS for said in messages):
+        # The model can also go on with a file that it cannot see, if it has just asked for it.
+        is_for_model = any(s.is_viewable for s in messages) or (await host.past()).questions_asked
+        return None if host.model and is_for_model else endings.file_for_staff(situation)
+    is_voice = any(said.kind == "audio" for said in messages)
+    return Ending("small_talk", situation.text("please_type" if is_voice else "please_describe"))
+
+
+async def _prepare(host: Host, situation: Situation, messages: list[Said], step: Input) -> None:
+    transcript = host.transcript
+    is_late = bool(transcript.inputs)
+    context = {}
+    if host.model and not is_late:
+        context = await _freeze_prompt(host, situation, host.model)
+    prompt, texts = transcript.prompt, transcript.texts + step.texts
+    searches = bool(question_in(texts)) and not (prompt and prompt.cached_passages)
+    if searches:
+        step.search = await search_for(host, texts)
+        step.is_search_down = step.search is None
+    if prompt is None:
+        return
+    if step.search:
+        step.search.show(has_judge=host.has_judge)
+    if searches and not is_late:
+        step.recalled = _still_valid((await host.past()).cited, step.search)
+    step.blocks = prompting.customer_turn(step, context, messages, is_late=is_late)
+
+
+async def _freeze_prompt(host: Host, situation: Situation, model: str) -> dict[str, Any]:
+    """Returns what the model is told about this customer, which stays out of the cache."""
+    past, timezone = await host.past(), situation.business.timezone
+    now = clock.now().astimezone(timezone)
+    prompt = Prompt(
+        model=model,
+        system=prompting.system_prompt(situation.business, situation.agent),
+        tools=await host.tool_specs(),
+        history=past.turns,
+        cached_passages=await host.whole_collection(),
+        earlier=past.earlier,
+        now=now,
+    )
+    host.transcript.add(prompt)
+    return prompting.context_of(situation, now) | past.context(timezone)
+
+
+def _still_valid(cited: Sequence[Passage], found: Search | None) -> list[Passage]:
+    """A section that is shown anew needs no second copy, and may have been corrected since."""
+    anew = {(each.document_id, each.section) for each in (found.shown_passages if found else [])}
+    return [each for each in cited if (each.document_id, each.section) not in anew]

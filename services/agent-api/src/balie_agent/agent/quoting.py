@@ -1,0 +1,90 @@
+"""Quote mode: a passage word for word, a few sections to pick from, or else a person."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from balie_agent.agent import endings
+from balie_agent.agent.calls import Search
+from balie_agent.agent.endings import Ending
+from balie_agent.agent.host import Host
+from balie_agent.agent.memory import Past
+from balie_agent.agent.phrases import asks_for_person, words
+from balie_agent.agent.situation import Situation
+from balie_agent.agent.transcript import Transcript
+from balie_contracts.rag import Passage
+from balie_kit.answering.quoting import Choices, Option, Quote, choose, quote_text
+
+_NUMBERS = (
+    "1|um|uma|primeir[oa]|uno|una|primer[oa]?|een|eerste|one|first",
+    "2|dois|duas|segund[oa]|dos|twee|tweede|two|second",
+    "3|tres|terceir[oa]|tercer[oa]?|drie|derde|three|third",
+    "4|quatro|quart[oa]|cuatro|cuart[oa]|vier|vierde|four|fourth",
+)
+# What people write around a number: "a opção 2, por favor".
+_AROUND = re.compile(
+    r"\b(quero|quiero|o|a|el|la|de|het|the|opcao|opcion|optie|option|numero|nummer|number|nr?"
+    r"|por favor|pfv?|porfa|please|pls|graag|aub)\b"
+)
+_NONE = re.compile(
+    r"(nao |no |nee )?(nenhuma?|ningun[oa]?|geen|none|neither|nada disso|nada de eso)"
+    r"( (d[ea]\w*|van|of)( \w+){0,2})?|nao( e (isso|nenhuma?))?|no|nee"
+)
+
+
+def ending_for(situation: Situation, transcript: Transcript, found: Search, past: Past) -> Ending:
+    match choose(found, found.query):
+        case Quote(passages):
+            return _quoted(situation, passages, found.query)
+        # The same choices again would lead nowhere.
+        case Choices(options) if _labels(options) != _labels(past.options):
+            asked = {"question": found.query}
+            kept = [replace(o, passage=o.passage.model_copy(update=asked)) for o in options]
+            return Ending("asked", situation.text("choices"), options=kept)
+    return endings.no_answer(situation, transcript, "The help pages do not answer the question.")
+
+
+async def answer_to_choices(host: Host, situation: Situation, text: str) -> Ending | None:
+    """None if the customer has moved on to something else. A tap arrives as its label."""
+    past = await host.past()
+    options = past.options
+    if not options:
+        return None
+    question = options[0].passage.question or ""
+    labels = [*_labels(options), situation.text("talk_to_a_person")]
+    plain = words(text)
+    bare = " ".join(_AROUND.sub("", plain).split())
+    picked = next(
+        (
+            index
+            for index, label in enumerate(labels)
+            if re.fullmatch(_NUMBERS[index], bare)
+            or plain in (words(label), f"{index + 1} {words(label)}")
+        ),
+        None,
+    )
+    if picked is None and not (_NONE.fullmatch(plain) or asks_for_person(text)):
+        return None
+    passages = [] if picked is None else [option.passage for option in options[picked : picked + 1]]
+    if passages and not past.is_fresh:
+        passages = await _as_it_is_now(host, passages[0], question, past)
+    if passages:
+        return _quoted(situation, passages, question)
+    reason = "None of the sections that were offered answers the question."
+    return Ending("handed_off", handoff_reason=reason, unanswered=question)
+
+
+async def _as_it_is_now(host: Host, offered: Passage, question: str, past: Past) -> list[Passage]:
+    found = await host.search(question, past.questions[:-1])
+    place = (offered.document_id, offered.section)
+    passages = found.passages if found else []
+    return [each for each in passages if (each.document_id, each.section) == place][:1]
+
+
+def _quoted(situation: Situation, passages: list[Passage], question: str) -> Ending:
+    quotes = (re.sub(r"(?m)^", "> ", quote_text(passage, question)) for passage in passages)
+    return Ending("quoted", "\n\n".join([situation.text("quote"), *quotes]), passages)
+
+
+def _labels(options: Sequence[Option]) -> list[str]:
+    return [option.label for option in options]
