@@ -1,6 +1,5 @@
 """Files and URLs, which go through durable jobs."""
 
-import asyncio
 import json
 from datetime import timedelta
 
@@ -11,8 +10,8 @@ from balie_kit import clock
 from balie_kit.database import Database
 from balie_migrations import migrate
 from balie_rag.jobs.intake import Intake
-from balie_rag.jobs.queue import JobQueue, LeaseLost
-from balie_rag.jobs.worker import Worker
+from balie_rag.jobs.queue import JobQueue
+from balie_rag.jobs.worker import Ingesting
 from balie_rag.store import collections
 from tests.support.rag import on_database
 from tests.support.serving import serve
@@ -148,40 +147,18 @@ async def queue_with_a_job(database):
     return queue
 
 
-async def test_a_worker_whose_lease_ran_out_can_no_longer_write(database, monkeypatch):
+async def test_a_job_waits_for_a_process_with_its_embedder(database):
     queue = await queue_with_a_job(database)
-    assert await queue.claim("another embedder") is None
-    stalled = await queue.claim("embedder")
-    assert await queue.claim("embedder") is None
-    move_clock(monkeypatch, seconds=31)
-    successor = await queue.claim("embedder")
-    with pytest.raises(LeaseLost):
-        await queue.release(stalled, "failed")
-    await queue.release(successor, "completed")
-    assert (await queue.get(stalled.collection_id, stalled.id)).status == "completed"
+    assert not (await Ingesting(database, queue, None, "another embedder").claim(1)).jobs
+    assert (await Ingesting(database, queue, None, "embedder").claim(1)).jobs
 
 
 async def test_a_job_that_keeps_killing_its_process_is_given_up(database, monkeypatch):
     queue = await queue_with_a_job(database)
-    for _ in range(4):
-        job = await queue.claim("embedder")
+    ingesting = Ingesting(database, queue, None, "embedder")
+    for _ in range(5):
+        [lease] = (await ingesting.claim(1)).jobs
         move_clock(monkeypatch, seconds=31)
-    worker = asyncio.create_task(Worker(database, queue, None, "embedder").run())
-    ended = await queue.get(job.collection_id, job.id, wait_seconds=30)
-    worker.cancel()
-    await asyncio.wait([worker])
+    await ingesting.work(lease)
+    ended = await queue.get(lease.row.collection_id, lease.id)
     assert (ended.status, "died 4 times" in ended.error) == ("failed", True)
-
-
-async def test_a_clean_stop_hands_the_job_back_at_once(database):
-    queue, started = await queue_with_a_job(database), asyncio.Event()
-
-    async def handle(_job, _progress):
-        started.set()
-        await asyncio.Event().wait()
-
-    worker = asyncio.create_task(Worker(database, queue, handle, "embedder").run())
-    await started.wait()
-    worker.cancel()
-    await asyncio.wait([worker])
-    assert (await queue.claim("embedder")).attempts == 1

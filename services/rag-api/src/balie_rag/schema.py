@@ -9,6 +9,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from balie_kit.columns import COLUMN_TYPES, SerialId, Usd, new_metadata
 from balie_kit.keys import key_table
+from balie_kit.work.leases import Leased
 
 metadata = new_metadata()
 keys = key_table("rag_keys", metadata)
@@ -177,7 +178,7 @@ class Site(InCollection, Base):
     next_refresh_at: Mapped[datetime | None] = mapped_column(index=True)
 
 
-class Job(Base):
+class Job(Leased, Base):
     __tablename__ = "rag_jobs"
     __table_args__ = (Index(None, "collection_id", "id"), Index(None, "status", "id"))
 
@@ -187,11 +188,9 @@ class Job(Base):
     source: Mapped[str | None]
     options: Mapped[dict[str, Any]]
     status: Mapped[str] = mapped_column(default="pending")
-    # Rises with every claim; a worker's writes count only while it is still theirs.
     fence: Mapped[int] = mapped_column(default=0)
-    attempts: Mapped[int] = mapped_column(default=0)
-    # Pending: when it may start. Running: when its lease ends.
-    available_at: Mapped[datetime]
+    attempts: Mapped[int] = mapped_column(default=0)  # that failed
+    available_at: Mapped[datetime]  # when it may start
     progress: Mapped[dict[str, Any]] = mapped_column(default=dict)
     error: Mapped[str | None]
     error_kind: Mapped[str | None]

@@ -1,11 +1,10 @@
 """Builds the service's parts, starts its background work, and closes it all again."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import structlog
 
@@ -14,6 +13,7 @@ from balie_kit.database import Database
 from balie_kit.errors import Misconfigured
 from balie_kit.llm.prices import PriceList
 from balie_kit.llm.providers import build_models
+from balie_kit.work.worker import Worker
 from balie_migrations import require_current
 from balie_rag.adapters.url_fetcher import UrlFetcher
 from balie_rag.answering.service import Answerer
@@ -28,12 +28,12 @@ from balie_rag.ingestion.wordings import WordingPreparer
 from balie_rag.jobs.handlers import Handlers
 from balie_rag.jobs.intake import Intake
 from balie_rag.jobs.queue import JobQueue
-from balie_rag.jobs.worker import Worker
+from balie_rag.jobs.worker import Ingesting
 from balie_rag.library.collections import Collections
 from balie_rag.library.documents import Documents
 from balie_rag.library.search import Search
 from balie_rag.library.sites import Sites
-from balie_rag.library.upkeep import Upkeep, repeat
+from balie_rag.library.upkeep import Upkeep
 from balie_rag.retrieval.search import Searcher
 from balie_rag.settings import Settings
 from balie_rag.sources.file import sync_file
@@ -43,8 +43,6 @@ from balie_rag.sources.url import sync_url
 from balie_rag.store.indexer import Indexer
 
 log = structlog.get_logger()
-
-_JOBS_AT_ONCE = 3  # so that a small upload does not wait behind a large one
 
 
 @dataclass(frozen=True)
@@ -113,12 +111,13 @@ async def running(
         await services.collections.reindex_outdated()
 
         handlers = Handlers(database, queue, ingestor, _sources(knowledge))
-        worker = Worker(database, queue, handlers.handle, preparer.embedder)
-        chores = Upkeep(database, indexer, services.intake, queue).schedule()
-        async with _in_background(
-            *(worker.run() for _ in range(_JOBS_AT_ONCE)), *(repeat(*chore) for chore in chores)
-        ):
-            yield services
+        ingesting = Ingesting(database, queue, handlers.handle, preparer.embedder)
+        worker = Worker([ingesting], Upkeep(database, indexer, services.intake, queue).schedule())
+        queue.wake = worker.wake
+        with structlog.contextvars.bound_contextvars(service="rag"):
+            # A job can take minutes, and the next process skips what it had stored.
+            await stack.enter_async_context(worker.running(drain_seconds=0))
+        yield services
 
 
 def _sources(knowledge: Knowledge) -> dict[str, Source]:
@@ -130,18 +129,6 @@ def _sources(knowledge: Knowledge) -> dict[str, Source]:
         "url": partial(sync_url, fetch, limits),
         "site": partial(sync_site, fetch, limits, knowledge.site_pause_seconds),
     }
-
-
-@asynccontextmanager
-async def _in_background(*loops: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    with structlog.contextvars.bound_contextvars(service="rag"):
-        tasks = [asyncio.create_task(loop) for loop in loops]
-    try:
-        yield
-    finally:
-        # Again until they end: a failure during clean-up can take a cancellation's place.
-        while pending := [task for task in tasks if task.cancel()]:
-            await asyncio.wait(pending, timeout=3)
 
 
 async def _open_index(settings: Settings, database: Database, dimensions: int) -> Index:

@@ -139,6 +139,11 @@ class Leases(Generic[Row]):
             raise LeaseLost
         lease.until = until
 
+    async def end(self, lease: Lease[Row]) -> None:
+        """For work whose own writes do not end the lease."""
+        ended = update(self._table).where(self._held([lease])).values(lease_until=None)
+        await self._database.write_one(ended.returning(self._id), {})
+
     @asynccontextmanager
     async def kept(self, lease: Lease[Row]) -> AsyncIterator[None]:
         """Renews the lease meanwhile. If the work breaks off, it is soon free for another try."""

@@ -31,13 +31,19 @@ class FollowUp:
         elif effect.status == "sending":
             await self._sender.record_silence(effect, operation, "The sender stopped mid-call.")
         elif operation is None or customer is None:
-            is_sent = effect.status == "unknown"
-            give_up = self._sender.leave_to_staff if is_sent else self._sender.refuse
-            await give_up(effect, "Its tool or its customer no longer exists.")
+            await self.give_up(effect, "Its tool or its customer no longer exists.")
         elif effect.status == "unknown":
             await self._sender.pursue(effect, operation, customer)
         else:
             await self._carry_out(effect, operation, customer)
+
+    async def give_up(self, effect: Effect, cause: str) -> None:
+        if effect.status == "waiting":
+            await self._expire(effect)
+        elif effect.status == "approved":
+            await self._sender.refuse(effect, cause)
+        else:
+            await self._sender.leave_to_staff(effect, cause)
 
     async def _carry_out(self, approved: Effect, operation: Operation, customer: Identity) -> None:
         try:

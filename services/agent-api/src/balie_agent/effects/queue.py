@@ -1,7 +1,7 @@
 """Effects outside a run: approved ones, expired ones, retries, and senders that died."""
 
 import structlog
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select
 
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.follow_up import FollowUp
@@ -10,14 +10,14 @@ from balie_agent.effects.ports import Operations
 from balie_agent.effects.sender import Sender
 from balie_agent.schema.conversations import Customer
 from balie_agent.schema.effects import Effect
-from balie_agent.work.ports import Claimed
-from balie_kit import clock
 from balie_kit.database import Database
+from balie_kit.work.leases import NOW, UNTIL, Lease, LeasedQueue, Leases
+from balie_kit.work.ports import Claimed
 
 QUEUE = "effects"
 
 
-class EffectQueue:
+class EffectQueue(LeasedQueue[Effect]):
     name = QUEUE
     capacity = 10
 
@@ -32,20 +32,16 @@ class EffectQueue:
         self._database = database
         self._follow_up = FollowUp(ledger, sender)
         self._operations = operations
-        self._lease_seconds = lease_seconds
+        self.leases = Leases(database, Effect, lease_seconds)
+        due = select(Effect.id).where(Effect.due_at <= NOW).order_by(Effect.due_at)
+        # Unless the step sets a time of its own, the next one is a lease's length away.
+        self._taking = self.leases.taking(due.limit(bindparam("room")), due_at=UNTIL)
 
-    async def claim(self, room: int) -> Claimed[Effect]:
-        due = select(Effect.id).where(Effect.due_at <= clock.now()).limit(room)
-        lease = (
-            update(Effect)
-            .where(Effect.id.in_(due.with_for_update(skip_locked=True)))
-            .values(due_at=clock.after(self._lease_seconds))
-            .returning(Effect)
-        )
-        async with self._database.write() as session:
-            return Claimed((await session.scalars(lease)).all())
+    async def claim(self, room: int) -> Claimed[Lease[Effect]]:
+        return Claimed(await self.leases.take(self._taking, room=room))
 
-    async def work(self, effect: Effect) -> None:
+    async def attempt(self, lease: Lease[Effect]) -> None:
+        effect = lease.row
         structlog.contextvars.bind_contextvars(
             run_id=effect.run_id, conversation_id=effect.conversation_id
         )
@@ -53,3 +49,8 @@ class EffectQueue:
         async with self._database.read() as session:
             customer = await session.scalar(select(Customer).filter_by(id=effect.customer_id))
         await self._follow_up.step(effect, operation, Identity.of(customer) if customer else None)
+        await self.leases.end(lease)
+
+    async def give_up(self, lease: Lease[Effect]) -> None:
+        await self._follow_up.give_up(lease.row, "Following it up failed again and again.")
+        await self.leases.end(lease)

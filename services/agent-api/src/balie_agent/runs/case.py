@@ -13,12 +13,13 @@ from balie_agent.channels.ports import Channels, Traits
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
 from balie_agent.conversations import phones
-from balie_agent.runs.journal import LeaseLost, stop_reason
+from balie_agent.runs.journal import stop_reason
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Pause, Run
-from balie_agent.work.batching import Batcher
 from balie_contracts.runs import StopReason
 from balie_kit.database import Database
+from balie_kit.work.batching import Batcher
+from balie_kit.work.leases import LeaseLost
 
 _other = aliased(Message)
 _HAS_PAST = select(_other.id).where(

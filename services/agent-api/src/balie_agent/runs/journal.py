@@ -8,16 +8,17 @@ from typing import Any, cast
 from sqlalchemy import Table, bindparam, delete, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_agent.agent.host import Halted, Stopped, Unread
+from balie_agent.agent.host import Stopped, Unread
 from balie_agent.agent.steps import KIND_OF, VERSION, Data, read_step
 from balie_agent.agent.transcript import Transcript
 from balie_agent.conversations.repository import lock_conversation
 from balie_agent.runs.intake import waiting_burst
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.runs import Pause, Run, Step
-from balie_agent.work.batching import Batcher
 from balie_contracts.runs import StopReason
 from balie_kit.database import Database
+from balie_kit.work.batching import Batcher
+from balie_kit.work.leases import LeaseLost
 
 # Plain tables and statements built once: these run several times in every run.
 _RUNS, _STEPS = cast(Table, Run.__table__), cast(Table, Step.__table__)
@@ -35,10 +36,6 @@ _LOCK_MANY = (
     .order_by(_RUNS.c.id)
     .with_for_update(key_share=True)
 )
-
-
-class LeaseLost(Halted):
-    pass
 
 
 @dataclass
@@ -67,7 +64,7 @@ class Journals:
     def open(self, claim: Claim) -> "Journal":
         return Journal(self._database, self._batcher, claim)
 
-    async def _commit(self, entries: list[_Entry]) -> Sequence[Halted | None]:
+    async def _commit(self, entries: list[_Entry]) -> Sequence[Exception | None]:
         async with self._database.write() as session:
             connection = await session.connection()
             ids = [entry.claim.run_id for entry in entries]
@@ -85,7 +82,7 @@ class Journals:
 
 class Journal:
     def __init__(
-        self, database: Database, batcher: Batcher[_Entry, Halted | None], claim: Claim
+        self, database: Database, batcher: Batcher[_Entry, Exception | None], claim: Claim
     ) -> None:
         self._database = database
         self._batcher = batcher

@@ -10,12 +10,12 @@ from balie_agent.agent.endings import question_in
 from balie_agent.runs.case import Cases
 from balie_agent.runs.history import load_past
 from balie_agent.runs.intake import PREFETCH_QUEUE
-from balie_agent.runs.journal import LeaseLost
 from balie_agent.runs.lookup import Lookup
 from balie_agent.schema.runs import Run
-from balie_agent.work.ports import Claimed
 from balie_kit import clock
 from balie_kit.database import Database
+from balie_kit.work.leases import LeaseLost
+from balie_kit.work.ports import Claimed
 
 
 class PrefetchQueue:

@@ -1,143 +1,126 @@
-"""Claims runs within the limits that all workers share, and keeps their leases alive."""
+"""Claims runs, fairly and within the limits that all workers share."""
 
-import asyncio
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
+from typing import Any, get_args
 
-from sqlalchemy import bindparam, case, func, or_, select, tuple_, update
-from sqlalchemy.ext.asyncio import AsyncConnection
+from sqlalchemy import Select, bindparam, func, literal_column, or_, select, tuple_, union_all
+from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
 
 from balie_agent.config.accounts import Config
+from balie_agent.config.agents import Principal
+from balie_agent.runs.abandoning import Abandoning
+from balie_agent.runs.fairness import Ticket, choose
 from balie_agent.runs.intake import QUEUE
 from balie_agent.runs.journal import Claim
-from balie_agent.runs.runner import Runner
+from balie_agent.runs.runner import MAX_RECOVERIES, Runner
 from balie_agent.schema.runs import Run
-from balie_agent.work.ports import Chore, Claimed
 from balie_kit import clock
-from balie_kit.columns import UtcDateTime
-from balie_kit.database import DATABASE_ERRORS, Database
+from balie_kit.database import Database
+from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
+from balie_kit.work.ports import Claimed
 
-_NOW = bindparam("now", type_=UtcDateTime)
-# A run of an account that left balie.yaml waits for the account to come back.
-_CANDIDATES = select(Run.id, Run.owner, Run.conversation_id, Run.lease_until, Run.not_before).where(
-    Run.account.in_(bindparam("accounts"))
+_TICKET = (Run.id, Run.account, Run.principal, Run.owner, Run.not_before, Run.lease_until)
+_RUNNING = select(*_TICKET).where(Run.status == "running")
+_LANES_IN_A_UNION = 400  # SQLite takes 500
+
+_other = aliased(Run)
+_WAITS_ITS_TURN = select(_other.id).where(
+    _other.conversation_id == Run.conversation_id,
+    _other.ended_at.is_(None),
+    or_(
+        _other.status == "running",
+        tuple_(_other.not_before, _other.id) < tuple_(Run.not_before, Run.id),
+    ),
 )
-_RUNNING = _CANDIDATES.where(Run.status == "running")
-_PENDING = (
-    _CANDIDATES.where(Run.status == "pending")
-    .where(Run.conversation_id.not_in(bindparam("busy")), Run.owner.not_in(bindparam("full")))
-    .order_by(Run.not_before, Run.id)
-    .limit(bindparam("room"))
-    .with_for_update(key_share=True, skip_locked=True)
+_FULL_OWNERS = (
+    select(_other.owner)
+    .where(_other.status == "running")
+    .group_by(_other.owner)
+    .having(func.count() >= bindparam("per_owner"))
+    .cte("full_owners")
 )
-# The lease is checked again, since a heartbeat may have renewed it after it was read.
-_CHOSEN = select(Run.id).where(
-    Run.id.in_(bindparam("ids")),
-    Run.ended_at.is_(None),
-    or_(Run.lease_until.is_(None), Run.lease_until <= _NOW),
-)
-_LEASE = (
-    update(Run)
-    .where(Run.id.in_(_CHOSEN.with_for_update(key_share=True, skip_locked=True)))
-    .values(
-        status="running",
-        fence=Run.fence + 1,
-        recoveries=Run.recoveries + case((Run.status == "running", 1), else_=0),
-        lease_until=bindparam("until", type_=UtcDateTime),
-        started_at=func.coalesce(Run.started_at, _NOW),
-        wants_prefetch=False,
+
+
+def _first_in_each_lane(accounts: Sequence[str]) -> Select[Any]:
+    """Each lane is read from the index by itself, so a long one costs the others nothing."""
+    lanes = [
+        select(*_TICKET)
+        # Written out, as only then does a database know that the partial index will do.
+        .where(Run.status == literal_column("'pending'"))
+        .filter_by(account=account, principal=principal)
+        .where(~_WAITS_ITS_TURN.exists(), Run.owner.not_in(select(_FULL_OWNERS)))
+        .order_by(Run.not_before, Run.id)
+        .limit(bindparam("room"))
+        .subquery()
+        .select()
+        for account in accounts
+        for principal in get_args(Principal)
+    ]
+    unions = (
+        union_all(*lanes[start : start + _LANES_IN_A_UNION]).subquery().select()
+        for start in range(0, len(lanes), _LANES_IN_A_UNION)
     )
-    .returning(Run.id, Run.fence, Run.recoveries)
-)
+    return union_all(*unions).subquery().select()
 
 
-class RunQueue:
+class RunQueue(LeasedQueue[Run]):
     name = QUEUE
+    most_recoveries = MAX_RECOVERIES + 1  # in the last one, the runner only tries to close the run
 
     def __init__(
-        self, database: Database, config: Config, runner: Runner, lease_seconds: float
+        self,
+        database: Database,
+        config: Config,
+        runner: Runner,
+        abandoning: Abandoning,
+        lease_seconds: float,
     ) -> None:
         self._database = database
         self._limits = config.concurrency
-        self._served = {"accounts": list(config.all_accounts())}
         self._runner = runner
-        self._lease_seconds = lease_seconds
-        self._held: dict[tuple[str, int], Claim] = {}
+        self._abandoning = abandoning
         self.capacity = self._limits.total
-        self.heartbeat = Chore("heartbeat", min(1, lease_seconds / 4), self._renew_leases)
+        self.leases = Leases(database, Run, lease_seconds, Run.stop_reason.is_not(None))
+        # A run of an account that left balie.yaml waits for the account to come back.
+        accounts = list(config.all_accounts())
+        self._running = _RUNNING.where(Run.account.in_(accounts))
+        self._pending = _first_in_each_lane(accounts)
+        # The time is checked again, since a new message may have moved it after it was read.
+        is_due = or_(Run.status == "running", Run.not_before <= NOW)
+        self._taking = self.leases.taking(
+            select(Run.id).where(Run.id.in_(bindparam("ids")), Run.ended_at.is_(None), is_due),
+            status="running",
+            started_at=func.coalesce(Run.started_at, NOW),
+            wants_prefetch=False,
+        )
 
-    async def claim(self, room: int) -> Claimed[Claim]:
+    async def claim(self, room: int) -> Claimed[Lease[Run]]:
         async with self._database.write() as session:
             await self._database.take_turns(session, "claim runs")
-            connection = await session.connection()
-            ids, next_due = await self._choose(connection, room)
-            if not ids:
-                return Claimed([], next_due)
-            values = {"ids": ids, "now": clock.now(), "until": clock.after(self._lease_seconds)}
-            return Claimed(
-                [Claim(*row) for row in await connection.execute(_LEASE, values)], next_due
-            )
+            ids, next_due = await self._choose(session, room)
+            leases = await self.leases.take(self._taking, session, ids=ids) if ids else []
+        # One that was locked just then is free again in a moment.
+        return Claimed(leases, clock.after(0.05) if len(leases) < len(ids) else next_due)
 
-    async def _choose(
-        self, connection: AsyncConnection, room: int
-    ) -> tuple[list[str], datetime | None]:
-        now, limits = clock.now(), self._limits
-        running = (await connection.execute(_RUNNING, self._served)).all()
-        # A late heartbeat of our own is no reason to start over what we are still working on.
-        ours = {id for id, _fence in self._held}
+    async def _choose(self, session: AsyncSession, room: int) -> tuple[list[str], datetime | None]:
+        connection, now, limits = await session.connection(), clock.now(), self._limits
+        running = [Ticket._make(row) for row in await connection.execute(self._running)]
+        ours = set(self.leases.kept_ids)
         expired = (run.id for run in running if run.lease_until and run.lease_until <= now)
         ids = [id for id in expired if id not in ours][:room]
         room = min(room - len(ids), limits.total - len(running))
         if room <= 0:
             return ids, None
-        busy = {run.conversation_id for run in running}
-        share = Counter(run.owner for run in running)
-        full = [owner for owner, count in share.items() if count >= limits.per_customer]
-        wanted = self._served | {"busy": list(busy), "full": full, "room": room}
-        pending = await connection.execute(_PENDING, wanted)
-        next_due = None
-        for run in pending:
-            if run.not_before > now:
-                return ids, next_due or run.not_before
-            if run.conversation_id in busy or share[run.owner] >= limits.per_customer:
-                next_due = now  # others may wait behind it; the next look leaves it out
-                continue
-            busy.add(run.conversation_id)
-            share[run.owner] += 1
-            ids.append(run.id)
-        return ids, next_due
+        wanted = {"per_owner": limits.per_customer, "room": room}
+        pending = [Ticket._make(row) for row in await connection.execute(self._pending, wanted)]
+        chosen, next_due = choose(running, pending, room, limits.per_customer, now)
+        return ids + chosen, next_due
 
-    async def work(self, claim: Claim) -> None:
-        key = (claim.run_id, claim.fence)
-        self._held[key] = claim
-        try:
-            await self._runner.execute(claim)
-        except asyncio.CancelledError:
-            # Shutting down is not the run's fault: another worker may go on at once, uncounted.
-            with suppress(*DATABASE_ERRORS):
-                await self._change([key], lease_until=clock.now(), recoveries=Run.recoveries - 1)
-            raise
-        finally:
-            del self._held[key]
+    async def attempt(self, lease: Lease[Run]) -> None:
+        run = lease.row
+        await self._runner.execute(Claim(run.id, run.fence, run.recoveries, lease.interrupted))
 
-    async def _renew_leases(self) -> None:
-        if held := dict(self._held):
-            renewed = await self._change(list(held), lease_until=clock.after(self._lease_seconds))
-            for id, fence, stop_reason in renewed:
-                if stop_reason:
-                    held[id, fence].interrupted.set()
-
-    async def _change(
-        self, keys: list[tuple[str, int]], **values: object
-    ) -> Sequence[tuple[str, int, str | None]]:
-        # Waiting for one row while holding others could deadlock; a skipped one is next in line.
-        ours = select(Run.id).where(tuple_(Run.id, Run.fence).in_(keys), Run.status == "running")
-        statement = (
-            update(Run)
-            .where(Run.id.in_(ours.with_for_update(key_share=True, skip_locked=True)))
-            .values(**values)
-            .returning(Run.id, Run.fence, Run.stop_reason)
-        )
-        return await self._database.write_one(statement, {})
+    async def give_up(self, lease: Lease[Run]) -> None:
+        await self._abandoning.abandon(self.leases, lease)

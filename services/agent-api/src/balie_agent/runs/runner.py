@@ -6,8 +6,9 @@ import structlog
 
 from balie_agent.agent import endings, loop
 from balie_agent.runs.host import DurableHost, Resources
-from balie_agent.runs.journal import Claim, Journals, LeaseLost
+from balie_agent.runs.journal import Claim, Journals
 from balie_kit.database import DATABASE_ERRORS
+from balie_kit.work.leases import LeaseLost
 
 log = structlog.get_logger()
 

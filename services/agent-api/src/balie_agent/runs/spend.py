@@ -12,10 +12,10 @@ from sqlalchemy import ColumnElement, and_, bindparam, or_, select, update
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.runs import DailySpend, Run
-from balie_agent.work.batching import Batcher
 from balie_kit import clock
 from balie_kit.columns import Usd
 from balie_kit.database import Database, upsert
+from balie_kit.work.batching import Batcher
 
 WARNING_PERCENT = 80
 _SETTLES_IN_SECONDS = 2

@@ -10,12 +10,13 @@ from balie_agent.schema.base import Base, only_where
 from balie_agent.schema.conversations import Conversation
 from balie_contracts.effects import ApprovalStatus, EffectStatus
 from balie_kit.columns import SafeText
+from balie_kit.work.leases import Leased
 
 OPEN: tuple[EffectStatus, ...] = ("waiting", "approved", "sending", "unknown")
 HOLDS_KEY: tuple[EffectStatus, ...] = (*OPEN, "done")
 
 
-class Effect(Base):
+class Effect(Leased, Base):
     """Outlives its conversation, so that erasing a customer cannot free a business key."""
 
     __tablename__ = "agent_effects"

@@ -11,9 +11,10 @@ from balie_agent.schema.base import Base, only_where
 from balie_agent.schema.conversations import Conversation
 from balie_contracts.runs import Outcome, RunStatus, StopReason
 from balie_kit.columns import SafeText, Usd
+from balie_kit.work.leases import Leased
 
 
-class Run(Base):
+class Run(Leased, Base):
     __tablename__ = "agent_runs"
     __table_args__ = (
         UniqueConstraint("account", "idempotency_key"),
@@ -24,6 +25,7 @@ class Run(Base):
             **only_where("status = 'running'"),
         ),
         Index(None, "status", "not_before"),
+        Index(None, "account", "principal", "not_before", "id", **only_where("status = 'pending'")),
         Index(None, "account", "created_at"),
         Index(None, "conversation_id", "created_at"),
     )
@@ -39,8 +41,7 @@ class Run(Base):
 
     status: Mapped[RunStatus] = mapped_column(SafeText, default="pending")
     not_before: Mapped[datetime]
-    lease_until: Mapped[datetime | None]
-    fence: Mapped[int] = mapped_column(default=0)  # raised by each claim, checked by each write
+    fence: Mapped[int] = mapped_column(default=0)
     recoveries: Mapped[int] = mapped_column(default=0)
     stop_reason: Mapped[StopReason | None] = mapped_column(SafeText)
     wants_prefetch: Mapped[bool] = mapped_column(default=False)

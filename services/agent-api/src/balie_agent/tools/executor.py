@@ -17,6 +17,7 @@ from balie_kit.config_file import describe
 from balie_kit.database import DATABASE_ERRORS
 from balie_kit.errors import Unavailable
 from balie_kit.llm.port import Block
+from balie_kit.work.leases import LeaseLost
 
 log = structlog.get_logger()
 
@@ -70,7 +71,7 @@ class Executor:
         except (ToolError, Refused) as error:
             # Worded by code, so a reply may rest on it.
             return "refused", Output(data={"error": str(error)}, is_error=True)
-        except Halted:
+        except (Halted, LeaseLost):
             raise
         except (Unavailable, TimeoutError) as error:
             return "error", failure(str(error) or "The business's system did not answer in time.")

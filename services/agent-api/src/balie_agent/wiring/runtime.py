@@ -10,6 +10,7 @@ from balie_agent.effects.ledger import Ledger
 from balie_agent.effects.queue import EffectQueue
 from balie_agent.effects.routes import effects_router
 from balie_agent.effects.sender import Sender
+from balie_agent.runs.abandoning import Abandoning
 from balie_agent.runs.agent_routes import agents_router
 from balie_agent.runs.agents import Agents
 from balie_agent.runs.case import Cases
@@ -59,7 +60,7 @@ def build_runtime(core: Core) -> Part:
         database, cases, models, lookup, registry, Executor(pages), meter, closing
     )
     runner = Runner(resources, Journals(database))
-    runs = RunQueue(database, config, runner, lease_seconds)
+    abandoning = Abandoning(database, config, core.outbox, core.handoffs)
     return Part(
         routers=[
             runs_router(database, Runs(database, config, core.intake, runner)),
@@ -68,8 +69,7 @@ def build_runtime(core: Core) -> Part:
         ],
         queues=[
             PrefetchQueue(database, cases, lookup),
-            runs,
+            RunQueue(database, config, runner, abandoning, lease_seconds),
             EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
         ],
-        chores=[runs.heartbeat],
     )

@@ -1,6 +1,5 @@
 """What has to happen now and then, whether or not anyone calls."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 
 import structlog
@@ -8,6 +7,7 @@ from prometheus_client import Gauge
 from sqlalchemy import select
 
 from balie_kit.database import Database
+from balie_kit.work.ports import Chore
 from balie_rag.jobs.intake import Intake
 from balie_rag.jobs.queue import JobQueue
 from balie_rag.schema import Collection
@@ -16,17 +16,6 @@ from balie_rag.store.indexer import Indexer
 log = structlog.get_logger()
 
 BACKLOG = Gauge("balie_ingest_backlog", "Ingest jobs that are waiting or running")
-
-Chore = Callable[[], Awaitable[None]]
-
-
-async def repeat(chore: Chore, seconds: float) -> None:
-    while True:
-        try:
-            await chore()
-        except Exception as error:
-            log.warning("upkeep_failed", chore=chore.__name__, exc_info=error)
-        await asyncio.sleep(seconds)
 
 
 class Upkeep:
@@ -39,13 +28,12 @@ class Upkeep:
         self._queue = queue
         self._dropped: set[str] = set()
 
-    def schedule(self) -> list[tuple[Chore, float]]:
-        """Each chore, and the seconds between its runs."""
+    def schedule(self) -> list[Chore]:
         return [
-            (self.audit_indexes, 300),
-            (self.optimize_indexes, 10),
-            (self.tend_jobs, 10),
-            (self._queue.forget_old, 3600),
+            Chore("audit_indexes", 300, self.audit_indexes),
+            Chore("optimize_indexes", 10, self.optimize_indexes),
+            Chore("tend_jobs", 10, self.tend_jobs),
+            Chore("forget_old", 3600, self._queue.forget_old),
         ]
 
     async def tend_jobs(self) -> None:
