@@ -70,15 +70,14 @@ class Past:
     @property
     def options(self) -> Sequence[Option]:
         """The choices that are still open. A "2" after a colleague's message answers that one."""
-        offer = next((run for run in reversed(self.runs) if run.outcome != "small_talk"), None)
-        if offer is None or offer.ended_at < clock.now() - _SAME_SITTING:
+        if (offer := self._offer) is None or offer.ended_at < clock.now() - _SAME_SITTING:
             return ()
         since = (each for each in self.messages if each.sent_at > offer.ended_at)
         return () if any(each.author == "staff" for each in since) else offer.options
 
     @property
-    def is_fresh(self) -> bool:
-        return any(run.outcome != "small_talk" for run in self._fresh_runs)
+    def are_options_fresh(self) -> bool:
+        return self._offer in self._fresh_runs
 
     @property
     def cited(self) -> Sequence[Passage]:
@@ -131,6 +130,20 @@ class Past:
             questions_asked=self.questions_asked,
             last_replies=[run.reply for run in self._fresh_runs[-2:] if run.reply],
         )
+
+    @property
+    def _offer(self) -> PastRun | None:
+        """The last run with options, if only small talk and picks from them have followed."""
+        quoted_since: list[Passage] = []
+        for run in reversed(self.runs):
+            if run.options:
+                offered = {(o.passage.document_id, o.passage.section) for o in run.options}
+                are_picks = all((p.document_id, p.section) in offered for p in quoted_since)
+                return run if are_picks else None
+            if run.outcome not in ("small_talk", "quoted"):
+                return None
+            quoted_since += run.cited
+        return None
 
     @property
     def _fresh_runs(self) -> list[PastRun]:

@@ -66,7 +66,7 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
     if picked is None and not (_NONE.fullmatch(plain) or asks_for_person(text)):
         return None
     passages = [] if picked is None else [option.passage for option in options[picked : picked + 1]]
-    if passages and not past.is_fresh:
+    if passages and not past.are_options_fresh:
         passages = await _as_it_is_now(host, passages[0], question, past)
     if passages:
         return _quoted(situation, passages, question)

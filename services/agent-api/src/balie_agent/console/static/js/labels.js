@@ -40,6 +40,7 @@ const REASONS = {
   taken_over: t("A person took over"),
   paused: t("The agent was paused"),
   not_listed: t("Number not listed"),
+  superseded: t("A newer message came first"),
   withdrawn: t("The message was withdrawn"),
   model_unavailable: t("The model was unavailable"),
   judge_unavailable: t("The judge was unavailable"),

@@ -18,19 +18,25 @@ const TOOL_RESULTS = {
   bad_arguments: [t("Bad arguments"), "bad"],
   error: [t("Error"), "bad"],
 };
+const VERDICTS = {
+  strong: [t("Clears the gate"), "good"],
+  weak: [t("May be beside the point"), "warn"],
+  none: [t("Stopped by the gate"), "bad"],
+};
 
 const json = (value) => h("pre", JSON.stringify(value, null, 2));
 const folded = (summary, content) => h("details", h("summary", summary), content);
 
 /** The gate's verdict and the passages of one search. */
-export function searchResult({ answerable, confidence, passages }) {
+export function searchResult({ answerable, verdict = answerable ? "strong" : "none", confidence, passages }) {
+  const [label, tone] = VERDICTS[verdict];
   return h("div.search-result",
     h("div.gate",
-      badge(answerable ? t("Clears the gate") : t("Stopped by the gate"), answerable ? "good" : "warn"),
-      meter(confidence, t("Confidence"), answerable ? "good" : "warn"),
+      badge(label, tone),
+      meter(confidence, t("Confidence"), tone),
       h("span", t("{percent} confidence", { percent: percent(confidence) })),
     ),
-    passages.map((passage, index) => h("details.passage", { open: index === 0 && answerable },
+    passages.map((passage, index) => h("details.passage", { open: index === 0 && verdict !== "none" },
       h("summary", h("span.clipped", placeOf(passage)), passage.lang && badge(passage.lang)),
       h("p.text", { dir: "auto" }, highlighted(passage)),
       h("small.muted", sourceLink({ title: passage.document_id, page: passage.page, url: passage.url }), " · ", t("score {score}", { score: number(passage.score, { maximumFractionDigits: 2 }) })),
@@ -68,6 +74,7 @@ const STEPS = {
     data.search ? searchResult(data.search) : folded(t("Result"), json(data.data)),
   ]],
   judge: (data) => ["approvals", [t("Check"), data.supported ? badge(t("Supported"), "good") : badge(t("Unsupported"), "bad")], h("p.muted", data.reason)],
+  probe: () => ["check", t("The model answers again"), null],
   repair: (data) => ["alert", t("Sent back to be rewritten"), h("ul", data.problems.map((problem) => h("li", problem)))],
   error: (data) => ["alert", [t("Call failed"), badge(data.purpose, "bad")], h("p.muted", data.message)],
   end: (data) => ["check", t("Ended"), data.reason && h("p.muted", fromServer(reasonName(data.reason)))],

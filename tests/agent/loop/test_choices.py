@@ -1,0 +1,73 @@
+"""Quote mode offers sections when it is unsure."""
+
+from dataclasses import replace
+
+import pytest
+
+from balie_agent.agent.memory import PastMessage
+from balie_kit import clock
+from tests.support.chat import Chat, found, passage
+
+QUESTION = "chega quando em manaus?"
+PAGES = [
+    passage("frete", "O frete custa R$ 19,90.", "Valores"),
+    passage("entrega", "No Norte, a entrega leva 12 dias.", "Prazos"),
+    passage("rastreio", "O código chega por e-mail.", "Código"),
+    passage("trocas", "Você tem 30 dias.", "Prazo"),
+]
+
+
+@pytest.fixture
+def chat():
+    chat = Chat(model=False)
+    chat.result = found("weak", *PAGES)
+    offer = chat.send(QUESTION)
+    assert (offer.outcome, offer.handoff_reason, len(offer.options)) == ("asked", None, 3)
+    chat.result = found("none")
+    return chat
+
+
+@pytest.mark.parametrize(
+    "pick", ["2", " 2. ", "2️⃣", "opção 2", "a segunda", "dois pfv", "Prazos (Entrega)"]
+)
+def test_a_number_or_a_tap_gets_the_quote(chat, pick):
+    ending = chat.send(pick)
+    assert (ending.outcome, ending.sources[0].document_id) == ("quoted", "entrega")
+    assert "12 dias" in ending.text
+
+
+@pytest.mark.parametrize(
+    "pick", ["4", "Falar com uma pessoa", "nenhuma dessas", "não", "atendente"]
+)
+def test_picking_none_goes_to_a_person_and_to_gaps(chat, pick):
+    ending = chat.send(pick)
+    assert (ending.outcome, ending.unanswered) == ("handed_off", QUESTION)
+
+
+def test_the_choices_outlast_a_greeting_and_a_first_pick(chat):
+    chat.send("oi")
+    assert "R$ 19,90" in chat.send("1").text
+    assert "12 dias" in chat.send("2").text
+    assert chat.send("nenhuma").unanswered == QUESTION
+
+
+@pytest.mark.parametrize("text", ["7", "quero 2 canecas", "não chegou ainda"])
+def test_anything_else_is_a_new_question(chat, text):
+    chat.send(text)
+    assert chat.searches[-1][0] == text
+
+
+def test_a_number_after_a_colleagues_message_is_no_pick(chat):
+    chat.history.messages.append(PastMessage("staff", "Quantas unidades?", clock.after(1)))
+    assert chat.send("2").outcome != "quoted"
+
+
+def test_the_same_choices_are_not_offered_twice_in_a_row(chat):
+    chat.result = found("weak", *PAGES)
+    assert chat.send("quando chega em manaus??").outcome == "handed_off"
+
+
+def test_a_late_pick_quotes_the_page_as_it_is_now(chat):
+    chat.history.runs[0] = replace(chat.history.runs[0], ended_at=clock.after(-7200))
+    chat.result = found("weak", passage("entrega", "Agora leva 8 dias.", "Prazos"))
+    assert "8 dias" in chat.send("2").text
