@@ -6,6 +6,8 @@ import openpyxl
 from pdf_oxide import PdfDocument
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase.pdfmetrics import registerFont
+from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Paragraph, SimpleDocTemplate
 
@@ -63,7 +65,14 @@ def typed(text):
 
 
 def scanned(text, stamp=None):
-    picture = PdfDocument.from_bytes(drawn_pdf(typed(text))).render_page(0, dpi=200)
+    def print_it(canvas):
+        # In a font that goes into the file. Helvetica is drawn with whatever the machine has, at
+        # Helvetica's widths, and in a wider stand-in "rn" runs together into "m".
+        registerFont(TTFont("Vera", "Vera.ttf"))
+        canvas.setFont("Vera", 12)
+        typed(text)(canvas)
+
+    picture = PdfDocument.from_bytes(drawn_pdf(print_it)).render_page(0, dpi=200)
 
     def draw(canvas):
         canvas.drawImage(ImageReader(io.BytesIO(picture)), 0, 0, 400, 300)

@@ -40,7 +40,7 @@ export function barChart({ title, labels, series, format, smallestStep = 1 }) {
   });
   return h("figure.chart",
     series.length > 1 && h("figcaption.row", series.map(({ label, tone }) => h(`span.key.${tone}`, label))),
-    h("div.plot", svg("svg", { "aria-hidden": "true" }, grid, bars)),
+    h("div.plot", { "--characters": format(step * ticks).length }, svg("svg", { "aria-hidden": "true" }, grid, bars)),
     h("div.for-screen-readers", h("table",
       h("caption", title),
       h("tr", h("td"), series.map(({ label }) => h("th", { scope: "col" }, label))),

@@ -51,7 +51,7 @@ function agentRow(agent, refresh) {
 }
 
 function tile(label, value, note, tone) {
-  return h("div.tile", h(tone ? `span.key.${tone}` : "span", label), h("strong", value), h("small.muted", note));
+  return h("div.tile", h(tone ? `span.key.${tone}` : "span", label), h("strong", { "--characters": value.length }, value), h("small.muted", note));
 }
 
 function figures({ totals, periods, p95, timezone, failure_reasons: failures, tools }, { days, agent }) {
