@@ -8,6 +8,7 @@ import typer
 from pydantic import SecretStr
 
 from balie_agent.channel_settings import ChannelSettings
+from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.settings import Settings
 from balie_cli.checkups import channels, core
 from balie_cli.checkups.report import Report
@@ -57,11 +58,10 @@ async def _examine(report: Report, send_test: bool) -> None:
         await core.check_shop(report, name, account)
         await channels.check_notifications(report, name, account, send_test)
     with report.checking("WhatsApp"):
-        environment = ChannelSettings.read()
-        await channels.check_whatsapp(report, settings, environment.lines(config))
+        await channels.check_whatsapp(report, settings, WhatsAppSettings.read().lines(config))
         if not is_new:
             await channels.check_backlog(report, settings)
-        await channels.check_transcription(report, environment)
+        await channels.check_transcription(report, ChannelSettings.read())
 
 
 def _settings() -> Settings:

@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from balie_agent.app import create_app
 from balie_agent.channel_settings import ChannelSettings
+from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.settings import Settings
 from balie_cli.init import init
 from balie_kit.errors import Invalid
@@ -73,7 +74,12 @@ def test_it_loads_as_written_and_with_every_example(tmp_path, monkeypatch):
     assert config.tools["repair_status"].http.url == "https://api.example.com/repairs/{ticket}"
     assert config.agents["support"].refunds.automatic.per_order == 25
     assert len(config.business.hours["fri"]) == 2
-    known = {f"BALIE_{n}".upper() for n in Settings.model_fields | ChannelSettings.model_fields}
+    known = {
+        f"BALIE_{n}".upper()
+        for n in Settings.model_fields
+        | ChannelSettings.model_fields
+        | WhatsAppSettings.model_fields
+    }
     assert {name for name in dotenv_values(".env") if name.startswith("BALIE_")} <= known
 
 

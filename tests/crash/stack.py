@@ -142,7 +142,7 @@ class Stack:
     def open_work(self):
         """What is not finished, and is not waiting for a person."""
         queries = {
-            "inbox": "agent_whatsapp_inbox WHERE due_at IS NOT NULL",
+            "inbox": "agent_inbox WHERE due_at IS NOT NULL",
             "runs": "agent_runs WHERE ended_at IS NULL",
             "effects": "agent_effects WHERE due_at IS NOT NULL",
             "outbox": "agent_outbox WHERE status IN ('queued', 'sending', 'uncertain')",

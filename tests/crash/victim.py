@@ -18,7 +18,7 @@ import httpx
 import balie_agent.app  # noqa: F401 - imported once, before forking
 import balie_cli.services  # noqa: F401
 import balie_kit.llm.claude  # noqa: F401
-from balie_agent.whatsapp import inbox, sending
+from balie_agent.channels.whatsapp import sending, webhook
 from balie_cli.main import main
 from balie_kit.database import Database
 from balie_kit.llm.prices import PriceList
@@ -65,7 +65,7 @@ class Trap:
     def set(self):
         trap, write, write_one = self, Database.write, Database.write_one
         send, post = httpx.AsyncClient.send, anthropic.AsyncAnthropic.post
-        work, receive = worker._Dispatcher._work, inbox.Inbox.receive
+        work, receive = worker._Dispatcher._work, webhook.Webhook.receive
 
         @asynccontextmanager
         async def watched_write(self):
@@ -106,7 +106,7 @@ class Trap:
 
         Database.write, Database.write_one = watched_write, watched_write_one
         httpx.AsyncClient.send, anthropic.AsyncAnthropic.post = watched_send, watched_post
-        worker._Dispatcher._work, inbox.Inbox.receive = watched_work, watched_receive
+        worker._Dispatcher._work, webhook.Webhook.receive = watched_work, watched_receive
 
 
 def run(arguments, environment, folder):

@@ -10,6 +10,7 @@ import yaml
 from pydantic import BaseModel
 
 from balie_agent.channel_settings import ChannelSettings
+from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.config.accounts import Config as AgentConfig
 from balie_agent.config.texts import TEXTS
 from balie_agent.settings import Settings as AgentSettings
@@ -69,7 +70,7 @@ def assert_complete(rows, fields):
 def test_every_environment_variable():
     fields = {
         field.validation_alias or f"BALIE_{name.upper()}": field
-        for model in (ClientSettings, AgentSettings, ChannelSettings, RagSettings)
+        for model in (ClientSettings, AgentSettings, ChannelSettings, WhatsAppSettings, RagSettings)
         for name, field in model.model_fields.items()
     }
     assert_complete(documented("Environment"), fields)

@@ -30,7 +30,7 @@ def obedient(request):
 def settle(desk):
     """Waits until no webhook item, run or delivery is left to do."""
     busy = (
-        "SELECT 1 FROM agent_whatsapp_inbox WHERE status = 'pending' AND due_at IS NOT NULL"
+        "SELECT 1 FROM agent_inbox WHERE status = 'pending' AND due_at IS NOT NULL"
         " UNION SELECT 1 FROM agent_runs WHERE ended_at IS NULL"
         " UNION SELECT 1 FROM agent_outbox WHERE status IN ('queued', 'sending')"
     )

@@ -14,7 +14,7 @@ from sqlalchemy import text as sql
 from starlette.requests import Request
 from starlette.responses import Response
 
-from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.conversations import Contact, Conversation, Customer, Message
 from balie_kit import clock
 from balie_kit.database import Database
 from tests.fakes import webhooks
@@ -24,7 +24,7 @@ from tests.support.serving import serve
 
 _strangers = count(1)
 _BUSY = """
-SELECT 1 FROM agent_whatsapp_inbox WHERE status = 'pending'
+SELECT 1 FROM agent_inbox WHERE status = 'pending'
 UNION ALL SELECT 1 FROM agent_messages WHERE preparing
 UNION ALL SELECT 1 FROM agent_runs WHERE ended_at IS NULL
 UNION ALL SELECT 1 FROM agent_outbox WHERE status IN ('queued', 'sending')
@@ -36,7 +36,7 @@ def until(check, what="the condition"):
 
 
 def handled(desk):
-    pending = "SELECT 1 FROM agent_whatsapp_inbox WHERE status = 'pending'"
+    pending = "SELECT 1 FROM agent_inbox WHERE status = 'pending'"
     until(lambda: not desk.rows(pending), "the inbox")
 
 
@@ -91,8 +91,9 @@ class Phone:
     @property
     def customer(self):
         handled(self.desk)
-        key = {"user_id": self.user.user_id} if self.user.user_id else {"phone": self.user.phone}
-        [(customer,)] = self.desk.rows(select(Customer).filter_by(**key))
+        address = self.user.user_id or f"+{self.user.phone}"
+        known = select(Customer).join(Contact).filter_by(address=address, is_current=True)
+        [(customer,)] = self.desk.rows(known)
         return customer
 
     @property

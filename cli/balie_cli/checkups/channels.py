@@ -7,20 +7,22 @@ import wave
 from sqlalchemy import func, select
 
 from balie_agent.adapters.calls import calling, new_client
-from balie_agent.adapters.cloud_api import CloudApiClient
 from balie_agent.adapters.event_poster import HttpPoster
 from balie_agent.adapters.notifier import AppriseNotifier, service_of
 from balie_agent.channel_settings import ChannelSettings
+from balie_agent.channels.ports import Media
+from balie_agent.channels.whatsapp.catalogue import Catalogue
+from balie_agent.channels.whatsapp.client import CloudApiClient
+from balie_agent.channels.whatsapp.lines import Line, Lines
+from balie_agent.channels.whatsapp.ports import MetaError
+from balie_agent.channels.whatsapp.refusals import refusal_for
+from balie_agent.channels.whatsapp.tables import Hold
 from balie_agent.config.accounts import Account
 from balie_agent.config.whatsapp import WhatsApp
 from balie_agent.outbox.events import signed_headers, signing_key
-from balie_agent.schema.whatsapp import Hold, InboxItem
+from balie_agent.schema.inbox import InboxItem
 from balie_agent.settings import Settings
-from balie_agent.whatsapp.inbox import business_account_of
-from balie_agent.whatsapp.lines import Line, Lines
-from balie_agent.whatsapp.ports import Media, Refused
-from balie_agent.whatsapp.refusals import refusal_for
-from balie_agent.wiring.whatsapp import build_transcriber
+from balie_agent.wiring.channels import build_transcriber
 from balie_cli.checkups.core import SECONDS
 from balie_cli.checkups.report import Report, of_account
 from balie_cli.databases import opened
@@ -28,7 +30,7 @@ from balie_contracts.events import Event
 from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import DATABASE_ERRORS, Database
-from balie_kit.errors import Unavailable
+from balie_kit.errors import Conflict, Unavailable
 
 _TEST_TEXT = "This is a test from `balie doctor`."
 
@@ -43,8 +45,8 @@ async def check_whatsapp(report: Report, settings: Settings, lines: Lines) -> No
         with report.checking(f"WhatsApp number {line.number_id}", fix):
             try:
                 report.ok(await api.describe_number(line))
-                await _check_template(report, api, database, line)
-            except Refused as error:
+                await _check_templates(report, Catalogue(database, api), line)
+            except MetaError as error:
                 report.fault(refusal_for(error.code).reason)
     await api.close()
     await database.close()
@@ -80,29 +82,34 @@ async def _check_webhook(report: Report, url: str | None, name: str, section: Wh
             report.note(f"{path} answers, but Meta only calls https:// addresses.")
 
 
-async def _check_template(
-    report: Report, api: CloudApiClient, database: Database, line: Line
-) -> None:
+async def _check_templates(report: Report, catalogue: Catalogue, line: Line) -> None:
     if (template := line.settings.template) is None:
         report.note("No `whatsapp.template`, so no message goes out after the 24-hour window.")
-        return
     try:
-        business_account_id = await business_account_of(database, line)
-    except DATABASE_ERRORS:  # reported on the database's own line
-        business_account_id = None
-    if business_account_id is None:
-        report.note("Set `whatsapp.business_account_id` to have the template checked.")
+        forms = await catalogue.forms(line)
+    except (Conflict, *DATABASE_ERRORS):  # the database is reported on its own line
+        report.note("Set `whatsapp.business_account_id` to have the templates checked.")
         return
-    approved = await api.templates(line, business_account_id)
-    counts = {t.language: t.parameter_count for t in approved if t.name == template.name}
+    except MetaError:
+        if template:
+            raise
+        report.note("The token may not list templates. Give it whatsapp_business_management.")
+        return
+    for form in forms:
+        if form.obstacle:
+            it = f"The template `{form.name}` in {form.language}"
+            report.note(f"{it} is not offered, as it has {form.obstacle}.")
+    if template is None:
+        return
+    approved = {form.language: form for form in forms if form.name == template.name}
     codes = (
         [template.language] if isinstance(template.language, str) else template.language.values()
     )
     for code in dict.fromkeys(codes):
         it = f"The template `{template.name}` in {code}"
-        if code not in counts:
+        if code not in approved:
             report.fault(f"{it} does not exist or is not approved. See WhatsApp Manager.")
-        elif counts[code] != 1:
+        elif approved[code].obstacle or [blank.type for blank in approved[code].blanks] != ["text"]:
             report.fault(f"{it} must have exactly one parameter, for the message.")
         else:
             report.ok(f"{it} is approved.")
@@ -116,9 +123,9 @@ async def check_backlog(report: Report, settings: Settings) -> None:
             count, numbers = await session.scalar(failed), (await session.scalars(held)).all()
     except (Unavailable, *DATABASE_ERRORS):  # reported on the database's own line
         return
-    with report.checking("WhatsApp"):
+    with report.checking("Channels"):
         if count:
-            report.note(f"{count} items failed. See `reason` in the table agent_whatsapp_inbox.")
+            report.note(f"{count} items failed. See `reason` in the table agent_inbox.")
         for number in numbers:
             report.note(f"Meta refused the last send from {number}, so its replies are on hold.")
 

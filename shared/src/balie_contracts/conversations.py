@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from balie_contracts.base import RequestModel, ResponseModel
 from balie_contracts.rag import Source
+from balie_contracts.templates import Template
 
 MAX_REPLY_CHARACTERS = 16_000
 
@@ -42,7 +43,8 @@ class Preview(ResponseModel):
 class Conversation(ResponseModel):
     id: str
     agent: str
-    channel: Literal["whatsapp", "rest"]
+    channel: str = Field(examples=["whatsapp", "rest"])
+    channel_title: str = Field(examples=["WhatsApp"])
     number_id: str | None = Field(description="The business's WhatsApp phone number ID.")
     language: str = Field(examples=["pt"])
     state: State = Field(description="`waiting`: for a person. `human`: the bot is silent.")
@@ -77,6 +79,7 @@ class Message(ResponseModel):
     quoted: str | None = Field(None, description="The text that it replies to.")
     sources: list[Source] = Field(default_factory=list)
     template: dict[str, Any] | None = None
+    context: str | None = Field(None, description="What the business told the agent with it.")
     error: str | None = Field(None, description="Why it could not be delivered or fetched.")
     event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
     edited_at: datetime | None = None
@@ -87,18 +90,10 @@ class Message(ResponseModel):
     sent_at: datetime
 
 
-class Template(RequestModel):
-    name: str = Field(pattern=r"^[a-z0-9_]{1,512}$", examples=["order_update"])
-    language: str = Field(pattern=r"^[A-Za-z_]{2,16}$", examples=["pt_BR"])
-    parameters: list[Annotated[str, Field(max_length=1024, pattern=r"^[^\n\r\t]+$")]] = Field(
-        [], max_length=50, description="One line each.", examples=[["ORD-1042"]]
-    )
-
-
 class Reply(RequestModel):
     text: Text | None = Field(
         None,
-        description="With a template, only what the history shows for it.",
+        description="With a template, only what the history shows in place of its text.",
         examples=["Olá! Aqui é a Ana. Já vou conferir o seu pedido."],
     )
     template: Template | None = Field(None, examples=[None])

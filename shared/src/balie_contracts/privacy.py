@@ -21,7 +21,9 @@ class PersonQuery(RequestModel):
         None, max_length=32, description="With no country code, it is of the business's country."
     )
     email: str | None = Field(None, max_length=254)
-    user_id: str | None = Field(None, max_length=256, description="WhatsApp's; also a former one.")
+    user_id: str | None = Field(
+        None, max_length=256, description="On WhatsApp or another channel; also a former one."
+    )
     external_id: str | None = Field(None, max_length=200, description="In your own system.")
     customer_id: str | None = Field(None, max_length=64, description="Balie's, of one record.")
 
@@ -44,4 +46,4 @@ class Holdings(ResponseModel):
     messages: int = Field(examples=[14])
     effects: int = Field(description="Ledger rows. They stay, without what is personal.")
     open_effects: list[str] = Field(description="Erasing waits until these are decided or settled.")
-    webhook_items: int = Field(description="As WhatsApp sent them.")
+    webhook_items: int = Field(description="As a channel sent them.")

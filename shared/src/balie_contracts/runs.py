@@ -2,14 +2,15 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PlainSerializer
+from pydantic import ConfigDict, Field, PlainSerializer, model_validator
 
 from balie_contracts.base import Name, RequestModel, ResponseModel
 from balie_contracts.rag import Source
 
 MAX_INPUT_CHARACTERS = 8000
+MAX_ATTACHMENT_BYTES = 10 * 2**20  # of all the files in one request
 
 RunStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
 Outcome = Literal["answered", "quoted", "asked", "small_talk", "declined", "handed_off", "stopped"]
@@ -32,11 +33,23 @@ class VouchedCustomer(RequestModel):
     name: str | None = Field(None, max_length=200)
 
 
+class Upload(RequestModel):
+    """A photo, a document or a voice note from the customer."""
+
+    model_config = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64")
+
+    media_type: str = Field(
+        max_length=200, pattern=r"^[\w.+-]+/[\w.+-]+\s*(;.*)?$", examples=["image/jpeg"]
+    )
+    content: bytes = Field(min_length=1, description="In base64.", examples=["/9j/4AAQ"])
+    filename: str | None = Field(None, max_length=255, examples=["foto.jpg"])
+
+
 class RunRequest(RequestModel):
     input: str = Field(
-        min_length=1,
+        "",
         max_length=MAX_INPUT_CHARACTERS,
-        pattern=r"\S",
+        description="May be left out if there is an attachment.",
         examples=["Qual o prazo para devolver um produto?"],
     )
     agent: Name | None = Field(None, description="Default: the account's first agent.")
@@ -44,6 +57,15 @@ class RunRequest(RequestModel):
         None, max_length=64, description="From an earlier run, to continue its conversation."
     )
     customer: VouchedCustomer | None = None
+    attachments: list[Upload] = Field([], max_length=5, examples=[[]])
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.input.strip() or self.attachments):
+            raise ValueError("input: give some text, or an attachment")
+        if sum(len(each.content) for each in self.attachments) > MAX_ATTACHMENT_BYTES:
+            raise ValueError("attachments: together they may be 10 MB at most")
+        return self
 
 
 class Option(ResponseModel):

@@ -96,11 +96,7 @@ def test_old_bodies_and_deliveries_go_but_a_replay_stays_a_duplicate(tmp_path, d
         skip_time(patch, days=32)
         with watched_desk(tmp_path, demo_rag, model=False) as desk:
             until(lambda: not desk.rows("SELECT 1 FROM agent_outbox"))
-            until(
-                lambda: (
-                    desk.rows("SELECT kind, body FROM agent_whatsapp_inbox") == [("message", None)]
-                )
-            )
+            until(lambda: desk.rows("SELECT kind, body FROM agent_inbox") == [("message", None)])
             desk.deliver(item)
             assert Phone(desk, phone.user).replies() == []
 

@@ -4,8 +4,8 @@ import pytest
 from sqlalchemy import insert, update
 from starlette.responses import Response
 
+from balie_agent.schema.conversations import Contact
 from balie_agent.schema.runs import Run
-from balie_agent.schema.whatsapp import FormerUserId
 from tests.fakes.webhooks import BRAZILIAN, MEXICAN, signed, status, webhook
 from tests.support.people import chat, obedient, send_photo, settle
 from tests.support.serving import serve
@@ -46,7 +46,13 @@ def lived_in(open_obedient, database_url):
 
         customer = desk.json("GET", f"/v1/conversations/{conversation}")["customer"]["id"]
         desk.sql(
-            insert(FormerUserId).values(account="default", user_id="BR.9909", customer_id=customer)
+            insert(Contact).values(
+                account="default",
+                channel="whatsapp",
+                address="BR.9909",
+                customer_id=customer,
+                is_current=False,
+            )
         )
         unknown = webhook(status("wamid.other", "read"))
         value = unknown["entry"][0]["changes"][0]["value"]

@@ -8,7 +8,7 @@ from sqlalchemy import update
 
 from balie_agent.privacy.traces import sweep_traces
 from balie_agent.schema.effects import Effect
-from balie_agent.schema.whatsapp import InboxItem
+from balie_agent.schema.inbox import InboxItem
 from balie_kit import clock
 from balie_kit.keys import digest
 from tests.fakes.brains import call
@@ -36,7 +36,7 @@ def test_nothing_is_left_and_the_refund_is_not_made_again(lived_in):
     holders = {place.split(".")[0].removeprefix("agent_") for _, place in before}
     assert holders >= {
         *("customers", "messages", "attachments", "runs", "steps", "stored_results", "effects"),
-        *("outbox", "golden_marks", "whatsapp_inbox", "whatsapp_parts", "whatsapp_former_ids"),
+        *("outbox", "golden_marks", "inbox", "whatsapp_parts", "contacts"),
     }
 
     erased = erase(desk, {"phone": "(11) 95555-0101"})

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from balie_agent.adapters.cloud_api import may_see_token
+from balie_agent.channels.whatsapp.client import may_see_token
 from balie_agent.config.texts import TEXTS
 from tests.fakes.brains import fail
 from tests.fakes.openai import FakeOpenAI

@@ -82,7 +82,7 @@ def test_a_revoke_while_the_reply_is_written_leaves_no_reply_and_no_text(desk, p
     assert phone.replies() == []
     assert [(each.kind, each.text) for each in phone.messages()] == [("revoked", "")]
     assert phone.conversation.state == "bot"
-    assert not desk.rows("SELECT 1 FROM agent_whatsapp_inbox WHERE body LIKE '%jabuticaba%'")
+    assert not desk.rows("SELECT 1 FROM agent_inbox WHERE body LIKE '%jabuticaba%'")
 
 
 def test_an_edit_of_an_answered_message_is_answered_anew_and_an_older_edit_is_not(desk, phone):

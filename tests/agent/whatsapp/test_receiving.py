@@ -8,21 +8,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balie_agent.whatsapp.content import read_content
-from balie_agent.whatsapp.envelope import split
-from balie_agent.whatsapp.inbox import forget_customer
+from balie_agent.channels.whatsapp.content import read_content
+from balie_agent.channels.whatsapp.envelope import split
 from balie_kit import clock
 from tests.fakes.meta import VERIFY_TOKEN
 from tests.fakes.webhooks import Item, batch, message, signed, status, text, webhook
 from tests.support.desk import RETURNS
-from tests.support.rag import on_database
 from tests.support.whatsapp import Phone, handled, settle, until
 
 PATH = "/webhooks/whatsapp"
 
 
 def stored(desk, containing):
-    query = "SELECT kind, status, reason FROM agent_whatsapp_inbox WHERE body LIKE :like"
+    query = "SELECT kind, status, reason FROM agent_inbox WHERE body LIKE :like"
     return desk.rows(query, like=f"%{containing}%")
 
 
@@ -85,7 +83,7 @@ def test_a_batch_of_metas_largest_size_is_stored_whole(desk):
     desk.deliver(*items)
 
     assert len(stored(desk, "wamid.many")) == 1000
-    desk.sql("DELETE FROM agent_whatsapp_inbox WHERE body LIKE '%wamid.many%'")
+    desk.sql("DELETE FROM agent_inbox WHERE body LIKE '%wamid.many%'")
 
 
 def test_unknown_types_and_fields_are_kept(desk, phone):
@@ -117,7 +115,7 @@ def test_an_item_that_keeps_failing_lets_the_next_pass_and_is_tried_later(desk, 
         return read_content(data)
 
     with monkeypatch.context() as patch:
-        patch.setattr("balie_agent.whatsapp.incoming.read_content", fragile)
+        patch.setattr("balie_agent.channels.whatsapp.incoming.read_content", fragile)
         poison = phone.write("Bom dia")
         phone.ask("Oi")
     assert stored(desk, poison.id) == [("message", "failed", "KeyError")]
@@ -178,12 +176,7 @@ def test_a_replay_stays_a_duplicate_after_its_customer_is_erased(desk, phone):
     settle(desk)
     customer = phone.customer
 
-    async def erase(database):
-        async with database.write() as session:
-            await forget_customer(session, customer)
-
-    on_database(desk.database_url, erase)
-    desk.sql("DELETE FROM agent_conversations WHERE customer_id = :id", id=customer.id)
+    desk.json("POST", "/v1/customers/erase", json={"customer_id": customer.id})
     desk.deliver(item)
 
     assert not stored(desk, customer.phone)

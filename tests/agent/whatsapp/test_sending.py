@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from balie_agent.whatsapp.parts import compose
+from balie_agent.channels.whatsapp.parts import compose
 from tests.fakes.meta import ACCESS_TOKEN, PASS, Drop, Error, Hang, Outage
 from tests.fakes.webhooks import PHONE_NUMBER_ID, message, status
 from tests.support.whatsapp import Phone, handled, settle, until
@@ -48,7 +48,7 @@ def test_a_message_that_crashes_the_sender_blocks_no_other(talk, monkeypatch):
     def fragile(message, *others):
         return 1 / 0 if message.text == "um" else compose(message, *others)
 
-    monkeypatch.setattr("balie_agent.whatsapp.sending.compose", fragile)
+    monkeypatch.setattr("balie_agent.channels.whatsapp.sending.compose", fragile)
     talk.staff("messages", text="um")
     talk.staff("messages", text="dois")
 
@@ -73,7 +73,7 @@ def test_a_passing_fault_is_retried_and_delays_nobody_else(desk, phone, fault):
 
 
 def test_a_lasting_fault_is_given_up_on_and_goes_to_a_person(desk, phone, monkeypatch):
-    monkeypatch.setattr("balie_agent.whatsapp.sending._LONGEST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr("balie_agent.channels.whatsapp.outcomes._LONGEST_BACKOFF_SECONDS", 0)
     desk.meta.script(*[Error(131000)] * 10)
     phone.write("Oi")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from balie_agent.app import create_app
-from balie_agent.channel_settings import ChannelSettings
+from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.config.accounts import Config
 from balie_kit import clock
 from balie_kit.errors import Misconfigured
@@ -76,7 +76,7 @@ def test_accounts_and_numbers_keep_to_themselves(own_desk):
     assert post("/acme", "acme-secret", PHONE_NUMBER_ID) == 403
     assert post("", "test-app-secret", "2") == 403
     assert post("/bare", "", "2") == post("/nobody", "", "2") == 403
-    assert not desk.rows("SELECT 1 FROM agent_whatsapp_inbox")
+    assert not desk.rows("SELECT 1 FROM agent_inbox")
 
     assert post("/acme", "acme-secret", "2") == 200
     assert post("/acme", "acme-secret", "3", PHONE_NUMBER_ID) == 403
@@ -108,13 +108,13 @@ def test_accounts_and_numbers_keep_to_themselves(own_desk):
 )
 def test_a_number_that_cannot_work_stops_the_start(config, complaint):
     with pytest.raises(Misconfigured, match=complaint):
-        ChannelSettings().lines(Config.model_validate(config))
+        WhatsAppSettings().lines(Config.model_validate(config))
 
 
 def test_a_restart_repeats_nothing_and_a_new_token_releases_what_was_held(
     tmp_path, demo_rag, monkeypatch
 ):
-    monkeypatch.setattr("balie_agent.whatsapp.holds._SHORTEST_WAIT", timedelta(minutes=5))
+    monkeypatch.setattr("balie_agent.channels.whatsapp.holds._SHORTEST_WAIT", timedelta(minutes=5))
     first, second = text("Oi"), text("Bom dia")
     old_token = {"BALIE_WHATSAPP_ACCESS_TOKEN": " old-token\n"}
     with watched_desk(tmp_path, demo_rag, model=False, environment=old_token) as desk:
@@ -188,7 +188,7 @@ def test_every_sample_webhook_is_stored_and_handled(own_desk):
         assert desk.post(PATH, **signed(path.read_bytes())).status_code == 200, path.name
     settle(desk)
 
-    items = desk.rows("SELECT kind, status FROM agent_whatsapp_inbox")
+    items = desk.rows("SELECT kind, status FROM agent_inbox")
     assert len(items) == len(paths) + 2
     assert {state for kind, state in items if kind != "status"} == {"handled"}
     assert sorted(desk.rows("SELECT name, phone FROM agent_customers")) == [

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from balie_agent.channels.consent import is_opt_in, is_opt_out
+from balie_agent.channels.whatsapp.formatting import from_markdown, length, source_line, split
+from balie_agent.channels.whatsapp.parts import compose
 from balie_agent.config.accounts import Account
 from balie_agent.schema.conversations import Message
-from balie_agent.whatsapp.consent import is_opt_in, is_opt_out
-from balie_agent.whatsapp.formatting import from_markdown, length, source_line, split
-from balie_agent.whatsapp.parts import compose
 
 
 @pytest.mark.parametrize(

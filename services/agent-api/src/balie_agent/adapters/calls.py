@@ -8,7 +8,7 @@ from functools import cache
 
 import httpx
 
-from balie_agent.whatsapp.ports import NotReached, Unconfirmed
+from balie_agent.channels.ports import NotReached, Unconfirmed
 
 NEVER_LEFT = (
     httpx.ConnectError,

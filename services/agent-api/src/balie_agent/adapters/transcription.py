@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
 from balie_agent.adapters.calls import calling, new_client
-from balie_agent.whatsapp.ports import Media, NotReached, Transcript, Unconfirmed, Unusable
+from balie_agent.channels.ports import Media, NotReached, Transcription, Unconfirmed, Unusable
 
 _WHO = "The transcription service"
 _SECONDS = 40
@@ -33,7 +33,7 @@ class OpenAITranscriber:
         self._model = model
         self._headers = {"Authorization": f"Bearer {api_key.get_secret_value()}"} if api_key else {}
 
-    async def transcribe(self, audio: Media) -> Transcript:
+    async def transcribe(self, audio: Media) -> Transcription:
         name = f"voice.{_EXTENSIONS.get(audio.media_type, 'ogg')}"
         async with calling(_WHO, _SECONDS):
             response = await self._http.post(
@@ -51,7 +51,7 @@ class OpenAITranscriber:
             answer = _Answer.model_validate_json(response.content)
         except ValidationError:
             raise Unconfirmed(f"{_WHO} answered without a transcript.") from None
-        return Transcript(answer.text.strip(), answer.usage.seconds if answer.usage else None)
+        return Transcription(answer.text.strip(), answer.usage.seconds if answer.usage else None)
 
     async def close(self) -> None:
         await self._http.aclose()

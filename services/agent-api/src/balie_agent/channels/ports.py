@@ -1,10 +1,20 @@
 """What the rest of Balie knows of a channel. It asks for traits, and never for a name."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Literal
+from datetime import datetime, timedelta
+from typing import Any, Literal, Protocol
 
-from balie_agent.schema.conversations import Conversation
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.conversations.contacts import Chat
+from balie_agent.outbox.lease import Lease
+from balie_agent.schema.conversations import Conversation, Message
+from balie_agent.schema.inbox import InboxItem
+from balie_contracts.templates import MessageTemplate, Template
+from balie_kit import clock
+from balie_kit.errors import Invalid, Unavailable
 
 
 @dataclass(frozen=True)
@@ -14,7 +24,7 @@ class Traits:
     title: str  # as staff know it
     # A program reads the reply from its run. Otherwise the reply is pushed to the customer.
     caller_waits: bool = False
-    # No key is needed to write, so `only_numbers` and the words that opt out apply.
+    # No key is needed to write, so the agent's `only_numbers` applies.
     is_public: bool = True
     # A run starts after this much silence, or at the latest this long after its first message.
     quiet_seconds: float = 0
@@ -25,13 +35,106 @@ class Traits:
     vouches_for_phone: bool = False
     can_ask_for_contact: bool = False  # with a button that shares the customer's own number
     has_templates: bool = False
+    # Staff work in the channel itself, so it is told of handoffs, takeovers and approvals.
+    has_own_staff: bool = False
+
+    def window_closes_at(self, wrote_at: datetime | None) -> datetime | None:
+        """None if there is no window, or the customer never opened it."""
+        return wrote_at + self.reply_window if wrote_at and self.reply_window else None
+
+    def window_is_open(self, wrote_at: datetime | None) -> bool:
+        closes_at = self.window_closes_at(wrote_at)
+        return self.reply_window is None or (closes_at is not None and clock.now() < closes_at)
 
 
-class Channel:
-    name: str  # stored with each of its conversations
+class NotReached(Unavailable):
+    """The request was certainly not carried out."""
 
-    def traits(self, account: str) -> Traits:
-        raise NotImplementedError
+
+class Unconfirmed(Unavailable):
+    """The request may or may not have been carried out."""
+
+
+class Unusable(Unavailable):
+    """Asking again would give the same answer."""
+
+
+@dataclass(frozen=True)
+class Media:
+    content: bytes
+    media_type: str
+
+
+@dataclass(frozen=True)
+class Transcription:
+    text: str
+    seconds: float | None  # if the service says what it bills
+
+
+class Transcriber(Protocol):
+    async def transcribe(self, audio: Media) -> Transcription:
+        """Raises `NotReached`, `Unconfirmed` or `Unusable`."""
+
+
+@dataclass(frozen=True)
+class Handled:
+    """What became of an inbox item."""
+
+    customer_id: str | None = None  # whose it is, so that export and erasure reach it
+    ignored_because: str | None = None
+    may_be_early: bool = False  # it is tried twice more before it is ignored
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A template with its values: what the customer reads, and the message's `details`."""
+
+    text: str
+    details: dict[str, Any]
+
+
+class Channel(ABC):
+    """A channel overrides what it can do. A method that is given a session makes no network call."""
+
+    name: str  # stored with its conversations, contacts, inbox items and deliveries
+
+    @abstractmethod
+    def traits(self, account: str) -> Traits: ...
+
+    async def handle(self, session: AsyncSession, item: InboxItem) -> Handled:
+        """Reads an item that it put in the inbox, and gives any message in it to the ingress."""
+        raise Invalid("This channel takes no webhooks.")
+
+    def people_in(self, item: InboxItem) -> set[str]:
+        """The addresses, phones and e-mail addresses of whom an item is from or to."""
+        return set()
+
+    async def fetch(self, conversation: Conversation, reference: str) -> Media:
+        """Raises `Unavailable`, or `Unusable` if there is no use in asking again."""
+        raise Unusable("The file could not be fetched.")
+
+    def show_typing(self, conversation: Conversation, message: Message) -> None:
+        """The bot is going to answer this. A courtesy, which must not block or raise."""
+        return
+
+    async def deliver(self, lease: Lease) -> None:
+        """Makes one attempt at a delivery and records how it went, which ends the lease."""
+        raise Invalid("This channel pushes nothing.")
+
+    async def templates(self, account: str, thread: str | None) -> list[MessageTemplate]:
+        """Those that can be sent."""
+        return []
+
+    async def fill(self, account: str, thread: str | None, template: Template) -> Filled:
+        raise Invalid("This channel has no templates. Send `text` instead.")
+
+    def thread_to_start(self, account: str, wanted: str | None) -> str:
+        """Where a conversation that the business starts takes place."""
+        raise Invalid("The business cannot write first on this channel.")
+
+    async def start(self, session: AsyncSession, account: str, thread: str, phone: str) -> Chat:
+        """The conversation with whoever has this phone; a new one if there is none."""
+        raise Invalid("The business cannot write first on this channel.")
 
 
 class Channels:
@@ -43,5 +146,16 @@ class Channels:
     def add(self, channel: Channel) -> None:
         self._by_name[channel.name] = channel
 
+    def __iter__(self) -> Iterator[Channel]:
+        return iter(self._by_name.values())
+
+    def named(self, name: str) -> Channel:
+        if channel := self._by_name.get(name):
+            return channel
+        raise Invalid(f"channel: use one of {', '.join(self._by_name)}.")
+
     def traits(self, conversation: Conversation) -> Traits:
-        return self._by_name[conversation.channel].traits(conversation.account)
+        return self.named(conversation.channel).traits(conversation.account)
+
+    def window_is_open(self, conversation: Conversation) -> bool:
+        return self.traits(conversation).window_is_open(conversation.customer_wrote_at)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from balie_agent.config.agents import Agent
 from balie_agent.config.business import Business
@@ -51,6 +51,8 @@ class Account(Section):
     webhooks: list[EventWebhook] = Field(default_factory=list)
     rag_key: Secret | None = None
     playground_customers: list[PlaygroundCustomer] = Field(default_factory=list)
+    attachment_quota_mb: PositiveFloat = 200  # of one customer's files, in 30 days
+    outreach_per_day: NonNegativeInt = 250  # messages with which the business writes first
     retention_days: PositiveInt | None = None
 
     @property

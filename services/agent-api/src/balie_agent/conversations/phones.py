@@ -4,6 +4,8 @@ import re
 
 import phonenumbers
 
+from balie_kit.errors import Invalid
+
 # Brazilian mobiles start with 6 to 9 after the area code and the ninth digit; landlines do not.
 _BRAZILIAN_MOBILE = re.compile(r"(55\d\d)9?([6-9]\d{7})")
 _MEXICAN = re.compile(r"521?(\d{10})")
@@ -34,6 +36,14 @@ def canonical(written: str, country: str | None = None) -> str:
         if _is_valid(national):
             return national
     return forms(number)[0]
+
+
+def checked(written: str, country: str | None, field: str) -> str:
+    """The canonical form of a phone that a caller gave as `field`."""
+    number = canonical(written, country)
+    if not (re.fullmatch(r"[\d\s()+.-]+", written) and 7 <= len(number) <= 15):
+        raise Invalid(f"{field} must be a phone number, such as +5511955550101.")
+    return number
 
 
 def is_same(verified: str | None, written: object, country: str | None = None) -> bool:

@@ -32,8 +32,12 @@ class Handoffs:
         reason: str,
         *,
         is_urgent: bool = False,
+        headline: str | None = None,
     ) -> None:
-        """Asks for a person, and sends the customer nothing. Staff hear again only if urgent."""
+        """Asks for a person, and sends the customer nothing. Staff hear again only if urgent.
+
+        A reason can repeat the customer's words, so a notification shows only the `headline`.
+        """
         # Any reason replaces "a draft waits", which ends when the draft is sent.
         replaces = is_urgent or conversation.handoff_reason == DRAFT_WAITING
         is_news = replaces and reason != conversation.handoff_reason
@@ -43,11 +47,12 @@ class Handoffs:
         conversation.handoff_reason = reason
         conversation.active_at = clock.now()
         conversation.waiting_since = conversation.waiting_since or clock.now()
-        notice = f"A customer is waiting for a person: {reason}"
+        notice = "A customer is waiting for a person" + (f": {headline}" if headline else ".")
         data = {"reason": reason}
         self._outbox.publish(
             session, conversation.account, conversation.id, "handoff", data, notice
         )
+        self._outbox.inform(session, conversation, "handoff", reason=reason)
         after_commit(session, HANDOFFS.inc)
 
     def take_notice(self, conversation: Conversation) -> str | None:

@@ -10,7 +10,9 @@ from typing import Protocol
 import structlog
 
 from balie_agent.config.accounts import Account, Config
-from balie_agent.outbox.relay import ATTEMPTS, Lease
+from balie_agent.outbox.briefing import complete
+from balie_agent.outbox.lease import Lease
+from balie_agent.outbox.relay import ATTEMPTS
 from balie_agent.outbox.service import Outbox, target_of
 from balie_agent.schema.outbox import Delivery
 from balie_kit import clock
@@ -81,7 +83,8 @@ class EventCourier:
             await self._record(lease, None)
 
     async def _post(self, account: Account, delivery: Delivery) -> None:
-        event = delivery.payload["event"]
+        async with self.database.read() as session:
+            event = await complete(session, delivery.payload["event"])
         for webhook in account.webhooks:
             if target_of(webhook.url) == delivery.payload["target"]:
                 content = json.dumps(event, separators=(",", ":")).encode()

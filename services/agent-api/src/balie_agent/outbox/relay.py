@@ -2,18 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import timedelta
-from typing import Protocol, get_args
+from typing import Protocol
 
 import prometheus_client
 from sqlalchemy import bindparam, delete, func, select, update
-from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
-from balie_agent.outbox.lease import kept_alive
+from balie_agent.outbox.lease import Lease, kept_alive
 from balie_agent.outbox.service import QUEUE
-from balie_agent.schema.outbox import Delivery, Destination
+from balie_agent.schema.outbox import Delivery
 from balie_agent.work.ports import Claimed
 from balie_kit import clock
 from balie_kit.database import Database
@@ -29,9 +27,10 @@ AGE = prometheus_client.Gauge(
 )
 
 OPEN = ("queued", "sending", "uncertain")
-KEEP_DAYS = 31  # Meta tries to deliver for 30, and reports on it for as long
+KEEP_DAYS = 31  # a channel may try to deliver for 30, and report on it for as long
 # Each destination has its own share, so a dead webhook never delays a customer's reply.
-_SHARES: dict[Destination, int] = {"whatsapp": 24, "webhook": 8, "notification": 4}
+_SHARES = {"webhook": 8, "notification": 4}
+_SHARE_OF_A_CHANNEL = 24
 _LOOK_AHEAD_SECONDS = 1
 
 _before = aliased(Delivery)
@@ -46,7 +45,7 @@ _NEXT = (
     .where(Delivery.status.in_(OPEN), Delivery.due_at <= bindparam("soon"))
     .where(Delivery.destination.in_(bindparam("destinations")), ~_WAITS_ITS_TURN.exists())
     .order_by(Delivery.due_at)
-    .limit(sum(_SHARES.values()))
+    .limit(bindparam("most"))
 )
 # While a delivery is `sending`, `due_at` is the end of its lease and `attempts` is its fence.
 _LEASE = (
@@ -64,23 +63,6 @@ _LEASE = (
 )
 
 
-@dataclass(frozen=True)
-class Lease:
-    delivery_id: int
-    attempt: int
-    destination: Destination
-    account: str
-    conversation_id: str | None
-
-    def holds(self, delivery: Delivery) -> bool:
-        return delivery.status == "sending" and delivery.attempts == self.attempt
-
-    async def lock(self, session: AsyncSession) -> Delivery | None:
-        """None if it was erased, or has passed to another worker."""
-        delivery = await session.get(Delivery, self.delivery_id, with_for_update=True)
-        return delivery if delivery and self.holds(delivery) else None
-
-
 class Courier(Protocol):
     async def deliver(self, lease: Lease) -> None:
         """Makes the attempt and records how it went, which ends the lease."""
@@ -88,19 +70,24 @@ class Courier(Protocol):
 
 class Relay:
     name = QUEUE
-    capacity = sum(_SHARES.values())
 
     def __init__(
-        self, database: Database, couriers: Mapping[Destination, Courier], lease_seconds: float
+        self, database: Database, couriers: Mapping[str, Courier], lease_seconds: float
     ) -> None:
         self._database = database
         self._couriers = couriers
         self._lease_seconds = lease_seconds
-        self._under_way: Counter[Destination] = Counter()
+        self._shares = Counter({name: _SHARES.get(name, _SHARE_OF_A_CHANNEL) for name in couriers})
+        self.capacity = self._shares.total()
+        self._under_way: Counter[str] = Counter()
 
     async def claim(self, room: int) -> Claimed[Lease]:
-        free = Counter(_SHARES) - self._under_way
-        wanted = {"soon": clock.after(_LOOK_AHEAD_SECONDS), "destinations": list(free)}
+        free = self._shares - self._under_way
+        wanted = {
+            "soon": clock.after(_LOOK_AHEAD_SECONDS),
+            "destinations": list(free),
+            "most": self.capacity,
+        }
         async with self._database.read() as session:
             candidates = (await session.execute(_NEXT, wanted)).all()
         now, ids, next_due = clock.now(), list[int](), None
@@ -136,7 +123,7 @@ class Relay:
         async with self._database.read() as session:
             found = {name: (count, at) for name, count, at in await session.execute(waiting)}
         now = clock.now()
-        for destination in get_args(Destination):
+        for destination in self._couriers:
             count, oldest = found.get(destination, (0, now))
             BACKLOG.labels(destination).set(count)
             AGE.labels(destination).set((now - oldest).total_seconds())

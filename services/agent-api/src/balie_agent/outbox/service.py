@@ -1,16 +1,17 @@
 """Queues what must leave, in the transaction of the change that causes it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import structlog
 from prometheus_client import Counter
 from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message
 from balie_agent.schema.conversations import Author, Conversation, Message
-from balie_agent.schema.outbox import Delivery, Destination
+from balie_agent.schema.outbox import Delivery
 from balie_agent.work.ports import Wake
 from balie_contracts.events import Event, EventType
 from balie_kit import clock
@@ -22,6 +23,8 @@ log = structlog.get_logger()
 
 QUEUE = "outbox"
 ALERTS = Counter("balie_alerts", "Alerts raised for staff", ["kind"])
+# What a channel with its own staff is told. It is `type` in the payload of a delivery.
+News = Literal["handoff", "approval.needed", "taken_over", "handed_back", "resolved"]
 
 
 def target_of(url: str) -> str:
@@ -30,8 +33,9 @@ def target_of(url: str) -> str:
 
 
 class Outbox:
-    def __init__(self, config: Config, wake: Wake) -> None:
+    def __init__(self, config: Config, channels: Channels, wake: Wake) -> None:
         self._config = config
+        self._channels = channels
         self._wake = wake
 
     async def say(
@@ -45,9 +49,10 @@ class Outbox:
         """Sends a message to the customer of a locked conversation, or drafts it for staff."""
         account = self._config.account(conversation.account)
         agent = account.agents.get(conversation.agent)
-        if author != "staff" and agent and agent.draft_only:
+        is_the_agents = author != "staff" and columns.get("kind") != "template"
+        if is_the_agents and agent and agent.draft_only:
             return add_message(session, conversation, author, "draft", text, **columns)
-        if conversation.channel == "rest":
+        if self._channels.traits(conversation).caller_waits:
             message = add_message(session, conversation, author, "sent", text, **columns)
             if message.run_id is None:  # a run's own reply is in `run.ended`
                 await session.flush()
@@ -56,7 +61,9 @@ class Outbox:
             return message
         message = add_message(session, conversation, author, "queued", text, **columns)
         await session.flush()
-        self._queue(session, conversation.account, conversation.id, "whatsapp", {}, message.id)
+        self._queue(
+            session, conversation.account, conversation.id, conversation.channel, {}, message.id
+        )
         return message
 
     async def cancel_bot_replies(self, session: AsyncSession, conversation: Conversation) -> None:
@@ -72,8 +79,36 @@ class Outbox:
             .values(status="cancelled")
             .returning(Delivery.message_id)
         )
-        stopped = update(Message).where(Message.id.in_(cancelled.all()))
-        await session.execute(stopped.values(status="cancelled"))
+        stopped = update(Message).where(Message.id.in_(cancelled.all())).values(status="cancelled")
+        for message in (await session.scalars(stopped.returning(Message))).all():
+            await self.confirm_anyway(session, conversation, message)
+
+    async def confirm_anyway(
+        self, session: AsyncSession, conversation: Conversation, cancelled: Message
+    ) -> None:
+        """A reply that never leaves may say that a refund was made. That part still goes."""
+        if confirmations := cancelled.details.get("confirmations"):
+            await self.say(session, conversation, "system", "\n\n".join(confirmations))
+
+    async def announce(
+        self, session: AsyncSession, conversation: Conversation, message: Message
+    ) -> None:
+        """Tells integrators of what a customer wrote, whoever has the conversation."""
+        webhooks = self._config.account(conversation.account).webhooks
+        if webhooks and message.author == "customer":
+            await session.flush()
+            data = {"id": message.id}
+            self.publish(session, conversation.account, conversation.id, "message.received", data)
+
+    def inform(
+        self, session: AsyncSession, conversation: Conversation, type: News, **data: Any
+    ) -> None:
+        """Tells the conversation's channel, in order with the replies, if staff work there."""
+        if self._channels.traits(conversation).has_own_staff:
+            payload = {"type": type, **data}
+            self._queue(
+                session, conversation.account, conversation.id, conversation.channel, payload
+            )
 
     def publish(
         self,
@@ -119,7 +154,7 @@ class Outbox:
         session: AsyncSession,
         account: str,
         conversation_id: str | None,
-        destination: Destination,
+        destination: str,
         payload: dict[str, Any],
         message_id: int | None = None,
     ) -> None:

@@ -6,8 +6,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_agent.privacy.people import Person, holdings_of
 from balie_agent.schema.conversations import Conversation, Customer
 from balie_agent.schema.effects import Effect
-from balie_agent.schema.whatsapp import InboxItem
-from balie_agent.whatsapp.inbox import erasing, forget_customer
+from balie_agent.schema.inbox import InboxItem, erasing_items
 from balie_contracts.privacy import Holdings
 from balie_kit.errors import Conflict
 
@@ -30,10 +29,9 @@ async def erase(session: AsyncSession, person: Person) -> Holdings:
             "Nothing was erased: an action for this person is still open. Approve, reject or"
             f" settle {', '.join(holdings.open_effects)} first."
         )
-    unclaimed = person.own_items + person.mentions
-    await session.execute(erasing().where(InboxItem.id.in_(unclaimed)))
-    for customer in person.customers:
-        await forget_customer(session, customer)
+    await session.execute(
+        erasing_items().where(person.owns_item | InboxItem.id.in_(person.mentions))
+    )
     await strip_effects(session, Conversation.customer_id.in_(person.ids))
     await session.execute(delete(Conversation).where(Conversation.customer_id.in_(person.ids)))
     await session.execute(delete(Customer).where(Customer.id.in_(person.ids)))

@@ -5,16 +5,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Select, false, func, or_, select
+from sqlalchemy import ColumnElement, Select, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels.ports import Channel, Channels
 from balie_agent.conversations import phones
-from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.conversations import Contact, Conversation, Customer, Message
 from balie_agent.schema.effects import OPEN, Effect
-from balie_agent.schema.whatsapp import FormerUserId, InboxItem
-from balie_agent.whatsapp.envelope import person_of
+from balie_agent.schema.inbox import UNREAD, InboxItem, key_of
 from balie_contracts import privacy as wire
 from balie_kit.errors import Invalid, NotFound
+
+_SHORTEST_NAME = 7
 
 
 @dataclass(frozen=True)
@@ -39,21 +41,30 @@ class Person:
 
 
 async def find_person(
-    session: AsyncSession, account: str, country: str | None, query: wire.PersonQuery
+    session: AsyncSession,
+    channels: Channels,
+    account: str,
+    country: str | None,
+    query: wire.PersonQuery,
 ) -> Person:
     """Goes by the given identifiers alone: following a shared one could reach someone else."""
     numbers = _numbers(query.phone, country) if query.phone else []
-    former = select(FormerUserId.customer_id).filter_by(account=account, user_id=query.user_id)
+    at_address = select(Contact.customer_id).filter_by(account=account, address=query.user_id)
     matches = (
         (query.phone, Customer.phone.in_(numbers)),
         (query.email, Customer.email == (query.email or "").lower()),
-        (query.user_id, (Customer.user_id == query.user_id) | Customer.id.in_(former)),
+        (query.user_id, Customer.id.in_(at_address)),
         (query.external_id, Customer.external_id == query.external_id),
         (query.customer_id, Customer.id == query.customer_id),
     )
     customers = await _customers(session, account, or_(*(m for given, m in matches if given)))
-    names = {*numbers, query.user_id, *await _whatsapp_names(session, customers)}
-    own_items, mentions = await _unclaimed_items(session, account, set(filter(None, names)))
+    given = [*numbers, query.user_id, query.email and query.email.lower()]
+    own_items, mentions = list[int](), list[int]()
+    for channel in channels:
+        names = {*given, *await _names_on(session, channel.name, customers)}
+        own, others = await _unclaimed_items(session, channel, account, set(filter(None, names)))
+        own_items += own
+        mentions += others
     if not (customers or own_items or mentions):
         read_as = f" The phone was read as +{numbers[0]}." if numbers else ""
         raise NotFound(f"Nothing is stored about this person.{read_as}")
@@ -104,32 +115,38 @@ async def _related(session: AsyncSession, person: Person) -> Sequence[Customer]:
     return await _customers(session, person.account, shares & Customer.id.not_in(person.ids))
 
 
-async def _whatsapp_names(session: AsyncSession, customers: Sequence[Customer]) -> list[str | None]:
-    """Every user ID and phone by which webhooks have named them."""
-    on_whatsapp = [each for each in customers if each.vouched_as is None]
-    theirs = FormerUserId.customer_id.in_([each.id for each in on_whatsapp])
+async def _names_on(
+    session: AsyncSession, channel: str, customers: Sequence[Customer]
+) -> list[str | None]:
+    """Every address, phone and e-mail address by which this channel has known them."""
+    theirs = Contact.customer_id.in_([each.id for each in customers])
+    contacts = (
+        await session.scalars(select(Contact).filter_by(channel=channel).where(theirs))
+    ).all()
+    there = [each for each in customers if any(c.customer_id == each.id for c in contacts)]
     return [
-        *await session.scalars(select(FormerUserId.user_id).where(theirs)),
-        *(each.user_id for each in on_whatsapp),
-        *(form for each in on_whatsapp if each.phone for form in phones.forms(each.phone)),
+        *(contact.address for contact in contacts),
+        *(each.email for each in there),
+        *(form for each in there if each.phone for form in phones.forms(each.phone)),
     ]
 
 
 async def _unclaimed_items(
-    session: AsyncSession, account: str, names: set[str]
+    session: AsyncSession, channel: Channel, account: str, names: set[str]
 ) -> tuple[list[int], list[int]]:
-    holds_name = (InboxItem.body.contains(json.dumps(name), autoescape=True) for name in names)
-    items = await session.execute(
-        select(InboxItem.id, InboxItem.kind, InboxItem.body, InboxItem.due_at)
-        .filter_by(account=account, customer_id=None)
-        .where(InboxItem.body.is_not(None), or_(false(), *holds_name))
+    lanes = {key_of(account, name) for name in names}
+    # A short address, such as a contact's number, could be anything inside a body.
+    spelt = [each for name in names if len(name) >= _SHORTEST_NAME for each in (name, f"+{name}")]
+    holds_name = (InboxItem.body.contains(json.dumps(each), autoescape=True) for each in spelt)
+    items = await session.scalars(
+        select(InboxItem)
+        .filter_by(account=account, channel=channel.name, customer_id=None)
+        .where(InboxItem.body.is_not(None), or_(InboxItem.lane.in_(lanes), *holds_name))
     )
     own, mentions = [], []
-    for id, kind, content, due_at in items:
-        body = json.loads(content or "{}")
-        about = person_of(kind, body.get("item"), body.get("contact"))
-        if names & {about.user_id, about.phone}:
-            own.append(id)
-        elif due_at is None:  # otherwise it is someone else's, and still has to be handled
-            mentions.append(id)
+    for item in items:
+        if item.lane in lanes or names & channel.people_in(item):
+            own.append(item.id)
+        elif item.due_at is None or item.kind == UNREAD:  # else someone else's, and still to handle
+            mentions.append(item.id)
     return own, mentions

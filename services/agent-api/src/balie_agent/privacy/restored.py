@@ -11,9 +11,9 @@ from balie_agent.outbox.relay import OPEN as UNSENT
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery
+from balie_agent.schema.outreach import Outreach
 from balie_agent.schema.runs import Pause, Run, Step
 from balie_agent.schema.staff import Member, StaffSession
-from balie_agent.schema.whatsapp import MessagePart
 from balie_kit import clock
 from balie_kit.database import upsert
 
@@ -90,13 +90,13 @@ async def _end_runs(session: AsyncSession) -> int:
 async def _stop_deliveries(session: AsyncSession) -> int:
     for message in await session.scalars(select(Message).filter_by(status="queued")):
         message.status, message.details = "failed", message.details | {"error": _WHY}
-    parts = update(MessagePart).where(MessagePart.status.in_(["pending", "uncertain"]))
-    await session.execute(parts.values(status="failed"))
+    planned = update(Outreach).where(Outreach.due_at.is_not(None)).returning(Outreach.id)
+    cancelled = await session.scalars(planned.values(due_at=None, cancelled_because=_WHY))
     unsent = update(Delivery).where(Delivery.status.in_(UNSENT))
     stopped = await session.scalars(
         unsent.values(status="failed", error=_WHY).returning(Delivery.id)
     )
-    return len(stopped.all())
+    return len(stopped.all()) + len(cancelled.all())
 
 
 async def _pause_agents(session: AsyncSession, config: Config) -> int:

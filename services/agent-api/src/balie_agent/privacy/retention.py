@@ -13,6 +13,7 @@ from balie_agent.privacy.traces import drop_deleted_pages
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery
+from balie_agent.schema.outreach import Outreach
 from balie_agent.schema.runs import Run, StoredResult
 from balie_kit import clock
 from balie_kit.database import Database
@@ -26,13 +27,15 @@ _AT_REST = and_(
     ~exists().where(Run.conversation_id == Conversation.id, Run.ended_at.is_(None)),
     ~exists().where(Effect.conversation_id == Conversation.id, Effect.status.in_(OPEN)),
     ~exists().where(Delivery.conversation_id == Conversation.id, Delivery.status.in_(UNSENT)),
+    ~exists().where(Outreach.conversation_id == Conversation.id, Outreach.due_at.is_not(None)),
 )
-# A WhatsApp conversation lasts as long as its customer writes, so its rows expire one by one.
+# A chat lasts as long as its customer writes, so its rows expire one by one.
 _DATED = (
     (Message, Message.conversation_id, Message.sent_at),
     (Run, Run.conversation_id, Run.ended_at),
     (StoredResult, StoredResult.conversation_id, StoredResult.created_at),
     (Delivery, Delivery.conversation_id, Delivery.created_at),
+    (Outreach, Outreach.conversation_id, Outreach.send_at),
 )
 
 

@@ -5,6 +5,7 @@ from typing import IO
 import structlog
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.privacy.erasure import erase
 from balie_agent.privacy.export import write_export
@@ -18,7 +19,8 @@ log = structlog.get_logger()
 
 
 class Privacy:
-    def __init__(self, database: Database, config: Config) -> None:
+    def __init__(self, database: Database, config: Config, channels: Channels) -> None:
+        self._channels = channels
         self._database = database
         self._config = config
 
@@ -42,4 +44,4 @@ class Privacy:
 
     async def _person(self, session: AsyncSession, caller: Caller, query: PersonQuery) -> Person:
         country = self._config.account(caller.account).business.country
-        return await find_person(session, caller.account, country, query)
+        return await find_person(session, self._channels, caller.account, country, query)

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import delete, text, update
 
 from balie_agent.schema.effects import Effect
-from balie_agent.schema.whatsapp import InboxItem
+from balie_agent.schema.inbox import RECEIPT, InboxItem
 from balie_kit import clock
 from balie_kit.database import Database
 
@@ -25,7 +25,7 @@ async def sweep_traces(database: Database) -> None:
     )
     # A receipt for an erased message brings its recipient's phone back.
     strays = delete(InboxItem).where(
-        InboxItem.body.is_not(None), InboxItem.kind == "status", InboxItem.status == "ignored"
+        InboxItem.body.is_not(None), InboxItem.kind == RECEIPT, InboxItem.status == "ignored"
     )
     async with database.write() as session:
         effects = (await session.scalars(spent.values(beneficiary=None).returning(Effect.id))).all()

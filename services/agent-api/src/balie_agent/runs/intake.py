@@ -7,6 +7,7 @@ import structlog
 from sqlalchemy import Select, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Run
@@ -25,8 +26,9 @@ PREFETCH_QUEUE = "prefetch"
 class Intake:
     """The caller has locked the conversation, and has loaded the customer in the same session."""
 
-    def __init__(self, config: Config, wake: Wake) -> None:
+    def __init__(self, config: Config, channels: Channels, wake: Wake) -> None:
         self._config = config
+        self._channels = channels
         self._wake = wake
 
     async def add_to_burst(
@@ -40,7 +42,7 @@ class Intake:
         if conversation.state == "human" or customer.opted_out_at:
             follow_language(conversation, message.text)
             return None
-        timing = self._config.account(conversation.account).whatsapp
+        timing = self._channels.traits(conversation)
         quiet_at = clock.after(timing.quiet_seconds)
         run = await session.scalar(waiting_burst(conversation.id).with_for_update())
         if run is None:
@@ -72,7 +74,7 @@ class Intake:
             account=conversation.account,
             agent=conversation.agent,
             conversation_id=conversation.id,
-            not_before=self._next_turn(customer),
+            not_before=self.next_turn(customer),
             created_at=clock.now(),
             **columns,
         )
@@ -83,7 +85,7 @@ class Intake:
         after_commit(session, lambda: self._wake(QUEUE, run.id))
         return run
 
-    def _next_turn(self, customer: Customer) -> datetime:
+    def next_turn(self, customer: Customer) -> datetime:
         """A flood is spread out, not dropped."""
         limits, now = self._config.concurrency, clock.now()
         gap = timedelta(seconds=limits.seconds_between_runs)

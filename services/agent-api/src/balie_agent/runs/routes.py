@@ -1,10 +1,10 @@
-"""Runs over REST."""
+"""Reading, following and cancelling runs, whichever channel they came from."""
 
 import json
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from pydantic import Field
@@ -26,36 +26,12 @@ Wait = Annotated[
 ]
 
 
-def _seconds(wait: float | str) -> float:
+def seconds_of(wait: float | str) -> float:
     return {"true": MAX_WAIT_SECONDS, "false": 0}[wait] if isinstance(wait, str) else wait
 
 
 def runs_router(database: Database, runs: Runs) -> APIRouter:
     router = APIRouter(prefix="/v1/runs", tags=["runs"])
-
-    @router.post(
-        "",
-        status_code=202,
-        summary="Start a run",
-        responses={200: {"model": wire.Run, "description": "With `wait`: the run has ended."}},
-    )
-    async def start_run(
-        caller: AnyCaller,
-        request: wire.RunRequest,
-        response: Response,
-        wait: Wait = 0,
-        idempotency_key: Annotated[
-            str | None,
-            Header(max_length=255, description="Any text that is unique to this request."),
-        ] = None,
-    ) -> wire.Run:
-        """The same `Idempotency-Key` and body give the first run again; another body is refused."""
-        run = await runs.start(caller, request, idempotency_key)
-        if seconds := _seconds(wait):
-            run = await runs.wait(run, seconds)
-            response.status_code = 200 if run.ended_at else 202
-        response.headers["Location"] = f"/v1/runs/{run.id}"
-        return wire.Run.model_validate(run)
 
     @router.get("", summary="List runs")
     async def list_runs(
@@ -83,7 +59,7 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
     @router.get("/{id}", summary="Get a run")
     async def get_run(caller: AnyCaller, id: str, wait: Wait = 0) -> wire.Run:
         run = await runs.get(caller.account, id)
-        return wire.Run.model_validate(await runs.wait(run, _seconds(wait)) if wait else run)
+        return wire.Run.model_validate(await runs.wait(run, seconds_of(wait)) if wait else run)
 
     @router.get("/{id}/steps", summary="Read a run step by step")
     async def list_steps(caller: StaffCaller, id: str) -> Page[wire.Step]:

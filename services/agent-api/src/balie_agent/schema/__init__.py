@@ -4,11 +4,28 @@ A write that touches a conversation locks its row first (`lock_conversation`), t
 effects. That one order settles every race between customers, workers and staff.
 """
 
-from balie_agent.schema import conversations, effects, outbox, runs, staff, whatsapp
+from importlib import import_module
+from pathlib import Path
+
+from balie_agent.schema import conversations, effects, inbox, outbox, outreach, runs, staff
 from balie_agent.schema.base import Base
 from balie_kit.keys import key_table
 
-__all__ = ["conversations", "effects", "keys", "metadata", "outbox", "runs", "staff", "whatsapp"]
+__all__ = [
+    "conversations",
+    "effects",
+    "inbox",
+    "keys",
+    "metadata",
+    "outbox",
+    "outreach",
+    "runs",
+    "staff",
+]
 
 metadata = Base.metadata
 keys = key_table("agent_keys", metadata)
+
+# A channel that needs tables of its own declares them in its folder.
+for _file in sorted(Path(__file__).parent.parent.glob("channels/*/tables.py")):
+    import_module(f"balie_agent.channels.{_file.parent.name}.tables")

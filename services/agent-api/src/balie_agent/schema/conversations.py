@@ -9,7 +9,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 from balie_agent.schema.base import Base, only_where
 from balie_kit.columns import SafeText, SerialId
 
-Channel = Literal["whatsapp", "rest"]
 State = Literal["bot", "waiting", "human"]
 # `system` is code speaking to the customer: a handoff notice, or the outcome of an effect.
 Author = Literal["customer", "bot", "system", "staff"]
@@ -21,17 +20,11 @@ MessageStatus = Literal[
 
 class Customer(Base):
     __tablename__ = "agent_customers"
-    __table_args__ = (
-        UniqueConstraint("account", "user_id"),
-        UniqueConstraint("account", "vouched_as"),
-        Index(None, "account", "phone"),
-    )
+    __table_args__ = (Index(None, "account", "phone"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
     account: Mapped[str]
-    user_id: Mapped[str | None]  # WhatsApp's business-scoped user ID
-    vouched_as: Mapped[str | None]  # a digest of the identifiers that a calling service gave
-    # Only ever what WhatsApp verified or a service vouched for, never what someone typed.
+    # Only ever what a channel vouched for, never what someone typed.
     phone: Mapped[str | None]  # digits, country code first
     email: Mapped[str | None]
     external_id: Mapped[str | None]
@@ -41,19 +34,36 @@ class Customer(Base):
     created_at: Mapped[datetime]
 
 
+class Contact(Base):
+    """How a channel knows a customer. Two channels never share a customer."""
+
+    __tablename__ = "agent_contacts"
+
+    account: Mapped[str] = mapped_column(primary_key=True)
+    channel: Mapped[str] = mapped_column(primary_key=True)
+    address: Mapped[str] = mapped_column(primary_key=True)
+    customer_id: Mapped[str] = mapped_column(
+        ForeignKey(Customer.id, ondelete="CASCADE"), index=True
+    )
+    # A former address is never written to. It lets a late webhook find them.
+    is_current: Mapped[bool] = mapped_column(default=True)
+
+
 class Conversation(Base):
     __tablename__ = "agent_conversations"
     __table_args__ = (
-        UniqueConstraint("customer_id", "number_id"),
+        UniqueConstraint("customer_id", "thread"),
+        Index(None, "account", "channel", "thread", **only_where("thread IS NOT NULL")),
         Index(None, "account", "state", "active_at"),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     account: Mapped[str]
     agent: Mapped[str]
-    channel: Mapped[Channel] = mapped_column(SafeText)
+    channel: Mapped[str]
     customer_id: Mapped[str] = mapped_column(ForeignKey(Customer.id))
-    number_id: Mapped[str | None]  # the business's WhatsApp phone number ID
+    # Where in its channel it takes place: the business's number, or a help desk's conversation.
+    thread: Mapped[str | None]
     language: Mapped[str]
     state: Mapped[State] = mapped_column(SafeText, default="bot")
     assignee: Mapped[str | None]
@@ -63,7 +73,7 @@ class Conversation(Base):
     alerted_at: Mapped[datetime | None]  # when staff were told that nobody picked it up
     returned_at: Mapped[datetime | None]  # when it last went back to the bot
     introduced: Mapped[bool] = mapped_column(default=False)
-    customer_wrote_at: Mapped[datetime | None]  # by the channel's clock; opens the 24-hour window
+    customer_wrote_at: Mapped[datetime | None]  # by the channel's clock; opens the reply window
     active_at: Mapped[datetime]
     created_at: Mapped[datetime]
 
@@ -84,7 +94,8 @@ class Message(Base):
     # Incoming: the channel's type. Outgoing: `text`, `request_contact` or `template`.
     kind: Mapped[str] = mapped_column(default="text")
     text: Mapped[str]  # Markdown going out; for media, the caption or transcript
-    # By key: `sources`, `quoted` (the text replied to), `template`, `error`.
+    # By key: `sources`, `quoted` (the text replied to), `template`, `context`, `error`,
+    # `choices` (offered), `choice` (tapped), `confirmations` (of effects, within the text).
     details: Mapped[dict[str, Any]] = mapped_column(default=dict)
     external_id: Mapped[str | None]
     run_id: Mapped[str | None] = mapped_column(index=True)  # the run that consumed or wrote it

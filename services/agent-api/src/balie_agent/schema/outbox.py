@@ -10,7 +10,6 @@ from balie_agent.schema.base import Base
 from balie_agent.schema.conversations import Conversation, Message
 from balie_kit.columns import SafeText, SerialId
 
-Destination = Literal["whatsapp", "webhook", "notification"]
 DeliveryStatus = Literal["queued", "sending", "uncertain", "sent", "failed", "cancelled"]
 
 
@@ -24,7 +23,7 @@ class Delivery(Base):
 
     id: Mapped[int] = mapped_column(SerialId, primary_key=True)
     account: Mapped[str]
-    destination: Mapped[Destination] = mapped_column(SafeText)
+    destination: Mapped[str]  # a channel's name, `webhook` or `notification`
     lane: Mapped[str]  # deliveries that share a lane leave in order
     conversation_id: Mapped[str | None] = mapped_column(
         ForeignKey(Conversation.id, ondelete="CASCADE"), index=True

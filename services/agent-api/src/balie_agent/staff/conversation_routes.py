@@ -5,12 +5,12 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
-from balie_agent.schema.conversations import Channel
 from balie_agent.staff.handling import Handling
-from balie_agent.staff.inbox import Inbox, Order, Wanted, describe_message
+from balie_agent.staff.reading import ConversationReader, Order, Wanted, describe_message
 from balie_agent.staff.replies import Replies
 from balie_contracts import conversations as wire
 from balie_contracts.base import Page
+from balie_contracts.templates import MessageTemplate
 from balie_kit.web.auth import AnyCaller, StaffCaller
 
 Limit = Annotated[int, Query(ge=1, le=200)]
@@ -28,19 +28,21 @@ _SHOWN_INLINE = {
 }
 
 
-def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> APIRouter:
+def conversations_router(
+    reader: ConversationReader, handling: Handling, replies: Replies
+) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["conversations"])
 
     @router.get("/workload", summary="Count what waits for staff")
     async def get_workload(caller: StaffCaller) -> wire.Workload:
-        return await inbox.workload(caller)
+        return await reader.workload(caller)
 
     @router.get("/run-inputs", summary="List the customers' messages that some runs read")
     async def list_run_inputs(
         caller: StaffCaller,
         run_id: Annotated[list[str], Query(max_length=200, description="May be repeated.")],
     ) -> Page[wire.Message]:
-        return Page(items=await inbox.read_by(caller, run_id))
+        return Page(items=await reader.read_by(caller, run_id))
 
     @router.get("/conversations", summary="List or search conversations")
     async def list_conversations(
@@ -48,7 +50,7 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
         state: Annotated[list[wire.State] | None, Query(description="May be repeated.")] = None,
         assignee: str | None = None,
         agent: str | None = None,
-        channel: Channel | None = None,
+        channel: str | None = None,
         customer_id: str | None = None,
         has_draft: bool | None = None,
         q: Annotated[
@@ -59,25 +61,29 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
         limit: Limit = 50,
     ) -> Page[wire.Conversation]:
         wanted = Wanted(state or (), assignee, agent, channel, customer_id, has_draft, q)
-        return await inbox.conversations(caller, wanted, order, cursor, limit)
+        return await reader.conversations(caller, wanted, order, cursor, limit)
 
     @router.get("/conversations/{id}", summary="Get a conversation, its customer and its window")
     async def get_conversation(caller: AnyCaller, id: str) -> wire.Conversation:
-        return await inbox.conversation(caller, id)
+        return await reader.conversation(caller, id)
 
     @router.get("/conversations/{id}/messages", summary="List its messages, newest first")
     async def list_messages(
         caller: AnyCaller, id: str, cursor: str | None = None, limit: Limit = 50
     ) -> Page[wire.Message]:
         """A service key gets only what the customer can see: no notes and no drafts."""
-        return await inbox.messages(caller, id, cursor, limit)
+        return await reader.messages(caller, id, cursor, limit)
 
     @router.post("/conversations/{id}/messages", status_code=201, summary="Reply to the customer")
     async def send_reply(
         caller: StaffCaller, id: str, reply: wire.Reply, key: RetryKey = None
     ) -> wire.Message:
-        """Takes the conversation over. Once WhatsApp's window has closed, it needs a template."""
+        """Takes the conversation over. Once the reply window has closed, it needs a template."""
         return describe_message(await replies.reply(caller, id, reply, key))
+
+    @router.get("/conversations/{id}/templates", summary="List the templates that it can be sent")
+    async def list_conversation_templates(caller: StaffCaller, id: str) -> Page[MessageTemplate]:
+        return Page(items=await replies.templates(caller, id))
 
     @router.post("/conversations/{id}/notes", status_code=201, summary="Add a private note")
     async def add_note(
@@ -105,13 +111,13 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
     ) -> wire.Conversation:
         """The bot sends and does nothing more. 409 names who has it, unless `force` is set."""
         await handling.take_over(caller, id, force=bool(options and options.force))
-        return await inbox.conversation(caller, id)
+        return await reader.conversation(caller, id)
 
     @router.post("/conversations/{id}/hand-back", summary="Let the bot carry on")
     async def hand_back(caller: StaffCaller, id: str) -> wire.Conversation:
         """The bot answers whatever the customer wrote since the last reply by staff."""
         await handling.hand_back(caller, id)
-        return await inbox.conversation(caller, id)
+        return await reader.conversation(caller, id)
 
     @router.post("/conversations/{id}/resolve", summary="Mark the matter as dealt with")
     async def resolve_conversation(
@@ -119,7 +125,7 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
     ) -> wire.Conversation:
         """Drops its drafts and sends nothing. The bot answers the customer's next message."""
         await handling.resolve(caller, id, resolution.last_seen_message_id if resolution else None)
-        return await inbox.conversation(caller, id)
+        return await reader.conversation(caller, id)
 
     @router.get(
         "/conversations/{id}/messages/{message_id}/attachment",
@@ -128,7 +134,7 @@ def conversations_router(inbox: Inbox, handling: Handling, replies: Replies) -> 
         responses={200: {"content": {"application/octet-stream": {}}}},
     )
     async def get_attachment(caller: StaffCaller, id: str, message_id: MessageId) -> Response:
-        attachment = await inbox.attachment(caller, id, message_id)
+        attachment = await reader.attachment(caller, id, message_id)
         media_type = attachment.media_type.split(";")[0].strip().lower()
         inline = media_type in _SHOWN_INLINE
         extension = ".pdf" if media_type == "application/pdf" else ""

@@ -4,10 +4,10 @@ from sqlalchemy import ColumnElement, and_, exists, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
+from balie_agent.channels.ports import Channels
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
 from balie_agent.outbox.service import Outbox
-from balie_agent.outbox.window import window_is_open
 from balie_agent.runs.intake import Intake
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Run
@@ -33,8 +33,14 @@ class HeldByColleague(Conflict):
 
 class Handling:
     def __init__(
-        self, database: Database, outbox: Outbox, handoffs: Handoffs, intake: Intake
+        self,
+        database: Database,
+        channels: Channels,
+        outbox: Outbox,
+        handoffs: Handoffs,
+        intake: Intake,
     ) -> None:
+        self._channels = channels
         self._outbox = outbox
         self._database = database
         self._handoffs = handoffs
@@ -51,24 +57,32 @@ class Handling:
         if (conversation.state, conversation.assignee) != ("human", to):
             await self._handoffs.take_over(session, conversation, to)
             _record(session, conversation, "taken_over", to)
+            self._outbox.inform(session, conversation, "taken_over", by=to)
 
     async def hand_back(self, caller: Caller, id: str) -> None:
         async with self._database.write() as session:
             conversation = await lock_conversation(session, caller.account, id)
             require_free(conversation, caller)
-            if conversation.state == "bot":
-                return
-            await _drop_drafts(session, conversation)  # so a draft-only agent writes a new one
-            # The relay drops replies from before a hand-back, so these must count as unanswered.
-            await self._outbox.cancel_bot_replies(session, conversation)
-            unanswered = await _unanswered(session, conversation)
-            if unanswered and not window_is_open(conversation):
-                raise Conflict(
-                    "The customer's last message has no answer, and the bot cannot reply now that"
-                    " the 24-hour window has closed. Send a template, or resolve the conversation."
-                )
-            _record(session, conversation, "handed_back", caller.name)
-            await self._give_to_bot(session, conversation, unanswered)
+            if conversation.state != "bot":
+                # First, so that the channel knows whose turn it is before the bot's reply comes.
+                self._outbox.inform(session, conversation, "handed_back", by=caller.name)
+                await self.give_back(session, conversation, caller.name)
+
+    async def give_back(self, session: AsyncSession, conversation: Conversation, by: str) -> None:
+        """The bot answers what is unanswered. A channel whose own staff did this calls it too."""
+        if conversation.state == "bot":
+            return
+        await _drop_drafts(session, conversation)  # so a draft-only agent writes a new one
+        # The relay drops replies from before a hand-back, so these must count as unanswered.
+        await self._outbox.cancel_bot_replies(session, conversation)
+        unanswered = await _unanswered(session, conversation)
+        if unanswered and not self._channels.window_is_open(conversation):
+            raise Conflict(
+                "The customer's last message has no answer, and the bot cannot reply now that"
+                " the 24-hour window has closed. Send a template, or resolve the conversation."
+            )
+        _record(session, conversation, "handed_back", by)
+        await self._give_to_bot(session, conversation, unanswered)
 
     async def resolve(self, caller: Caller, id: str, last_seen: int | None) -> None:
         async with self._database.write() as session:
@@ -78,9 +92,16 @@ class Handling:
                 select(exists().where(_asked_in(conversation), Message.id > last_seen))
             ):
                 raise Conflict("The customer has just written again. Read that first.")
-            if await _drop_drafts(session, conversation) or conversation.state != "bot":
-                _record(session, conversation, "resolved", caller.name)
-                self._handoffs.hand_back(conversation)
+            if await self.close(session, conversation, caller.name):
+                self._outbox.inform(session, conversation, "resolved", by=caller.name)
+
+    async def close(self, session: AsyncSession, conversation: Conversation, by: str) -> bool:
+        """False if there was nothing to resolve. A channel whose own staff did this calls it too."""
+        if not await _drop_drafts(session, conversation) and conversation.state == "bot":
+            return False
+        _record(session, conversation, "resolved", by)
+        self._handoffs.hand_back(conversation)
+        return True
 
     async def leave_queue_if_drafts_are_done(
         self, session: AsyncSession, conversation: Conversation
@@ -93,24 +114,23 @@ class Handling:
             returned_at = conversation.returned_at
             self._handoffs.hand_back(conversation)
             conversation.returned_at = returned_at  # no colleague has dealt with anything
+            self._outbox.inform(session, conversation, "handed_back", by=None)
 
     async def release_idle(self, session: AsyncSession, conversation: Conversation) -> None:
         """Back to the bot, or into the queue if the customer is owed what the bot cannot give."""
         held_by = conversation.assignee or "Someone"
         unanswered = await _unanswered(session, conversation)
-        if (unanswered and not window_is_open(conversation)) or await _never_helped(
-            session, conversation
-        ):
+        is_open = self._channels.window_is_open(conversation)
+        if (unanswered and not is_open) or await _never_helped(session, conversation):
             reason = conversation.handoff_reason or "Their last message has no answer."
             noticed_at = conversation.noticed_at
             _record(session, conversation, "queued_again", held_by)
-            await self._give_to_bot(
-                session, conversation, unanswered if window_is_open(conversation) else []
-            )
+            await self._give_to_bot(session, conversation, unanswered if is_open else [])
             self._handoffs.request(session, conversation, reason)
             conversation.noticed_at = noticed_at
         else:
             _record(session, conversation, "returned_idle", held_by)
+            self._outbox.inform(session, conversation, "handed_back", by=None)
             await self._give_to_bot(session, conversation, unanswered)
 
     async def _give_to_bot(
@@ -186,7 +206,7 @@ async def _never_helped(session: AsyncSession, conversation: Conversation) -> bo
         Message.conversation_id == conversation.id,
         Message.author == "staff",
         Message.status.in_(_SAID),
-        # WhatsApp dates a reply typed in the Business app to the second.
+        # A channel may date a reply that was typed there to the second.
         Message.sent_at >= conversation.waiting_since.replace(microsecond=0),
     )
     return not await session.scalar(select(replied))

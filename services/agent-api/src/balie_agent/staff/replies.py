@@ -7,16 +7,17 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels.ports import Channels, Filled
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.outbox.service import Outbox
-from balie_agent.outbox.window import window_is_open
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.staff.handling import Handling, require_free
 from balie_contracts.conversations import Reply
+from balie_contracts.templates import MessageTemplate, Template
 from balie_kit import clock
 from balie_kit.database import Database
-from balie_kit.errors import Conflict, Invalid, NotFound
+from balie_kit.errors import Conflict, Invalid, NotFound, Unavailable
 from balie_kit.keys import Caller, digest
 
 # With no Idempotency-Key, the same words again this soon are taken for a double click.
@@ -29,35 +30,43 @@ class WindowClosed(Conflict):
 
 class Replies:
     def __init__(
-        self, database: Database, config: Config, outbox: Outbox, handling: Handling
+        self,
+        database: Database,
+        config: Config,
+        channels: Channels,
+        outbox: Outbox,
+        handling: Handling,
     ) -> None:
         self._database = database
         self._config = config
+        self._channels = channels
         self._outbox = outbox
         self._handling = handling
 
     async def reply(self, caller: Caller, id: str, reply: Reply, key: str | None) -> Message:
         details = _fingerprint(caller, reply.model_dump(), key)
+        filled = await self._fill(caller, id, reply.template) if reply.template else None
         async with self._database.write() as session:
             conversation = await lock_conversation(session, caller.account, id)
             if earlier := await _earlier(session, conversation, details):
                 return earlier
             require_free(conversation, caller)
-            await _require_reachable(session, conversation, by_template=reply.template is not None)
+            await self._require_reachable(session, conversation, by_template=filled is not None)
             await self._handling.assign(session, conversation, caller.name)
-            kind, text = "text", reply.text or ""
-            if template := reply.template:
-                kind, text = "template", text or " · ".join([template.name, *template.parameters])
-                details["template"] = template.model_dump()
             return await self._outbox.say(
                 session,
                 conversation,
                 "staff",
-                text,
+                reply.text or (filled.text if filled else ""),
                 author_name=caller.name,
-                kind=kind,
-                details=details,
+                kind="template" if filled else "text",
+                details=details | (filled.details if filled else {}),
             )
+
+    async def templates(self, caller: Caller, id: str) -> list[MessageTemplate]:
+        conversation = await self._conversation(caller, id)
+        channel = self._channels.named(conversation.channel)
+        return await channel.templates(caller.account, conversation.thread)
 
     async def note(self, caller: Caller, id: str, text: str, key: str | None) -> Message:
         details = _fingerprint(caller, {"note": text}, key)
@@ -81,7 +90,7 @@ class Replies:
             if draft.status != "draft":
                 return await _as_sent(session, draft, text)
             require_free(conversation, caller)
-            await _require_reachable(session, conversation, by_template=False)
+            await self._require_reachable(session, conversation, by_template=False)
             agent = self._config.account(caller.account).agents.get(conversation.agent)
             if not (agent and agent.draft_only):
                 await self._handling.assign(session, conversation, caller.name)
@@ -111,6 +120,36 @@ class Replies:
             draft.status = "cancelled"
             await self._handling.leave_queue_if_drafts_are_done(session, conversation)
 
+    async def _conversation(self, caller: Caller, id: str) -> Conversation:
+        query = select(Conversation).filter_by(id=id, account=caller.account)
+        async with self._database.read() as session:
+            if conversation := await session.scalar(query):
+                return conversation
+        raise NotFound("There is no conversation with this id.")
+
+    async def _fill(self, caller: Caller, id: str, template: Template) -> Filled:
+        conversation = await self._conversation(caller, id)
+        channel = self._channels.named(conversation.channel)
+        try:
+            return await channel.fill(caller.account, conversation.thread, template)
+        except Unavailable:
+            if isinstance(template.parameters, dict):
+                raise
+            # A token may be allowed to send templates and not to list them.
+            text = " · ".join([template.name, *template.parameters])
+            return Filled(text, {"template": template.model_dump()})
+
+    async def _require_reachable(
+        self, session: AsyncSession, conversation: Conversation, by_template: bool
+    ) -> None:
+        if (await session.get_one(Customer, conversation.customer_id)).opted_out_at:
+            raise Conflict("This customer has asked not to be sent messages.")
+        if not by_template and not self._channels.window_is_open(conversation):
+            title = self._channels.traits(conversation).title
+            raise WindowClosed(
+                f"The customer last wrote over 24 hours ago, so {title} takes only a template."
+            )
+
 
 def _fingerprint(caller: Caller, body: dict[str, Any], key: str | None) -> dict[str, Any]:
     request = {"request": digest(json.dumps([caller.id, body]))}
@@ -131,19 +170,6 @@ async def _earlier(
     recent = Message.sent_at > clock.now() - _DOUBLE_CLICK
     same = Message.details["request"].as_string() == fingerprint["request"]
     return await session.scalar(messages.where(recent, same, Message.status != "failed"))
-
-
-async def _require_reachable(
-    session: AsyncSession, conversation: Conversation, by_template: bool
-) -> None:
-    if (await session.get_one(Customer, conversation.customer_id)).opted_out_at:
-        raise Conflict("This customer has asked not to be sent messages.")
-    if by_template and conversation.channel != "whatsapp":
-        raise Invalid("Templates are for WhatsApp. Send `text` instead.")
-    if not by_template and not window_is_open(conversation):
-        raise WindowClosed(
-            "The customer last wrote over 24 hours ago, so WhatsApp takes only a template."
-        )
 
 
 async def _draft(session: AsyncSession, conversation: Conversation, id: int) -> Message:

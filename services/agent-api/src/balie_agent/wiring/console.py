@@ -8,8 +8,7 @@ from balie_agent.reports.golden import GoldenSet
 from balie_agent.reports.overview import Overviews
 from balie_agent.reports.routes import reports_router
 from balie_agent.staff.conversation_routes import conversations_router
-from balie_agent.staff.handling import Handling
-from balie_agent.staff.inbox import Inbox
+from balie_agent.staff.reading import ConversationReader
 from balie_agent.staff.replies import Replies
 from balie_agent.staff.sessions import Sessions
 from balie_agent.staff.team import Team
@@ -21,8 +20,8 @@ from balie_agent.work.ports import Chore
 
 def build_console(core: Core) -> Part:
     database, config = core.database, core.config
-    handling = Handling(database, core.outbox, core.handoffs, core.intake)
-    replies = Replies(database, config, core.outbox, handling)
+    handling = core.handling
+    replies = Replies(database, config, core.channels, core.outbox, handling)
     timers = HandoffTimers(database, config, core.outbox, handling)
     sessions = Sessions(database)
     cookies = CookieSessions(sessions)
@@ -30,7 +29,7 @@ def build_console(core: Core) -> Part:
     gaps = Gaps(database, config, core.rag.embed, knowledge.store)
     return Part(
         routers=[
-            conversations_router(Inbox(database), handling, replies),
+            conversations_router(ConversationReader(database, core.channels), handling, replies),
             session_router(config, sessions, cookies),
             team_router(config, Team(database, core.settings.public_url)),
             reports_router(

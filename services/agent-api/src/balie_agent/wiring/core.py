@@ -9,14 +9,13 @@ from fastapi import APIRouter
 
 from balie_agent.adapters.rag_client import RagClient
 from balie_agent.channels.ports import Channels
-from balie_agent.channels.rest.channel import RestChannel
-from balie_agent.channels.whatsapp.channel import WhatsAppChannel
 from balie_agent.config.accounts import Config
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.intake import Intake
 from balie_agent.runs.spend import Spend
 from balie_agent.settings import Settings
+from balie_agent.staff.handling import Handling
 from balie_agent.work.ports import Chore, Wake, WorkQueue
 from balie_kit.database import Database
 from balie_kit.web.auth import SessionLookup
@@ -32,6 +31,7 @@ class Core:
     outbox: Outbox
     handoffs: Handoffs
     intake: Intake
+    handling: Handling
     spend: Spend
     rag: RagClient
     closing: AsyncExitStack  # push what must be closed at shutdown
@@ -53,9 +53,8 @@ def build_core(settings: Settings, wake: Wake) -> Core:
     closing.push_async_callback(database.close)
     closing.push_async_callback(rag.close)
     channels = Channels()
-    channels.add(RestChannel())
-    channels.add(WhatsAppChannel(config))
-    outbox = Outbox(config, wake)
+    outbox = Outbox(config, channels, wake)
+    handoffs, intake = Handoffs(config, outbox), Intake(config, channels, wake)
     return Core(
         settings=settings,
         config=config,
@@ -63,8 +62,9 @@ def build_core(settings: Settings, wake: Wake) -> Core:
         wake=wake,
         channels=channels,
         outbox=outbox,
-        handoffs=Handoffs(config, outbox),
-        intake=Intake(config, wake),
+        handoffs=handoffs,
+        intake=intake,
+        handling=Handling(database, channels, outbox, handoffs, intake),
         spend=Spend(database, config, outbox),
         rag=rag,
         closing=closing,

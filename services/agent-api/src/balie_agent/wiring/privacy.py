@@ -10,7 +10,7 @@ from balie_agent.work.ports import Chore
 
 def build_privacy(core: Core) -> Part:
     return Part(
-        routers=[privacy_router(Privacy(core.database, core.config))],
+        routers=[privacy_router(Privacy(core.database, core.config, core.channels))],
         chores=[
             Chore("retention", 3600, Retention(core.database, core.config).enforce),
             Chore("sweep_traces", 3600, lambda: sweep_traces(core.database)),

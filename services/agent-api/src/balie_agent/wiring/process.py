@@ -8,12 +8,12 @@ import structlog
 
 from balie_agent.adapters.arq_wakeups import ArqWakeups
 from balie_agent.settings import Settings
+from balie_agent.wiring.channels import build_channels
 from balie_agent.wiring.console import build_console
 from balie_agent.wiring.core import build_core
 from balie_agent.wiring.monitoring import build_monitoring
 from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
-from balie_agent.wiring.whatsapp import build_whatsapp
 from balie_kit.work.worker import Worker
 from balie_migrations import require_current
 
@@ -25,7 +25,7 @@ class Process:
         self.core = core = build_core(settings, self._wake)
         self.parts = [
             build_runtime(core),
-            build_whatsapp(core),
+            build_channels(core),
             build_console(core),
             build_monitoring(core),
             build_privacy(core),

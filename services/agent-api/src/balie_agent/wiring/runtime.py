@@ -63,7 +63,7 @@ def build_runtime(core: Core) -> Part:
     abandoning = Abandoning(database, config, core.outbox, core.handoffs)
     return Part(
         routers=[
-            runs_router(database, Runs(database, config, core.intake, runner)),
+            runs_router(database, Runs(database, runner)),
             agents_router(Agents(database, config, registry, core.spend, model_name)),
             effects_router(database, Decisions(database, ledger, registry.operation, core.wake)),
         ],

@@ -1,12 +1,25 @@
-"""Conversations in which a calling service speaks for the customer."""
+"""Conversations in which a calling service speaks for the customer.
+
+The caller is answered in the request that it makes, so nothing waits in the inbox or the outbox.
+"""
 
 from balie_agent.channels.ports import Channel, Traits
+from balie_agent.channels.rest.requests import Requests
+from balie_agent.channels.rest.routes import rest_router
+from balie_agent.channels.rest.vouched import CHANNEL
+from balie_agent.channels.services import Plug, Services
+from balie_agent.runs.reading import RunReader
 
 _TRAITS = Traits("API", caller_waits=True, is_public=False, vouches_for_phone=True)
 
 
+def build(services: Services) -> Plug:
+    requests = Requests(services.database, services.config, services.contacts, services.ingress)
+    return Plug(RestChannel(), routers=[rest_router(requests, RunReader(services.database))])
+
+
 class RestChannel(Channel):
-    name = "rest"
+    name = CHANNEL
 
     def traits(self, account: str) -> Traits:
         return _TRAITS

@@ -63,7 +63,7 @@ export function composer(id, signal, change) {
     if (reason === "colleague") return notice("info", "team", t("{name} has this conversation. Take it over to reply.", { name }));
     if (reason !== "closed") return null;
     const pick = button(t("Pick a template"), () => pickTemplate(conversation, change), { look: "primary" });
-    return notice("warn", "clock", h("div.spread.wraps", h("span", t("The 24-hour window has closed. Until they write again, WhatsApp takes only a template.")), pick));
+    return notice("warn", "clock", h("div.spread.wraps", h("span", t("The 24-hour window has closed. Until they write again, {channel} takes only a template.", { channel: conversation.channel_title })), pick));
   }
 
   function show() {

@@ -116,10 +116,10 @@ export function conversationView(id, signal, onChange) {
   return element;
 }
 
-function windowLeft({ window }) {
+function windowLeft({ window, channel_title: channel }) {
   if (!window) return null;
   if (!window.open) return badge(t("Window closed"), "bad", "clock");
-  return h("span.window", { title: t("WhatsApp takes free text for 24 hours after the customer writes") }, icon("clock"), relative(window.closes_at, "left"));
+  return h("span.window", { title: t("{channel} takes free text for 24 hours after the customer writes", { channel }) }, icon("clock"), relative(window.closes_at, "left"));
 }
 
 function situation([{ handoff_reason: reason }, effects]) {
@@ -139,7 +139,7 @@ function customerDetails([conversation, effects]) {
       [t("E-mail"), customer.email],
       [t("Your id for them"), customer.external_id],
       [t("Language"), new Intl.DisplayNames(locale, { type: "language" }).of(conversation.language)],
-      [t("Channel"), conversation.channel === "whatsapp" ? "WhatsApp" : "API"],
+      [t("Channel"), conversation.channel_title],
       [t("Agent"), conversation.agent],
       [t("Window closes"), window?.open && dateTime(window.closes_at)],
       [t("Opted out"), customer.opted_out_at && dateTime(customer.opted_out_at)],

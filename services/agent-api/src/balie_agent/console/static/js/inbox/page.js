@@ -105,7 +105,7 @@ function row(conversation) {
         state === "human" && last?.author === "customer" && badge(t("Needs a reply"), "warn"),
         last?.status === "failed" && badge(t("Not delivered"), "bad"),
         conversation.has_draft && badge(t("Draft")),
-        conversation.channel === "rest" && badge("API"),
+        badge(conversation.channel_title),
       ),
     ),
   );

@@ -1,16 +1,16 @@
-// Choosing and filling in one of the business's approved WhatsApp templates.
+// Choosing and filling in one of the business's approved templates.
 
 import { get, path, post } from "../api.js";
 import { fill, h, randomKey } from "../dom.js";
 import { t } from "../i18n.js";
 import { ask, dialog, empty, field, select } from "../ui.js";
 
-const PLACEHOLDER = /\{\{(\d+)\}\}/g;
+const PLACEHOLDER = /\{\{\s*([\w.]+)\s*\}\}/g;
 
 export async function pickTemplate(conversation, change) {
-  const { items } = await get("/v1/whatsapp/templates", { number_id: conversation.number_id });
+  const { items } = await get(path`/v1/conversations/${conversation.id}/templates`);
   const title = t("Pick a template");
-  if (!items.length) return dialog(title, empty("file", t("No approved templates"), t("Create one in WhatsApp Manager. It appears here once Meta has approved it.")));
+  if (!items.length) return dialog(title, empty("file", t("No approved templates"), t("A template appears here once {channel} has approved it.", { channel: conversation.channel_title })));
 
   const inputs = h("div.stack");
   const preview = h("div.preview.text");
@@ -21,19 +21,21 @@ export async function pickTemplate(conversation, change) {
 
   function showPreview() {
     key = randomKey();
-    fill(preview, items[choice.value].text.replace(PLACEHOLDER, (mark, number) => parameters()[number - 1] || mark));
+    const { text, parameter_names: names } = items[choice.value];
+    fill(preview, text.replace(PLACEHOLDER, (mark, name) => parameters()[names.indexOf(name)] || mark));
   }
 
   function showInputs() {
     const input = () => h("input", { required: true, pattern: ".*\\S.*", maxlength: 1024, oninput: showPreview });
-    fill(inputs, Array.from({ length: items[choice.value].parameter_count }, (_, index) => field(t("Value {number}", { number: index + 1 }), input())));
+    const label = (name) => (/^\d+$/.test(name) ? t("Value {number}", { number: name }) : name);
+    fill(inputs, items[choice.value].parameter_names.map((name) => field(label(name), input())));
     showPreview();
   }
 
   showInputs();
   ask({ title, content: [field(t("Template"), choice), inputs, preview], confirm: t("Send template") }, () => {
     const { name, language } = items[choice.value];
-    const reply = { text: preview.textContent || null, template: { name, language, parameters: parameters() } };
+    const reply = { template: { name, language, parameters: parameters() } };
     return change(() => post(path`/v1/conversations/${conversation.id}/messages`, reply, { "Idempotency-Key": key }));
   });
 }

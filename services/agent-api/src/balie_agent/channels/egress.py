@@ -1,0 +1,54 @@
+"""The rules that every channel applies at the moment it sends. The conversation is locked."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from balie_agent.config.accounts import Config
+from balie_agent.conversations.contacts import Chat
+from balie_agent.conversations.repository import is_paused
+from balie_agent.handoffs.service import Handoffs
+from balie_agent.outbox.service import Outbox
+from balie_agent.schema.conversations import Message
+
+
+@dataclass(frozen=True)
+class Stop:
+    status: Literal["cancelled", "failed"]  # for the message and its delivery
+    reason: str
+
+
+@dataclass(frozen=True)
+class Egress:
+    config: Config
+    outbox: Outbox
+    handoffs: Handoffs
+
+    async def stop_for(self, chat: Chat, message: Message) -> Stop | None:
+        """Why a message may no longer leave. Ask before each attempt, and record the answer."""
+        session, conversation = chat.session, chat.conversation
+        if chat.customer.opted_out_at and not message.details.get("confirms_consent"):
+            reason = "The customer has opted out of messages."
+            return Stop("failed" if message.author == "staff" else "cancelled", reason)
+        if message.author != "bot":
+            return None
+        returned_at = conversation.returned_at
+        if conversation.state == "human" or (returned_at and returned_at > message.sent_at):
+            reason = "A person took over."
+        elif await is_paused(session, conversation.account, conversation.agent):
+            reason = "The agent was paused before its reply left."
+            self.handoffs.request(session, conversation, reason, headline=reason)
+        else:
+            return None
+        await self.outbox.confirm_anyway(session, conversation, message)
+        return Stop("cancelled", reason)
+
+    def report_undelivered(self, chat: Chat, message: Message, reason: str) -> None:
+        """Call it once for a message that is given up on. `reason` must not quote anyone."""
+        session, conversation = chat.session, chat.conversation
+        if (account := self.config.all_accounts().get(conversation.account)) is None:
+            return
+        text = f"A message did not reach a customer. {reason}"
+        self.outbox.alert(session, conversation.account, "undelivered", text, conversation.id)
+        self.handoffs.request(session, conversation, text, headline=text)
+        if account.text("introduction", conversation.language) in message.text:
+            conversation.introduced = False  # the next reply is then their first

@@ -1,0 +1,112 @@
+"""Handles stored webhook items, in order for each customer.
+
+An item is handled and marked in one transaction that holds its row's lock, so it needs no lease:
+when a worker dies, the item is simply still there.
+"""
+
+import asyncio
+
+import structlog
+from sqlalchemy import bindparam, select
+from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
+
+from balie_agent.channels.inbox import QUEUE
+from balie_agent.channels.ports import Channels
+from balie_agent.config.accounts import Config
+from balie_agent.outbox.service import Outbox
+from balie_agent.schema.inbox import InboxItem
+from balie_agent.work.ports import Claimed
+from balie_kit import clock
+from balie_kit.database import Database
+from balie_kit.errors import BalieError
+
+log = structlog.get_logger()
+
+# Seconds until the next try. During the quick ones, the customer's later items wait.
+_QUICK_RETRIES = (0.2, 1)
+_SLOW_RETRIES = (10, 60, 600, 3600)
+_EARLY_RETRIES = (1, 20)
+
+_before = aliased(InboxItem)
+_WAITS_ITS_TURN = select(_before.id).where(
+    _before.lane == InboxItem.lane,
+    _before.id < InboxItem.id,
+    _before.due_at.is_not(None),
+    _before.status == "pending",
+)
+_DUE = (
+    select(InboxItem.id)
+    .where(InboxItem.due_at <= bindparam("now"), ~_WAITS_ITS_TURN.exists())
+    .order_by(InboxItem.due_at)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True, of=InboxItem)
+)
+
+
+class InboxQueue:
+    name = QUEUE
+    capacity = 4
+
+    def __init__(
+        self, database: Database, config: Config, channels: Channels, outbox: Outbox
+    ) -> None:
+        self._database = database
+        self._config = config
+        self._channels = channels
+        self._outbox = outbox
+        self._busy: set[int] = set()
+
+    async def claim(self, room: int) -> Claimed[int]:
+        busy = set(self._busy)
+        async with self._database.read() as session:
+            due = await session.scalars(_DUE, {"now": clock.now(), "most": room + len(busy)})
+        jobs = [id for id in due if id not in busy][:room]
+        self._busy.update(jobs)
+        return Claimed(jobs)
+
+    async def work(self, job: int) -> None:
+        try:
+            async with self._database.write() as session:
+                if item := await _lock_if_due(session, job):
+                    await self._handle(session, item)
+        except Exception as error:
+            log.exception("inbox_item_failed", item_id=job)
+            try:
+                await self._record_failure(job, error)
+            finally:  # the item is due at once if even that failed, as on a full disk
+                await asyncio.sleep(_QUICK_RETRIES[0])
+        finally:
+            self._busy.discard(job)
+
+    async def _handle(self, session: AsyncSession, item: InboxItem) -> None:
+        handled = await self._channels.named(item.channel).handle(session, item)
+        item.customer_id = handled.customer_id
+        if handled.may_be_early and item.attempts < len(_EARLY_RETRIES):
+            item.status, item.due_at = "early", clock.after(_EARLY_RETRIES[item.attempts])
+            item.attempts += 1
+        else:
+            item.status = "ignored" if handled.ignored_because else "handled"
+            item.reason, item.due_at = handled.ignored_because, None
+
+    async def _record_failure(self, id: int, error: Exception) -> None:
+        async with self._database.write() as session:
+            item = await _lock_if_due(session, id)
+            if item is None:
+                return
+            # Another exception's message could quote the customer.
+            item.reason = str(error) if isinstance(error, BalieError) else type(error).__name__
+            retries = _QUICK_RETRIES + _SLOW_RETRIES
+            item.due_at = clock.after(retries[min(item.attempts, len(retries) - 1)])
+            item.attempts += 1
+            if item.attempts > len(_QUICK_RETRIES) and item.status != "failed":
+                item.status = "failed"
+                if item.account in self._config.all_accounts():
+                    title = self._channels.named(item.channel).traits(item.account).title
+                    text = f"{title} item {id} could not be handled, and is kept: {item.reason}"
+                    self._outbox.alert(session, item.account, "inbox_item_failed", text)
+
+
+async def _lock_if_due(session: AsyncSession, id: int) -> InboxItem | None:
+    item = await session.get(InboxItem, id, with_for_update=True)
+    return item if item and item.due_at and item.due_at <= clock.now() else None

@@ -1,0 +1,64 @@
+"""Customers and conversations of the REST channel, where a calling service says who is asking."""
+
+import json
+import re
+
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.config.accounts import Account
+from balie_agent.conversations import phones
+from balie_agent.conversations.contacts import Chat, Contacts, add_customer
+from balie_agent.conversations.identity import Identity
+from balie_agent.conversations.repository import lock_conversation
+from balie_agent.schema.conversations import Conversation, Customer
+from balie_contracts.runs import RunRequest, VouchedCustomer
+from balie_kit.errors import Conflict, Invalid, NotFound
+from balie_kit.keys import digest
+
+CHANNEL = "rest"
+
+
+async def open_chat(
+    session: AsyncSession, contacts: Contacts, name: str, account: Account, request: RunRequest
+) -> Chat:
+    """The request's conversation; a new one unless it names one."""
+    who = _identity(request.customer or VouchedCustomer(), account.business.country)
+    if request.agent and request.agent not in account.agents:
+        raise NotFound(f"There is no agent `{request.agent}`; use {', '.join(account.agents)}.")
+    if request.conversation_id:
+        conversation = await lock_conversation(session, name, request.conversation_id)
+        customer = await session.get_one(Customer, conversation.customer_id)
+        _require_same(conversation, Identity.of(customer), request.agent, who)
+        return Chat(session, customer, conversation)
+    known = {"phone": who.phone, "email": who.email, "external_id": who.id, "name": who.name}
+    if who.key:
+        # One for each set of identifiers, so that one request never lends its phone to another.
+        address = digest(json.dumps([who.id, who.phone, who.email]))
+        customer = await contacts.customer(session, name, CHANNEL, address, **known)
+        customer.name = who.name or customer.name
+    else:
+        customer = await add_customer(session, name, CHANNEL, None, **known)
+    agent = request.agent or account.first_agent
+    return await contacts.new_chat(session, customer, CHANNEL, None, agent)
+
+
+def _identity(given: VouchedCustomer, country: str | None) -> Identity:
+    id, phone, email = ((value or "").strip() for value in (given.id, given.phone, given.email))
+    number = phones.checked(phone, country, "customer.phone") if phone else None
+    if email and not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
+        raise Invalid("customer.email must be an e-mail address.")
+    return Identity(number, email.lower() or None, id or None, given.name)
+
+
+def _require_same(
+    conversation: Conversation, known: Identity, agent: str | None, given: Identity
+) -> None:
+    if conversation.channel != CHANNEL:
+        raise Conflict(
+            "This conversation is on another channel, where only the customer can write."
+        )
+    if agent and agent != conversation.agent:
+        raise Conflict(f"This conversation is with the agent `{conversation.agent}`.")
+    for field in ("id", "phone", "email"):
+        if getattr(given, field) not in (None, getattr(known, field)):
+            raise Conflict(f"This conversation has another customer.{field}. Start a new one.")

@@ -1,0 +1,105 @@
+"""A message as the WhatsApp messages that carry it, and the request that sends each of them."""
+
+import re
+from typing import Any
+
+from balie_agent.channels.whatsapp.formatting import from_markdown, length, source_line, split
+from balie_agent.channels.whatsapp.tables import MessagePart, PartKind
+from balie_agent.channels.whatsapp.templates import one_line
+from balie_agent.config.accounts import Account
+from balie_agent.schema.conversations import Message
+
+TEXT_LIMIT = 4096
+INTERACTIVE_LIMIT = 1024
+PARAMETER_LIMIT = 700  # a template may have 1,024 characters with its own wording
+MOST_ROWS = 10
+_BUTTON_LIMIT, _TITLE_LIMIT, _DESCRIPTION_LIMIT = 20, 24, 72
+
+_CHOICE = re.compile(r"choice:([0-9]{1,18}):([0-9]{1,2})")
+_CALLBACK = re.compile(r"outbox:(part_[0-9a-f]+):([0-9]{1,9})")
+
+
+def compose(message: Message, account: Account, language: str) -> list[tuple[PartKind, str]]:
+    if message.kind == "template":
+        return [("template", message.text)]
+    # A draft that staff send unchanged still has its `sources`, and is still Markdown.
+    is_typed = message.author == "staff" and "sources" not in message.details
+    text = message.text if is_typed else from_markdown(message.text)
+    if sources := message.details.get("sources"):
+        text += "\n\n" + source_line(account.text("source", language), sources)
+    if _fits_a_list(message.details.get("choices")) and length(text) <= TEXT_LIMIT:
+        return [("choices", text)]
+    parts: list[tuple[PartKind, str]] = [("text", each) for each in split(text, TEXT_LIMIT)]
+    if message.kind != "request_contact":
+        return parts
+    if 0 < length(text) <= INTERACTIVE_LIMIT:
+        return [("request_contact", text)]
+    return [*parts, ("request_contact", account.text("share_contact", language))]
+
+
+def as_parameters(text: str) -> list[tuple[PartKind, str]]:
+    return [("template", each) for each in split(one_line(text), PARAMETER_LIMIT)]
+
+
+def request_body(part: MessagePart, message: Message, address: dict[str, str]) -> dict[str, Any]:
+    """A template's `template` is left to the caller, who may have to ask Meta for its form."""
+    return {
+        "messaging_product": "whatsapp",
+        "recipient_type": "individual",
+        **address,
+        **_content(part, message),
+        "biz_opaque_callback_data": f"outbox:{part.id}:{part.attempts}",
+    }
+
+
+def read_choice(row_id: str) -> tuple[int, int] | None:
+    """The message that offered a row, and the row's number."""
+    match = _CHOICE.fullmatch(row_id)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def read_callback(data: str) -> tuple[str, int] | None:
+    """The part and the attempt that a status is about."""
+    match = _CALLBACK.fullmatch(data)
+    return (match[1], int(match[2])) if match else None
+
+
+def _content(part: MessagePart, message: Message) -> dict[str, Any]:
+    match part.kind:
+        case "text":
+            return {"type": "text", "text": {"body": part.text, "preview_url": False}}
+        case "template":
+            return {"type": "template"}
+        case "choices":
+            return {"type": "interactive", "interactive": _list(message)}
+    request = {
+        "type": "request_contact_info",
+        "body": {"text": part.text},
+        "action": {"name": "request_contact_info"},
+    }
+    return {"type": "interactive", "interactive": request}
+
+
+def _fits_a_list(choices: dict[str, Any] | None) -> bool:
+    return (
+        choices is not None
+        and 0 < len(choices["labels"]) <= MOST_ROWS
+        and 0 < length(from_markdown(choices["body"])) <= INTERACTIVE_LIMIT
+        and all(each.strip() for each in [choices["button"], *choices["labels"]])
+    )
+
+
+def _list(message: Message) -> dict[str, Any]:
+    choices, rows = message.details["choices"], []
+    for number, label in enumerate(map(one_line, choices["labels"]), 1):
+        row = {"id": f"choice:{message.id}:{number}", "title": label}
+        if length(label) > _TITLE_LIMIT:  # the number tells apart titles that are cut alike
+            row["title"] = _shortened(f"{number}. {label}", _TITLE_LIMIT)
+            row["description"] = _shortened(label, _DESCRIPTION_LIMIT)
+        rows.append(row)
+    action = {"button": _shortened(choices["button"], _BUTTON_LIMIT), "sections": [{"rows": rows}]}
+    return {"type": "list", "body": {"text": from_markdown(choices["body"])}, "action": action}
+
+
+def _shortened(text: str, limit: int) -> str:
+    return text if length(text) <= limit else split(text, limit - 1)[0] + "…"

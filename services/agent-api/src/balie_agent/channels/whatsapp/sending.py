@@ -1,0 +1,210 @@
+"""Sends messages to WhatsApp.
+
+Meta has no idempotency key. So a part is marked uncertain before it is sent, and only an answer or
+a status says otherwise: a time-out and a crash then look the same, and are settled the same way.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+
+from balie_agent.channels.egress import Egress
+from balie_agent.channels.ports import Channels, Unconfirmed, Unusable
+from balie_agent.channels.whatsapp.catalogue import Catalogue
+from balie_agent.channels.whatsapp.envelope import CHANNEL
+from balie_agent.channels.whatsapp.holds import Holds
+from balie_agent.channels.whatsapp.lines import Line, Lines
+from balie_agent.channels.whatsapp.outcomes import PATIENCE, Outcomes
+from balie_agent.channels.whatsapp.parts import compose, request_body
+from balie_agent.channels.whatsapp.ports import CloudApi, MetaError
+from balie_agent.channels.whatsapp.refusals import Refusal, refusal_for
+from balie_agent.channels.whatsapp.shipment import Shipment
+from balie_agent.channels.whatsapp.tables import MessagePart
+from balie_agent.config.accounts import Config
+from balie_agent.config.agents import in_language
+from balie_agent.outbox.lease import Lease
+from balie_agent.outbox.relay import ATTEMPTS
+from balie_contracts.templates import Template
+from balie_kit import clock
+from balie_kit.database import DATABASE_ERRORS, Database
+from balie_kit.errors import Unavailable
+
+log = structlog.get_logger()
+
+CONFIRM_WITHIN_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    line: Line
+    part_id: str
+    number: int
+    body: dict[str, Any]
+    template: Template | None
+    components: list[dict[str, Any]] | None  # if the template was filled beforehand
+    probes_hold: bool
+
+
+@dataclass(frozen=True)
+class Courier:
+    database: Database
+    config: Config
+    channels: Channels
+    lines: Lines
+    api: CloudApi
+    catalogue: Catalogue
+    egress: Egress
+    holds: Holds
+    outcomes: Outcomes
+
+    async def deliver(self, lease: Lease) -> None:
+        try:
+            await self._deliver(lease)
+        except DATABASE_ERRORS:
+            raise  # it comes back when the lease ends
+        except Exception as error:  # so would this, and block its conversation for ever
+            log.exception("delivery_crashed", delivery_id=lease.delivery_id)
+            async with self.database.write() as session:
+                shipment = await Shipment.lock(session, lease.account, lease.delivery_id)
+                if shipment and lease.holds(shipment.delivery):
+                    reason = f"Sending it failed with {type(error).__name__}."
+                    self.outcomes.give_up(shipment, reason)
+                    shipment.release()
+
+    async def _deliver(self, lease: Lease) -> None:
+        step: _Attempt | Line | None = None
+        answer: str | Refusal | None = None
+        meta_answers: bool | None = None
+        while True:
+            async with self.database.write() as session:
+                shipment = await Shipment.lock(session, lease.account, lease.delivery_id)
+                if shipment is None:
+                    return
+                # What Meta answered is a fact, even if the lease has passed on meanwhile.
+                if isinstance(step, _Attempt) and isinstance(answer, str):
+                    shipment.advance(shipment.part(step.part_id), "sent", step.number, answer)
+                elif isinstance(step, _Attempt) and isinstance(answer, Refusal):
+                    part = shipment.part(step.part_id)
+                    await self.outcomes.refused(shipment, part, step.number, answer)
+                if not lease.holds(shipment.delivery):
+                    self.outcomes.follow_up(shipment)
+                    return
+                step = await self._prepare(shipment, meta_answers)
+            if step is None:
+                return
+            if isinstance(step, Line):
+                meta_answers = await self._answers(step)
+            else:
+                answer, meta_answers = await self._send(step), None
+
+    async def _prepare(
+        self, shipment: Shipment, meta_answers: bool | None
+    ) -> _Attempt | Line | None:
+        """The next attempt, or a line to try out first. Otherwise the lease is ended."""
+        conversation, give_up = shipment.conversation, self.outcomes.give_up
+        line = self.lines.find(conversation.account, conversation.thread)
+        if line is None:
+            give_up(shipment, "The number is no longer in the configuration.")
+        elif not shipment.parts:
+            account = self.config.account(line.account)
+            shipment.add_parts(compose(shipment.message, account, conversation.language))
+            if not shipment.parts:
+                give_up(shipment, "The message is empty.")
+        while line and (part := shipment.next_part()) and part.due_at <= clock.now():
+            if stop := await self.egress.stop_for(shipment, shipment.message):
+                shipment.stop(stop.status, stop.reason)
+            elif not shipment.addresses:
+                give_up(shipment, "The customer's new number is not known.")
+            elif part.status == "uncertain" and part.resent:
+                give_up(shipment, "Sent twice, and WhatsApp confirmed neither.")
+            elif part.status == "uncertain" and meta_answers is None:
+                return line  # there is only one second try, and an outage must not use it up
+            elif part.status == "uncertain" and not meta_answers:
+                self._wait_for_meta(shipment, part)
+            elif part.kind != "template" and not self.channels.window_is_open(conversation):
+                self.outcomes.use_template(shipment, line, part)
+            elif part.kind == "template" and not _template(shipment, line, part):
+                give_up(shipment, "The template is no longer in the configuration.")
+            else:
+                return await self._begin(shipment, line, part)
+        shipment.release()
+        return None
+
+    def _wait_for_meta(self, shipment: Shipment, part: MessagePart) -> None:
+        if clock.now() < shipment.delivery.created_at + PATIENCE["slow_down"]:
+            part.due_at = clock.after(CONFIRM_WITHIN_SECONDS)
+        else:
+            self.outcomes.give_up(shipment, "WhatsApp has not answered for a day.")
+
+    async def _answers(self, line: Line) -> bool:
+        try:
+            await self.api.describe_number(line)
+        except MetaError as error:
+            return refusal_for(error.code).action != "retry"
+        except Unavailable as error:
+            return isinstance(error, Unusable)
+        return True
+
+    async def _begin(self, shipment: Shipment, line: Line, part: MessagePart) -> _Attempt | None:
+        if hold := await self.holds.find(shipment.session, line):
+            if hold.retry_at and hold.retry_at > clock.now():
+                shipment.release(not_before=hold.retry_at)
+                return None
+            self.holds.next_try(hold)
+        if part.status == "uncertain":
+            part.resent = True
+            shipment.note(resent=True)
+        part.status, part.due_at = "uncertain", clock.after(CONFIRM_WITHIN_SECONDS)
+        part.attempts += 1
+        return _Attempt(
+            line,
+            part.id,
+            part.attempts,
+            request_body(part, shipment.message, shipment.addresses[0]),
+            _template(shipment, line, part),
+            shipment.message.details.get("components"),
+            probes_hold=hold is not None,
+        )
+
+    async def _send(self, attempt: _Attempt) -> str | Refusal | None:
+        """Meta's id for the message, why it was not taken, or None if that is not known."""
+        answer: str | Refusal | None
+        try:
+            answer = await self.api.send(attempt.line, attempt.body | await self._filled(attempt))
+        except MetaError as error:
+            answer = refusal_for(error.code, error.details)
+        except Unconfirmed:
+            answer = None
+        except Unavailable as error:
+            answer = Refusal("give_up" if isinstance(error, Unusable) else "slow_down", str(error))
+        if isinstance(answer, str):
+            ATTEMPTS.labels(CHANNEL, "sent").inc()
+            if attempt.probes_hold:
+                await self.holds.lift(attempt.line)
+        else:
+            result = answer.action if answer else "uncertain"
+            ATTEMPTS.labels(CHANNEL, result).inc()
+            reason = answer and answer.reason
+            log.warning("whatsapp_not_sent", part_id=attempt.part_id, result=result, reason=reason)
+        return answer
+
+    async def _filled(self, attempt: _Attempt) -> dict[str, Any]:
+        if (template := attempt.template) is None:
+            return {}
+        if (components := attempt.components) is None:
+            components = await self.catalogue.components(attempt.line, template)
+        named = {"name": template.name, "language": {"code": template.language}}
+        return {"template": named | ({"components": components} if components else {})}
+
+
+def _template(shipment: Shipment, line: Line, part: MessagePart) -> Template | None:
+    """The message's own template or, after the window has closed, the configured one."""
+    if part.kind != "template":
+        return None
+    if shipment.message.kind == "template":
+        return Template.model_construct(**shipment.message.details["template"])
+    if (template := line.settings.template) is None:
+        return None
+    language = in_language(template.language, shipment.conversation.language)
+    return Template.model_construct(name=template.name, language=language, parameters=[part.text])

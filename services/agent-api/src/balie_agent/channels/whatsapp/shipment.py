@@ -1,0 +1,158 @@
+"""One outgoing message and its parts, under its conversation's lock."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import bindparam, select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.channels.whatsapp.customers import user_id_in
+from balie_agent.channels.whatsapp.tables import MessagePart, PartKind, PartStatus
+from balie_agent.conversations.contacts import Chat
+from balie_agent.conversations.phones import forms
+from balie_agent.schema.conversations import Contact, Conversation, Customer, Message, MessageStatus
+from balie_agent.schema.outbox import Delivery
+from balie_kit import clock
+from balie_kit.columns import new_id
+
+PROGRESS: tuple[MessageStatus, ...] = ("sent", "delivered", "read")
+_OPEN = ("pending", "uncertain")
+
+# Built once, as they run twice for every reply.
+_THIS = (Delivery.id == bindparam("delivery"), Delivery.account == bindparam("of_account"))
+_LOCK_CONVERSATION = (
+    select(Conversation)
+    .where(Conversation.id == select(Delivery.conversation_id).where(*_THIS).scalar_subquery())
+    .with_for_update(key_share=True)
+)
+_LOAD = (
+    select(Customer, Message, Delivery, Contact.address, MessagePart)
+    .select_from(Delivery)
+    .join(Message, Message.id == Delivery.message_id)
+    .join(Conversation, Conversation.id == Delivery.conversation_id)
+    .join(Customer)
+    .outerjoin(Contact, (Contact.customer_id == Customer.id) & Contact.is_current)
+    .outerjoin(MessagePart, MessagePart.delivery_id == Delivery.id)
+    .where(*_THIS)
+    .order_by(MessagePart.position)
+    .with_for_update(of=Delivery)
+)
+
+
+@dataclass(frozen=True)
+class Shipment(Chat):
+    message: Message
+    delivery: Delivery
+    user_id: str | None
+    parts: list[MessagePart]
+
+    @classmethod
+    async def lock(cls, session: AsyncSession, account: str, delivery_id: int) -> "Shipment | None":
+        """None if it was erased."""
+        which = {"delivery": delivery_id, "of_account": account}
+        conversation = await session.scalar(_LOCK_CONVERSATION, which)
+        if conversation is None or not (rows := (await session.execute(_LOAD, which)).all()):
+            return None
+        customer, message, delivery, address, _ = rows[0]
+        parts = [part for *_, part in rows if part]
+        for part in parts:
+            if delivery.status == "failed" and part.status in _OPEN:  # ended by a restore
+                part.status = "failed"
+        return cls(session, customer, conversation, message, delivery, user_id_in(address), parts)
+
+    @property
+    def addresses(self) -> list[dict[str, str]]:
+        """Those that Meta has not refused yet, the best first.
+
+        A user ID cannot pass to someone else, and has no national quirks. But a test number only
+        writes to the phones on its list, in the form in which they were typed there.
+        """
+        phone = self.customer.phone
+        by_phone = (
+            [{"to": f"+{each}"} for each in dict.fromkeys([phone, *forms(phone)])] if phone else []
+        )
+        every = [{"recipient": self.user_id}, *by_phone] if self.user_id else by_phone
+        return every[self.delivery.payload.get("addresses_refused", 0) :]
+
+    def skip_address(self) -> None:
+        refused = self.delivery.payload.get("addresses_refused", 0)
+        self.delivery.payload = self.delivery.payload | {"addresses_refused": refused + 1}
+
+    def part(self, id: str) -> MessagePart:
+        return next(part for part in self.parts if part.id == id)
+
+    def add_parts(self, contents: list[tuple[PartKind, str]]) -> None:
+        for kind, text in contents:
+            part = MessagePart(
+                id=new_id("part"),
+                delivery_id=self.delivery.id,
+                position=len(self.parts),
+                kind=kind,
+                text=text,
+                status="pending",
+                attempts=0,
+                refused_attempt=0,
+                failures=0,
+                resent=False,
+                due_at=clock.now(),
+            )
+            self.session.add(part)
+            self.parts.append(part)
+
+    def next_part(self) -> MessagePart | None:
+        """The one that is due first. An uncertain part does not hold up those after it."""
+        candidates = []
+        for part in self.parts:
+            if part.status in _OPEN:
+                candidates.append(part)
+            if part.status == "pending":
+                break
+        return min(candidates, key=lambda part: part.due_at, default=None)
+
+    def advance(self, part: MessagePart, status: PartStatus, attempt: int, id: str | None) -> None:
+        """Moves a part forward only, so that the order in which news comes does not matter."""
+        if status == "sent" and attempt <= part.refused_attempt:
+            return
+        part.external_id = part.external_id or id
+        self.message.external_id = self.message.external_id or id
+        if part.status not in PROGRESS or _rank(status) > _rank(part.status):
+            part.status = status
+
+    def stop(self, status: PartStatus, reason: str) -> None:
+        """Nothing more of it leaves."""
+        for part in self.parts:
+            if part.status in _OPEN:
+                part.status = status
+        self.delivery.error = reason
+        self.note(error=reason)
+
+    def note(self, **details: object) -> None:
+        self.message.details = self.message.details | details
+
+    def mirror(self) -> None:
+        """Gives the message the status of its least advanced part."""
+        message = self.message
+        statuses = {part.status for part in self.parts} - {"replaced"}
+        if "failed" in statuses or not self.parts:
+            message.status = "failed"
+        elif statuses.isdisjoint(_OPEN):
+            reached = (status for status in PROGRESS if status in statuses)
+            message.status = next(reached, "cancelled")
+            if "cancelled" not in statuses and "error" in message.details:
+                message.details = {k: v for k, v in message.details.items() if k != "error"}
+
+    def release(self, not_before: datetime | None = None) -> None:
+        """Says in the delivery what is left to do, which ends a lease on it."""
+        self.mirror()
+        delivery, statuses = self.delivery, {part.status for part in self.parts}
+        if part := self.next_part():
+            delivery.status = "queued" if "pending" in statuses else "uncertain"
+            delivery.due_at = not_before or part.due_at
+        else:
+            ended = self.message.status
+            delivery.status = ended if ended in ("failed", "cancelled") else "sent"
+            delivery.due_at = clock.now()
+
+
+def _rank(status: str) -> int:
+    return [*map(str, PROGRESS)].index(status)

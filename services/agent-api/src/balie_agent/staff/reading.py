@@ -1,0 +1,248 @@
+"""Reads conversations and their messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
+from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased, undefer
+
+from balie_agent.channels.ports import Channels, Traits
+from balie_agent.schema.conversations import Attachment, Conversation, Customer, Message
+from balie_agent.schema.effects import Effect
+from balie_agent.staff.searching import matching
+from balie_contracts import conversations as wire
+from balie_contracts.base import Page
+from balie_kit.database import Database
+from balie_kit.errors import Invalid, NotFound
+from balie_kit.keys import Caller
+
+Order = Literal["recent", "longest_waiting"]
+
+_STAFF_ONLY = ("note", "draft", "cancelled")
+_HAS_DRAFT = Conversation.id.in_(select(Message.conversation_id).filter_by(status="draft"))
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    states: Sequence[wire.State] = ()
+    assignee: str | None = None
+    agent: str | None = None
+    channel: str | None = None
+    customer_id: str | None = None
+    has_draft: bool | None = None
+    words: str | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        exact = ("assignee", "agent", "channel", "customer_id")
+        found = [getattr(Conversation, name) == v for name in exact if (v := getattr(self, name))]
+        if self.states:
+            found.append(Conversation.state.in_(self.states))
+        if self.has_draft is not None:
+            found.append(_HAS_DRAFT if self.has_draft else ~_HAS_DRAFT)
+        if self.words:
+            found.append(matching(self.words))
+        return found
+
+
+class ConversationReader:
+    def __init__(self, database: Database, channels: Channels) -> None:
+        self._database = database
+        self._channels = channels
+
+    async def conversations(
+        self, caller: Caller, wanted: Wanted, order: Order, cursor: str | None, limit: int
+    ) -> Page[wire.Conversation]:
+        if wanted.channel:
+            self._channels.named(wanted.channel)
+        newest_first = order == "recent"
+        waited = func.coalesce(Conversation.waiting_since, Conversation.active_at)
+        moment = Conversation.active_at if newest_first else waited
+        query = _with_customer(caller).where(*wanted.conditions())
+        query = _page(query, moment, Conversation.id, cursor, limit, newest_first)
+        async with self._database.read() as session:
+            items = await _describe(session, self._channels, caller, query)
+        if len(items) <= limit:
+            return Page(items=items)
+        last = items[limit - 1]
+        at = last.active_at if newest_first else last.waiting_since or last.active_at
+        return Page(items=items[:limit], next_cursor=_cursor(at, last.id))
+
+    async def conversation(self, caller: Caller, id: str) -> wire.Conversation:
+        async with self._database.read() as session:
+            found = await _describe(
+                session, self._channels, caller, _with_customer(caller).where(Conversation.id == id)
+            )
+        if not found:
+            raise NotFound("There is no conversation with this id.")
+        return found[0]
+
+    async def messages(
+        self, caller: Caller, id: str, cursor: str | None, limit: int
+    ) -> Page[wire.Message]:
+        query = select(Message, Attachment).outerjoin(Attachment)
+        query = query.where(Message.conversation_id == id)
+        if caller.role == "service":
+            query = query.where(Message.status.not_in(_STAFF_ONLY))
+        else:  # a draft that was sent is there as the reply that it became
+            query = query.where(Message.details["sent_as"].as_string().is_(None))
+        query = _page(query, Message.sent_at, Message.id, cursor, limit, newest_first=True)
+        owned = select(Conversation.id).filter_by(id=id, account=caller.account)
+        async with self._database.read() as session:
+            if not await session.scalar(owned):
+                raise NotFound("There is no conversation with this id.")
+            items = [describe_message(*row) for row in await session.execute(query)]
+        if len(items) <= limit:
+            return Page(items=items)
+        last = items[limit - 1]
+        return Page(items=items[:limit], next_cursor=_cursor(last.sent_at, last.id))
+
+    async def read_by(self, caller: Caller, run_ids: list[str]) -> list[wire.Message]:
+        query = (
+            select(Message)
+            .join(Conversation)
+            .where(Conversation.account == caller.account, Message.run_id.in_(run_ids))
+            .where(Message.author == "customer")
+            .order_by(Message.sent_at, Message.id)
+        )
+        async with self._database.read() as session:
+            return [describe_message(message) for message in await session.scalars(query)]
+
+    async def attachment(self, caller: Caller, id: str, message_id: int) -> Attachment:
+        query = (
+            select(Attachment)
+            .options(undefer(Attachment.content))
+            .join(Message)
+            .join(Conversation)
+            .where(Message.id == message_id, Conversation.id == id)
+            .where(Conversation.account == caller.account)
+        )
+        async with self._database.read() as session:
+            if attachment := await session.scalar(query):
+                return attachment
+        raise NotFound("There is no message with this id and an attachment.")
+
+    async def workload(self, caller: Caller) -> wire.Workload:
+        def count(table: Any, *conditions: ColumnElement[bool]) -> Any:
+            counted = select(func.count()).where(table.account == caller.account, *conditions)
+            return counted.scalar_subquery()
+
+        waiting = Conversation.state == "waiting"
+        mine = and_(Conversation.state == "human", Conversation.assignee == caller.name)
+        figures = {
+            "waiting": count(Conversation, waiting),
+            "latest_waiting_since": select(func.max(Conversation.waiting_since))
+            .where(Conversation.account == caller.account, waiting)
+            .scalar_subquery(),
+            "replies_owed": count(Conversation, mine, _latest("author") == "customer"),
+            "approvals": count(Effect, Effect.status == "waiting"),
+            "unknown_effects": count(Effect, Effect.status == "unknown"),
+        }
+        query = select(*(figure.label(name) for name, figure in figures.items()))
+        async with self._database.read() as session:
+            return wire.Workload.model_validate((await session.execute(query)).one())
+
+
+def describe_message(message: Message, attachment: Attachment | None = None) -> wire.Message:
+    shown = (
+        "quoted",
+        "sources",
+        "template",
+        "error",
+        "event",
+        "edited_at",
+        "forwarded",
+        "resent",
+        "context",
+    )
+    details = {key: message.details[key] for key in shown if message.details.get(key)}
+    columns = {column.key: getattr(message, column.key) for column in Message.__table__.columns}
+    return wire.Message.model_validate(columns | details | {"attachment": attachment})
+
+
+def _with_customer(caller: Caller) -> Select[Conversation, Customer, bool]:
+    query = select(Conversation, Customer, _HAS_DRAFT).join_from(Conversation, Customer)
+    return query.where(Conversation.account == caller.account)
+
+
+async def _describe(
+    session: AsyncSession,
+    channels: Channels,
+    caller: Caller,
+    query: Select[Conversation, Customer, bool],
+) -> list[wire.Conversation]:
+    rows = (await session.execute(query)).all()
+    previews = await _previews(session, [row[0].id for row in rows]) if rows else {}
+    return [
+        wire.Conversation.model_validate(
+            vars(conversation)
+            | _channel_fields(conversation, channels.traits(conversation))
+            | {
+                "customer": customer,
+                "last_message": previews.get(conversation.id),
+                "has_draft": has_draft and caller.role != "service",
+            }
+        )
+        for conversation, customer, has_draft in rows
+    ]
+
+
+def _channel_fields(conversation: Conversation, traits: Traits) -> dict[str, Any]:
+    wrote_at = conversation.customer_wrote_at
+    window = {
+        "open": traits.window_is_open(wrote_at),
+        "closes_at": traits.window_closes_at(wrote_at),
+    }
+    return {
+        "channel_title": traits.title,
+        "window": window if traits.reply_window else None,
+        "number_id": conversation.thread if traits.has_templates else None,
+    }
+
+
+def _latest(column: str) -> Any:
+    """That column of the last thing said in the conversation of the enclosing query."""
+    said = aliased(Message)
+    return (
+        select(getattr(said, column))
+        .where(said.conversation_id == Conversation.id, said.status.not_in(_STAFF_ONLY))
+        .where(said.author != "system", said.kind != "reaction")  # these say nothing of the case
+        .order_by(said.sent_at.desc(), said.id.desc())
+        .limit(1)
+        .scalar_subquery()
+    )
+
+
+async def _previews(session: AsyncSession, ids: list[str]) -> dict[str, wire.Preview]:
+    wanted = select(_latest("id")).select_from(Conversation).where(Conversation.id.in_(ids))
+    return {
+        message.conversation_id: wire.Preview.model_validate(
+            vars(message) | {"text": message.text[:200]}
+        )
+        for message in await session.scalars(select(Message).where(Message.id.in_(wanted)))
+    }
+
+
+def _cursor(moment: datetime, id: str | int) -> str:
+    return f"{(moment - _EPOCH) // _MICROSECOND}.{id}"
+
+
+def _page(
+    query: Any, moment: Any, id: Any, cursor: str | None, limit: int, newest_first: bool
+) -> Any:
+    """One more row than `limit`, which tells whether another page follows."""
+    if cursor:
+        try:
+            microseconds, last = cursor.split(".")
+            at = _EPOCH + int(microseconds) * _MICROSECOND
+            last_id = int(last[:18]) if id is Message.id else last
+        except (ValueError, OverflowError):
+            raise Invalid("cursor: pass `next_cursor` as the previous page gave it.") from None
+        beyond = (moment < at, id < last_id) if newest_first else (moment > at, id > last_id)
+        query = query.where(or_(beyond[0], and_(moment == at, beyond[1])))
+    ordered = (moment.desc(), id.desc()) if newest_first else (moment, id)
+    return query.order_by(*ordered).limit(limit + 1)
