@@ -53,7 +53,8 @@ def _move_contacts() -> None:
         "account, 'whatsapp', '+' || phone, max(id), TRUE FROM agent_customers"
         " WHERE user_id IS NULL AND vouched_as IS NULL AND phone IS NOT NULL"
         " GROUP BY account, phone",
-        "account, 'whatsapp', user_id, customer_id, FALSE FROM agent_whatsapp_former_ids WHERE TRUE",
+        "account, 'whatsapp', user_id, customer_id, FALSE FROM agent_whatsapp_former_ids"
+        " WHERE TRUE",  # or SQLite would read ON CONFLICT as part of a join
     ):
         op.execute(f"INSERT INTO agent_contacts SELECT {rows} ON CONFLICT DO NOTHING")
     op.drop_table("agent_whatsapp_former_ids")

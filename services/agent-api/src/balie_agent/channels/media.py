@@ -155,7 +155,9 @@ class MediaQueue:
             return
         download, message, conversation, stored = row
         held = update(Download).filter_by(message_id=job.message_id, attempts=job.attempt)
-        progress = _Progress(stored and Media(stored.content, stored.media_type), bool(stored))
+        progress = _Progress()
+        if stored:
+            progress.media, progress.is_stored = Media(stored.content, stored.media_type), True
         async with kept_alive(self.database, held, Download.due_at, self.lease_seconds):
             try:
                 if job.attempt > len(_RETRIES) + 1:

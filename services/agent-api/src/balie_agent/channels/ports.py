@@ -94,7 +94,7 @@ class Filled:
 
 
 class Channel(ABC):
-    """A channel overrides what it can do. A method that is given a session makes no network call."""
+    """A channel overrides what it can do. No method that gets a session uses the network."""
 
     name: str  # stored with its conversations, contacts, inbox items and deliveries
 

@@ -96,7 +96,7 @@ class Handling:
                 self._outbox.inform(session, conversation, "resolved", by=caller.name)
 
     async def close(self, session: AsyncSession, conversation: Conversation, by: str) -> bool:
-        """False if there was nothing to resolve. A channel whose own staff did this calls it too."""
+        """False if there was nothing to resolve. A channel with its own staff calls it too."""
         if not await _drop_drafts(session, conversation) and conversation.state == "bot":
             return False
         _record(session, conversation, "resolved", by)
