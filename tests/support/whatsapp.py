@@ -146,11 +146,13 @@ class Listener:
 
 
 @contextmanager
-def watched_desk(folder, rag, config=None, **options):
+def watched_desk(folder, rag, config=None, events=None, **options):
     """A desk whose events and notifications go to `.staff`, and whose clock `.skip` moves on."""
     listener = Listener()
     with pytest.MonkeyPatch.context() as patch, serve(listener) as url, ExitStack() as stack:
         config = merged(listener.config(url), config or {})
+        if events:
+            config["webhooks"][0]["events"] = events
         it = stack.enter_context(desk(folder, rag, patch, config, **options))
         it.staff, it.skip = listener, partial(skip_time, patch)
         it.rows = stack.enter_context(_reader(it.database_url))

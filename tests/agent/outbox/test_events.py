@@ -22,7 +22,13 @@ from tests.support.whatsapp import Listener, Phone, settle, skip_time, until, wa
 
 @pytest.fixture(scope="module")
 def module_desk(tmp_path_factory, demo_rag):
-    with watched_desk(tmp_path_factory.mktemp("desk"), demo_rag, {"notify": []}, model=False) as it:
+    with watched_desk(
+        tmp_path_factory.mktemp("desk"),
+        demo_rag,
+        {"notify": []},
+        model=False,
+        events=["run.ended", "handoff", "alert"],
+    ) as it:
         yield it
 
 
@@ -112,7 +118,7 @@ def test_a_hanging_webhook_delays_no_reply_and_keeps_its_lease(tmp_path, demo_ra
             await Response()(scope, receive, send)
 
     with serve(hangs) as url:
-        config = {"webhooks": [{"url": url, "secret": "s"}]}
+        config = {"webhooks": [{"url": url, "secret": "s", "events": ["run.ended"]}]}
         with watched_desk(tmp_path, demo_rag, config, model=False, lease_seconds=1.5) as desk:
             for _ in range(9):
                 desk.start("Oi")

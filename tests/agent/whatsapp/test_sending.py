@@ -52,6 +52,11 @@ def test_a_message_that_crashes_the_sender_blocks_no_other(talk, monkeypatch):
     talk.staff("messages", text="um")
     talk.staff("messages", text="dois")
 
+    def hurry():  # past the pause after each crash
+        talk.desk.skip(seconds=1)
+        return talk.received
+
+    until(hurry)
     assert talk.replies() == ["dois"]
     assert [each.status for each in talk.messages(author="staff")] == ["failed", "sent"]
 
@@ -72,12 +77,21 @@ def test_a_passing_fault_is_retried_and_delays_nobody_else(desk, phone, fault):
     assert len(phone.replies()) == 1 and not desk.staff.alerts()
 
 
-def test_a_lasting_fault_is_given_up_on_and_goes_to_a_person(desk, phone, monkeypatch):
-    monkeypatch.setattr("balie_agent.channels.whatsapp.outcomes._LONGEST_BACKOFF_SECONDS", 0)
-    desk.meta.script(*[Error(131000)] * 10)
+def test_an_outage_is_ridden_out_for_hours_and_then_goes_to_a_person(desk, phone):
+    desk.meta.script(*[Error(131000)] * 13)
     phone.write("Oi")
+    for tries in range(1, 13):
+        until(
+            lambda tries=tries: (
+                len(desk.meta.refusals) >= tries and delivery_status(phone) == "queued"
+            )
+        )
+        assert phone.last_out().status == "queued"
+        desk.skip(minutes=15 if tries < 12 else 120)
 
-    assert phone.replies() == [] and len(desk.meta.refusals) == 10
+    assert phone.replies() == [] and len(desk.meta.refusals) == 13
+    assert "Meta adds: Scripted error" in phone.last_out().details["error"]
+    assert "Scripted" not in " ".join(desk.staff.notices())
     assert (phone.last_out().status, phone.conversation.state) == ("failed", "waiting")
 
 

@@ -83,7 +83,7 @@ def test_accounts_and_numbers_keep_to_themselves(own_desk):
     settle(desk)
     assert sorted(sent.phone_number_id for sent in desk.meta.sent) == ["2", "3"]
     assert all(sent.text.endswith("Acme here!") for sent in desk.meta.sent)
-    agents = desk.rows("SELECT agent FROM agent_conversations ORDER BY number_id")
+    agents = desk.rows("SELECT agent FROM agent_conversations ORDER BY thread")
     assert agents == [("support",), ("sales",)] and desk.items("/v1/conversations") == []
 
     sent = desk.meta.sent[0]

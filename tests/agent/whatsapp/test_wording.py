@@ -8,7 +8,7 @@ from balie_agent.channels.consent import is_opt_in, is_opt_out
 from balie_agent.channels.whatsapp.formatting import from_markdown, length, source_line, split
 from balie_agent.channels.whatsapp.parts import compose
 from balie_agent.config.accounts import Account
-from balie_agent.schema.conversations import Message
+from balie_agent.schema.conversations import Conversation, Message
 
 
 @pytest.mark.parametrize(
@@ -83,13 +83,16 @@ def test_the_source_line_names_each_document_once():
 def test_a_long_request_for_a_contact_keeps_its_button():
     message = Message(author="bot", kind="request_contact", text="a" * 1025, details={})
 
-    assert [kind for kind, _ in compose(message, Account(), "en")] == ["text", "request_contact"]
+    assert [kind for kind, _ in compose(message, Account(), Conversation(language="en"))] == [
+        "text",
+        "request_contact",
+    ]
 
 
 def test_a_draft_that_staff_send_unchanged_is_formatted():
     message = Message(author="staff", kind="text", text="**Sim**", details={"sources": []})
 
-    assert compose(message, Account(), "en") == [("text", "*Sim*")]
+    assert compose(message, Account(), Conversation(language="en")) == [("text", "*Sim*")]
 
 
 @pytest.mark.parametrize(

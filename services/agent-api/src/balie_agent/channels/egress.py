@@ -1,14 +1,19 @@
-"""The rules that every channel applies at the moment it sends. The conversation is locked."""
+"""The rules that every channel applies at the moment it sends."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+from sqlalchemy import select
+
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
-from balie_agent.conversations.repository import is_paused
+from balie_agent.conversations.repository import is_paused, lock_conversation
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
-from balie_agent.schema.conversations import Message
+from balie_agent.schema.conversations import Customer, Message
+from balie_agent.schema.outbox import Delivery
+from balie_kit.database import Database
+from balie_kit.work.leases import Lease
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class Egress:
+    database: Database
     config: Config
     outbox: Outbox
     handoffs: Handoffs
@@ -52,3 +58,23 @@ class Egress:
         self.handoffs.request(session, conversation, text, headline=text)
         if account.text("introduction", conversation.language) in message.text:
             conversation.introduced = False  # the next reply is then their first
+
+    async def abandon(self, lease: Lease[Delivery]) -> None:
+        """Ends a delivery that crashed, or killed its worker, each time that it was tried."""
+        account, reason = lease.row.account, "Sending it broke off several times."
+        async with self.database.write() as session:
+            # As it is now: a merge can have moved it.
+            id = await session.scalar(select(Delivery.conversation_id).filter_by(id=lease.id))
+            conversation = await lock_conversation(session, account, id) if id else None
+            delivery = await session.get(Delivery, lease.id, with_for_update=True)
+            if delivery is None or not lease.holds(delivery):
+                return
+            delivery.status, delivery.error, delivery.lease_until = "failed", reason, None
+            if conversation and delivery.message_id:
+                message = await session.get_one(Message, delivery.message_id)
+                message.status, message.details = "failed", message.details | {"error": reason}
+                customer = await session.get_one(Customer, conversation.customer_id)
+                self.report_undelivered(Chat(session, customer, conversation), message, reason)
+            elif delivery.payload.get("event", delivery.payload).get("type") != "alert":
+                text = f"Something for `{delivery.destination}` was not delivered. {reason}"
+                self.outbox.alert(session, account, "event_undelivered", text)

@@ -21,11 +21,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from balie_agent.config.accounts import Config
 from balie_agent.schema.inbox import RECEIPT, InboxItem, erasing_items
-from balie_agent.work.batching import Batcher
-from balie_agent.work.ports import Wake
 from balie_kit import clock
 from balie_kit.columns import UtcDateTime
 from balie_kit.database import Database
+from balie_kit.work.batching import Batcher
+from balie_kit.work.ports import Wake
 
 QUEUE = "inbox"
 KEEP_BODIES_DAYS = 30

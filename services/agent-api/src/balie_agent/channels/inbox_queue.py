@@ -16,10 +16,10 @@ from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.inbox import InboxItem
-from balie_agent.work.ports import Claimed
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import BalieError
+from balie_kit.work.ports import Claimed
 
 log = structlog.get_logger()
 

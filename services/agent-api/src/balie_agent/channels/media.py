@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
@@ -13,16 +13,16 @@ from balie_agent.channels.serving import is_served
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.repository import lock_conversation
-from balie_agent.outbox.lease import kept_alive
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.intake import follow_language
 from balie_agent.runs.spend import Spend
 from balie_agent.schema.conversations import Attachment, Conversation, Message
 from balie_agent.schema.inbox import Download
-from balie_agent.work.ports import Claimed, Wake
 from balie_kit import clock
 from balie_kit.database import Database, after_commit
 from balie_kit.errors import TooLarge, Unavailable
+from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
+from balie_kit.work.ports import Claimed, Wake
 
 QUEUE = "media"
 # Seconds until the next try. The reply waits for the first three; the rest are for staff's sake.
@@ -98,12 +98,6 @@ class Files:
         )
 
 
-@dataclass(frozen=True)
-class Job:
-    message_id: int
-    attempt: int
-
-
 @dataclass
 class _Progress:
     media: Media | None = None
@@ -113,7 +107,7 @@ class _Progress:
 
 
 @dataclass
-class MediaQueue:
+class MediaQueue(LeasedQueue[Download]):
     database: Database
     channels: Channels
     files: Files
@@ -125,51 +119,48 @@ class MediaQueue:
     name: str = QUEUE
     capacity: int = 4
 
-    async def claim(self, room: int) -> Claimed[Job]:
-        due = Download.due_at <= clock.now()
-        async with self.database.read() as session:
-            first = select(Download.message_id).where(due).order_by(Download.due_at).limit(room)
-            ids = (await session.scalars(first)).all()
-        if not ids:
-            return Claimed([])
-        lease = (
-            update(Download)
-            .where(Download.message_id.in_(ids), due)
-            .values(attempts=Download.attempts + 1, due_at=clock.after(self.lease_seconds))
-            .returning(Download.message_id, Download.attempts)
+    def __post_init__(self) -> None:
+        self.leases = Leases(self.database, Download, self.lease_seconds)
+        due = select(Download.message_id).where(Download.due_at <= NOW).order_by(Download.due_at)
+        self._any_due = due.limit(1)
+        self._taking = self.leases.taking(
+            due.limit(bindparam("room")), attempts=Download.attempts + 1
         )
-        return Claimed([Job(*row) for row in await self.database.write_one(lease, {})])
 
-    async def work(self, job: Job) -> None:
+    async def claim(self, room: int) -> Claimed[Lease[Download]]:
+        async with self.database.read() as session:  # an idle sweep takes no write lock
+            if await session.scalar(self._any_due, {"now": clock.now()}) is None:
+                return Claimed([])
+        return Claimed(await self.leases.take(self._taking, room=room))
+
+    async def attempt(self, lease: Lease[Download]) -> None:
         found = (
-            select(Download, Message, Conversation, Attachment)
-            .join(Message, Message.id == Download.message_id)
-            .join(Conversation)
+            select(Message, Conversation, Attachment)
+            .join_from(Message, Conversation)
             .outerjoin(Attachment, Attachment.message_id == Message.id)
             .options(undefer(Attachment.content))
-            .where(Download.message_id == job.message_id)
+            .where(Message.id == lease.id)
         )
         async with self.database.read() as session:
             row = (await session.execute(found)).first()
         if row is None:
             return
-        download, message, conversation, stored = row
-        held = update(Download).filter_by(message_id=job.message_id, attempts=job.attempt)
-        progress = _Progress()
-        if stored:
-            progress.media, progress.is_stored = Media(stored.content, stored.media_type), True
-        async with kept_alive(self.database, held, Download.due_at, self.lease_seconds):
-            try:
-                if job.attempt > len(_RETRIES) + 1:
-                    raise Unusable("The file could not be fetched.")
-                if progress.media is None:
-                    channel = self.channels.named(conversation.channel)
-                    progress.media = await channel.fetch(conversation, download.reference)
-                if message.kind == "audio" and message.preparing:
-                    progress.transcript = await self._transcribe(conversation, progress.media)
-            except Unavailable as error:
-                progress.error = error
-        await self._record(job, conversation, progress)
+        message, conversation, stored = row
+        progress = _Progress(is_stored=stored is not None)
+        try:
+            if stored:
+                progress.media = Media(stored.content, stored.media_type)
+            else:
+                channel = self.channels.named(conversation.channel)
+                progress.media = await channel.fetch(conversation, lease.row.reference)
+            if message.kind == "audio" and message.preparing:
+                progress.transcript = await self._transcribe(conversation, progress.media)
+        except Unavailable as error:
+            progress.error = error
+        await self._record(lease, progress)
+
+    async def give_up(self, lease: Lease[Download]) -> None:
+        await self._record(lease, _Progress(error=Unusable("The file could not be fetched.")))
 
     async def _transcribe(self, conversation: Conversation, audio: Media) -> str:
         if self.transcriber is None:
@@ -190,13 +181,17 @@ class MediaQueue:
         finally:
             await self.spend.settle(*payer, held, cost)
 
-    async def _record(self, job: Job, conversation: Conversation, progress: _Progress) -> None:
+    async def _record(self, lease: Lease[Download], progress: _Progress) -> None:
+        whose = select(Conversation.account, Conversation.id).join(Message)
         async with self.database.write() as session:
-            conversation = await lock_conversation(session, conversation.account, conversation.id)
-            download = await session.get(Download, job.message_id, with_for_update=True)
-            if download is None or download.attempts != job.attempt:
-                return  # revoked, or another worker has it now
-            message = await session.get_one(Message, job.message_id)
+            if (
+                found := (await session.execute(whose.where(Message.id == lease.id))).first()
+            ) is None:
+                return  # erased
+            conversation = await lock_conversation(session, *found)
+            download = await self.leases.lock(session, lease)
+            download.lease_until = None
+            message = await session.get_one(Message, lease.id)
             was_preparing, error = message.preparing, progress.error
             if (media := progress.media) and not progress.is_stored:
                 try:
@@ -212,11 +207,11 @@ class MediaQueue:
             if error:
                 message.details = message.details | {"error": str(error)}
             tries = _TRIES_WHILE_WAITED_FOR if progress.media else len(_RETRIES) + 1
-            if error and not isinstance(error, Unusable) and job.attempt < tries:
-                download.due_at = clock.after(_RETRIES[job.attempt - 1])
-                message.preparing &= job.attempt < _TRIES_WHILE_WAITED_FOR
+            if error and not isinstance(error, Unusable) and download.attempts < tries:
+                download.due_at = clock.after(_RETRIES[download.attempts - 1])
+                message.preparing &= download.attempts < _TRIES_WHILE_WAITED_FOR
             else:
                 message.preparing = False
-                await session.execute(delete(Download).filter_by(message_id=message.id))
+                await session.delete(download)
             if was_preparing and not message.preparing:
                 await self.outbox.announce(session, conversation, message)

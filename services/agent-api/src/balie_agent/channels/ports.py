@@ -9,12 +9,13 @@ from typing import Any, Literal, Protocol
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.conversations.contacts import Chat
-from balie_agent.outbox.lease import Lease
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.inbox import InboxItem
+from balie_agent.schema.outbox import Delivery
 from balie_contracts.templates import MessageTemplate, Template
 from balie_kit import clock
 from balie_kit.errors import Invalid, Unavailable
+from balie_kit.work.leases import Lease
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,8 @@ class Channel(ABC):
         """The bot is going to answer this. A courtesy, which must not block or raise."""
         return
 
-    async def deliver(self, lease: Lease) -> None:
-        """Makes one attempt at a delivery and records how it went, which ends the lease."""
+    async def deliver(self, lease: Lease[Delivery]) -> None:
+        """Makes an attempt, and ends the lease in the write that records how it went."""
         raise Invalid("This channel pushes nothing.")
 
     async def templates(self, account: str, thread: str | None) -> list[MessageTemplate]:

@@ -15,8 +15,8 @@ from balie_agent.conversations.contacts import Contacts
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.staff.handling import Handling
-from balie_agent.work.ports import Chore, Wake
 from balie_kit.database import Database
+from balie_kit.work.ports import Chore, Wake
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,8 @@ class Ledger:
                 reason = reason or "The agent is in draft-only mode."
             if reason:
                 self._ask_for_approval(session, effect, reason)
+                news = {"id": effect.id, "label": effect.label, "reason": reason}
+                self._outbox.inform(session, conversation, "approval.needed", **news)
             else:
                 begin_attempt(effect, operation)
             session.add(effect)

@@ -11,13 +11,13 @@ import structlog
 
 from balie_agent.config.accounts import Account, Config
 from balie_agent.outbox.briefing import complete
-from balie_agent.outbox.lease import Lease
 from balie_agent.outbox.relay import ATTEMPTS
 from balie_agent.outbox.service import Outbox, target_of
 from balie_agent.schema.outbox import Delivery
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured, Unavailable
+from balie_kit.work.leases import Lease
 
 log = structlog.get_logger()
 
@@ -65,19 +65,16 @@ class EventCourier:
     notifier: Notifier
     public_url: str | None
 
-    async def deliver(self, lease: Lease) -> None:
-        async with self.database.read() as session:
-            delivery = await session.get(Delivery, lease.delivery_id)
-        if delivery is None or not lease.holds(delivery):
-            return
-        account = self.config.all_accounts().get(lease.account, Account())
-        send = self._post if lease.destination == "webhook" else self._notify
+    async def deliver(self, lease: Lease[Delivery]) -> None:
+        delivery = lease.row
+        account = self.config.all_accounts().get(delivery.account, Account())
+        send = self._post if delivery.destination == "webhook" else self._notify
         try:
             await send(account, delivery)
         except (Unavailable, Misconfigured) as error:
             await self._record(lease, error)
         except Exception as error:  # counted too, or it would block its lane for ever
-            log.exception("delivery_crashed", delivery_id=lease.delivery_id)
+            log.exception("delivery_crashed", delivery_id=lease.id)
             await self._record(lease, Unavailable(f"It failed with {type(error).__name__}."))
         else:
             await self._record(lease, None)
@@ -104,26 +101,27 @@ class EventCourier:
                 return await self.notifier.notify(url, f"{sender}: {title}", text)
         raise Misconfigured("Its URL is no longer in balie.yaml.")
 
-    async def _record(self, lease: Lease, error: Exception | None) -> None:
+    async def _record(self, lease: Lease[Delivery], error: Exception | None) -> None:
         async with self.database.write() as session:
-            delivery = await lease.lock(session)
-            if delivery is None:
+            delivery = await session.get(Delivery, lease.id, with_for_update=True)
+            if delivery is None or not lease.holds(delivery):
                 return
+            delivery.lease_until = None
             delivery.error, delivery.due_at = str(error) if error else None, clock.now()
             if error is None:
                 delivery.status = "sent"
             elif isinstance(error, Misconfigured):
                 delivery.status = "cancelled"
-            elif lease.attempt <= len(RETRY_SECONDS):
+            elif delivery.attempts <= len(RETRY_SECONDS):
                 delivery.status = "queued"
-                delivery.due_at = clock.after(RETRY_SECONDS[lease.attempt - 1])
+                delivery.due_at = clock.after(RETRY_SECONDS[delivery.attempts - 1])
             else:
                 delivery.status = "failed"
                 type = delivery.payload.get("event", delivery.payload)["type"]
                 if type != "alert":  # or a dead address would breed alerts for ever
-                    text = f"A {lease.destination} for `{type}` could not be delivered. {error}"
-                    self.outbox.alert(session, lease.account, "event_undelivered", text)
+                    text = f"A {delivery.destination} for `{type}` could not be delivered. {error}"
+                    self.outbox.alert(session, delivery.account, "event_undelivered", text)
         result = "retry" if delivery.status == "queued" else delivery.status
-        ATTEMPTS.labels(lease.destination, result).inc()
+        ATTEMPTS.labels(delivery.destination, result).inc()
         if error:
             log.warning("event_not_delivered", delivery_id=delivery.id, reason=str(error))

@@ -1,20 +1,20 @@
 """Hands each delivery that is due, and first in its lane, to the courier for its destination."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import Protocol
 
 import prometheus_client
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import bindparam, delete, func, or_, select
 from sqlalchemy.orm import aliased
 
-from balie_agent.outbox.lease import Lease, kept_alive
 from balie_agent.outbox.service import QUEUE
 from balie_agent.schema.outbox import Delivery
-from balie_agent.work.ports import Claimed
 from balie_kit import clock
 from balie_kit.database import Database
+from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
+from balie_kit.work.ports import Claimed
 
 ATTEMPTS = prometheus_client.Counter(
     "balie_outbox_attempts", "Attempts to deliver something", ["destination", "result"]
@@ -44,46 +44,43 @@ _NEXT = (
     select(Delivery.id, Delivery.destination, Delivery.due_at)
     .where(Delivery.status.in_(OPEN), Delivery.due_at <= bindparam("soon"))
     .where(Delivery.destination.in_(bindparam("destinations")), ~_WAITS_ITS_TURN.exists())
+    .where(or_(Delivery.lease_until.is_(None), Delivery.lease_until <= NOW))
     .order_by(Delivery.due_at)
     .limit(bindparam("most"))
 )
-# While a delivery is `sending`, `due_at` is the end of its lease and `attempts` is its fence.
-_LEASE = (
-    update(Delivery)
-    .where(Delivery.id.in_(bindparam("ids")), Delivery.status.in_(OPEN))
-    .where(Delivery.due_at <= bindparam("now"))
-    .values(status="sending", attempts=Delivery.attempts + 1, due_at=bindparam("until"))
-    .returning(
-        Delivery.id,
-        Delivery.attempts,
-        Delivery.destination,
-        Delivery.account,
-        Delivery.conversation_id,
-    )
+_CHOSEN = select(Delivery.id).where(
+    Delivery.id.in_(bindparam("ids")), Delivery.status.in_(OPEN), Delivery.due_at <= NOW
 )
 
 
 class Courier(Protocol):
-    async def deliver(self, lease: Lease) -> None:
-        """Makes the attempt and records how it went, which ends the lease."""
+    async def deliver(self, lease: Lease[Delivery]) -> None:
+        """Makes an attempt, and ends the lease in the write that records how it went."""
 
 
-class Relay:
+class Relay(LeasedQueue[Delivery]):
     name = QUEUE
 
     def __init__(
-        self, database: Database, couriers: Mapping[str, Courier], lease_seconds: float
+        self,
+        database: Database,
+        couriers: Mapping[str, Courier],
+        abandon: Callable[[Lease[Delivery]], Awaitable[None]],
+        lease_seconds: float,
     ) -> None:
         self._database = database
         self._couriers = couriers
-        self._lease_seconds = lease_seconds
+        self._abandon = abandon
+        self.leases = Leases(database, Delivery, lease_seconds)
+        self._taking = self.leases.taking(_CHOSEN, status="sending", attempts=Delivery.attempts + 1)
         self._shares = Counter({name: _SHARES.get(name, _SHARE_OF_A_CHANNEL) for name in couriers})
         self.capacity = self._shares.total()
         self._under_way: Counter[str] = Counter()
 
-    async def claim(self, room: int) -> Claimed[Lease]:
+    async def claim(self, room: int) -> Claimed[Lease[Delivery]]:
         free = self._shares - self._under_way
         wanted = {
+            "now": clock.now(),
             "soon": clock.after(_LOOK_AHEAD_SECONDS),
             "destinations": list(free),
             "most": self.capacity,
@@ -99,20 +96,21 @@ class Relay:
                 next_due = next_due or due_at
         if not ids:
             return Claimed([], next_due)
-        values = {"ids": ids, "now": now, "until": clock.after(self._lease_seconds)}
-        leases = [Lease(*row) for row in await self._database.write_one(_LEASE, values)]
-        self._under_way.update(lease.destination for lease in leases)
+        leases = await self.leases.take(self._taking, ids=ids)
+        self._under_way.update(lease.row.destination for lease in leases)
         return Claimed(leases, next_due)
 
-    async def work(self, job: Lease) -> None:
-        held = update(Delivery).filter_by(
-            id=job.delivery_id, attempts=job.attempt, status="sending"
-        )
+    async def work(self, lease: Lease[Delivery]) -> None:
         try:
-            async with kept_alive(self._database, held, Delivery.due_at, self._lease_seconds):
-                await self._couriers[job.destination].deliver(job)
+            await super().work(lease)
         finally:
-            self._under_way[job.destination] -= 1
+            self._under_way[lease.row.destination] -= 1
+
+    async def attempt(self, lease: Lease[Delivery]) -> None:
+        await self._couriers[lease.row.destination].deliver(lease)
+
+    async def give_up(self, lease: Lease[Delivery]) -> None:
+        await self._abandon(lease)
 
     async def measure(self) -> None:
         waiting = (

@@ -12,12 +12,12 @@ from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message
 from balie_agent.schema.conversations import Author, Conversation, Message
 from balie_agent.schema.outbox import Delivery
-from balie_agent.work.ports import Wake
 from balie_contracts.events import Event, EventType
 from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import after_commit
 from balie_kit.keys import digest
+from balie_kit.work.ports import Wake
 
 log = structlog.get_logger()
 

@@ -134,10 +134,17 @@ class Closing:
             reason = reason or DRAFT_WAITING
         if reason:
             is_urgent = ending.always_say or any(call.request for call in transcript.calls)
-            self._handoffs.request(session, conversation, reason, is_urgent=is_urgent)
-        text = self._compose(case, conversation, ending, list(dict.fromkeys(facts)))
+            is_the_models = any(call.reason and call.reason in reason for call in transcript.calls)
+            headline = None if is_the_models else reason
+            self._handoffs.request(
+                session, conversation, reason, is_urgent=is_urgent, headline=headline
+            )
+        facts = list(dict.fromkeys(facts))
+        text = self._compose(case, conversation, ending, facts)
         if text:
             details: dict[str, Any] = {"sources": [each.model_dump() for each in ending.sources]}
+            if facts:
+                details["confirmations"] = facts
             if labels := _choices(case, ending):
                 body, button = text.replace(_numbered(labels), ""), case.text("choices_button")
                 details["choices"] = {"body": body, "button": button, "labels": labels}

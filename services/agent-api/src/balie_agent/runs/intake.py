@@ -11,11 +11,11 @@ from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Run
-from balie_agent.work.ports import Wake
 from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import after_commit
 from balie_kit.language import detect_language
+from balie_kit.work.ports import Wake
 
 log = structlog.get_logger()
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from balie_agent.schema.base import Base, only_where
 from balie_agent.schema.conversations import Message
 from balie_kit.columns import SafeText, SerialId
+from balie_kit.work.leases import Leased
 
 # Only a `pending` item holds up the ones behind it. The next two are tried again at `due_at`.
 ItemStatus = Literal["pending", "early", "failed", "handled", "ignored"]
@@ -47,7 +48,7 @@ class InboxItem(Base):
     received_at: Mapped[datetime]
 
 
-class Download(Base):
+class Download(Leased, Base):
     """A message's file that must still be fetched, or transcribed, or both."""
 
     __tablename__ = "agent_downloads"

@@ -9,11 +9,12 @@ from sqlalchemy.orm import Mapped, mapped_column
 from balie_agent.schema.base import Base
 from balie_agent.schema.conversations import Conversation, Message
 from balie_kit.columns import SafeText, SerialId
+from balie_kit.work.leases import Leased
 
 DeliveryStatus = Literal["queued", "sending", "uncertain", "sent", "failed", "cancelled"]
 
 
-class Delivery(Base):
+class Delivery(Leased, Base):
     __tablename__ = "agent_outbox"
     __table_args__ = (
         Index(None, "status", "due_at"),

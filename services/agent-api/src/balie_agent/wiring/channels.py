@@ -17,8 +17,8 @@ from balie_agent.conversations.contacts import Contacts
 from balie_agent.outbox.events import EventCourier, signing_key
 from balie_agent.outbox.relay import Courier, Relay
 from balie_agent.wiring.core import Core, Part
-from balie_agent.work.ports import Chore
 from balie_kit.keys import DEFAULT_ACCOUNT
+from balie_kit.work.ports import Chore
 
 BUILDERS = (whatsapp.build, rest.build)
 
@@ -39,7 +39,7 @@ def build_channels(core: Core) -> Part:
     couriers |= {
         each.name: each for each in channels if not each.traits(DEFAULT_ACCOUNT).caller_waits
     }
-    relay = Relay(database, couriers, lease_seconds)
+    relay = Relay(database, couriers, services.egress.abandon, lease_seconds)
     price = environment.transcription_usd_per_minute
     return Part(
         routers=[router for plug in plugs for router in plug.routers],
@@ -70,7 +70,7 @@ def _build_services(core: Core, files: Files) -> Services:
         inbox=Inbox(core.database, core.config, core.wake),
         contacts=Contacts(core.database, core.config),
         ingress=Ingress(*shared, Consent(*shared), files),
-        egress=Egress(core.config, core.outbox, core.handoffs),
+        egress=Egress(core.database, core.config, core.outbox, core.handoffs),
         outbox=core.outbox,
         handoffs=core.handoffs,
         handling=core.handling,

@@ -15,7 +15,7 @@ from balie_agent.staff.team import Team
 from balie_agent.staff.team_routes import CookieSessions, session_router, team_router
 from balie_agent.staff.timers import HandoffTimers
 from balie_agent.wiring.core import Core, Part
-from balie_agent.work.ports import Chore
+from balie_kit.work.ports import Chore
 
 
 def build_console(core: Core) -> Part:

@@ -16,9 +16,9 @@ from balie_agent.runs.intake import Intake
 from balie_agent.runs.spend import Spend
 from balie_agent.settings import Settings
 from balie_agent.staff.handling import Handling
-from balie_agent.work.ports import Chore, Wake, WorkQueue
 from balie_kit.database import Database
 from balie_kit.web.auth import SessionLookup
+from balie_kit.work.ports import Chore, Wake, WorkQueue
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from balie_agent.monitoring import Gauges
 from balie_agent.wiring.core import Core, Part
-from balie_agent.work.ports import Chore
+from balie_kit.work.ports import Chore
 
 
 def build_monitoring(core: Core) -> Part:

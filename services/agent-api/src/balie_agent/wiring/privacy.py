@@ -5,7 +5,7 @@ from balie_agent.privacy.routes import privacy_router
 from balie_agent.privacy.service import Privacy
 from balie_agent.privacy.traces import sweep_traces
 from balie_agent.wiring.core import Core, Part
-from balie_agent.work.ports import Chore
+from balie_kit.work.ports import Chore
 
 
 def build_privacy(core: Core) -> Part:

@@ -40,7 +40,7 @@ class Requests:
                 chat,
                 _contents(request),
                 principal=caller.role,
-                owner=digest(f"{caller.account} {whose or caller.id}")[:24],
+                owner=digest(f"{caller.account} {whose or chat.conversation.id}")[:24],
                 idempotency_key=key or None,
                 request_digest=body,
             )

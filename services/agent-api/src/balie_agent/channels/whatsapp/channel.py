@@ -23,12 +23,13 @@ from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.channels.whatsapp.webhook import Webhook
 from balie_agent.config.whatsapp import WhatsApp
 from balie_agent.conversations.contacts import Chat
-from balie_agent.outbox.lease import Lease
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.inbox import InboxItem
-from balie_agent.work.ports import Chore
+from balie_agent.schema.outbox import Delivery
 from balie_contracts.templates import MessageTemplate, Template
 from balie_kit.errors import NotFound
+from balie_kit.work.leases import Lease
+from balie_kit.work.ports import Chore
 
 
 def build(services: Services) -> Plug:
@@ -89,7 +90,7 @@ class WhatsAppChannel(Channel):
         if line and message.external_id:
             self.presence.show_typing(line, message.external_id)
 
-    async def deliver(self, lease: Lease) -> None:
+    async def deliver(self, lease: Lease[Delivery]) -> None:
         await self._courier.deliver(lease)
 
     async def templates(self, account: str, thread: str | None) -> list[MessageTemplate]:

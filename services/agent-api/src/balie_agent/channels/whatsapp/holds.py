@@ -10,10 +10,10 @@ from balie_agent.channels.whatsapp.lines import Line, Lines
 from balie_agent.channels.whatsapp.tables import Hold
 from balie_agent.outbox.service import QUEUE, Outbox
 from balie_agent.schema.outbox import Delivery
-from balie_agent.work.ports import Wake
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.keys import digest
+from balie_kit.work.ports import Wake
 
 _ALERT_AGAIN_AFTER = timedelta(hours=6)
 _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=10), timedelta(minutes=5)

@@ -16,9 +16,9 @@ from balie_agent.channels.whatsapp.refusals import Refusal, refusal_for
 from balie_agent.channels.whatsapp.shipment import Shipment
 from balie_agent.channels.whatsapp.tables import MessagePart, PartStatus
 from balie_agent.outbox.service import QUEUE
-from balie_agent.work.ports import Wake
 from balie_kit import clock
 from balie_kit.database import after_commit
+from balie_kit.work.ports import Wake
 
 MOST_FAILURES = 10
 _LONGEST_BACKOFF_SECONDS = 120

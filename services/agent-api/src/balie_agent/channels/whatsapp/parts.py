@@ -7,7 +7,7 @@ from balie_agent.channels.whatsapp.formatting import from_markdown, length, sour
 from balie_agent.channels.whatsapp.tables import MessagePart, PartKind
 from balie_agent.channels.whatsapp.templates import one_line
 from balie_agent.config.accounts import Account
-from balie_agent.schema.conversations import Message
+from balie_agent.schema.conversations import Conversation, Message
 
 TEXT_LIMIT = 4096
 INTERACTIVE_LIMIT = 1024
@@ -19,13 +19,16 @@ _CHOICE = re.compile(r"choice:([0-9]{1,18}):([0-9]{1,2})")
 _CALLBACK = re.compile(r"outbox:(part_[0-9a-f]+):([0-9]{1,9})")
 
 
-def compose(message: Message, account: Account, language: str) -> list[tuple[PartKind, str]]:
+def compose(
+    message: Message, account: Account, conversation: Conversation
+) -> list[tuple[PartKind, str]]:
+    language, agent = conversation.language, account.agents.get(conversation.agent)
     if message.kind == "template":
         return [("template", message.text)]
     # A draft that staff send unchanged still has its `sources`, and is still Markdown.
     is_typed = message.author == "staff" and "sources" not in message.details
     text = message.text if is_typed else from_markdown(message.text)
-    if sources := message.details.get("sources"):
+    if (sources := message.details.get("sources")) and (agent is None or agent.source_line):
         text += "\n\n" + source_line(account.text("source", language), sources)
     if _fits_a_list(message.details.get("choices")) and length(text) <= TEXT_LIMIT:
         return [("choices", text)]

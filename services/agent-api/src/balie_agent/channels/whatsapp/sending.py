@@ -23,12 +23,13 @@ from balie_agent.channels.whatsapp.shipment import Shipment
 from balie_agent.channels.whatsapp.tables import MessagePart
 from balie_agent.config.accounts import Config
 from balie_agent.config.agents import in_language
-from balie_agent.outbox.lease import Lease
 from balie_agent.outbox.relay import ATTEMPTS
+from balie_agent.schema.outbox import Delivery
 from balie_contracts.templates import Template
 from balie_kit import clock
-from balie_kit.database import DATABASE_ERRORS, Database
+from balie_kit.database import Database
 from balie_kit.errors import Unavailable
+from balie_kit.work.leases import Lease
 
 log = structlog.get_logger()
 
@@ -58,27 +59,13 @@ class Courier:
     holds: Holds
     outcomes: Outcomes
 
-    async def deliver(self, lease: Lease) -> None:
-        try:
-            await self._deliver(lease)
-        except DATABASE_ERRORS:
-            raise  # it comes back when the lease ends
-        except Exception as error:  # so would this, and block its conversation for ever
-            log.exception("delivery_crashed", delivery_id=lease.delivery_id)
-            async with self.database.write() as session:
-                shipment = await Shipment.lock(session, lease.account, lease.delivery_id)
-                if shipment and lease.holds(shipment.delivery):
-                    reason = f"Sending it failed with {type(error).__name__}."
-                    self.outcomes.give_up(shipment, reason)
-                    shipment.release()
-
-    async def _deliver(self, lease: Lease) -> None:
+    async def deliver(self, lease: Lease[Delivery]) -> None:
         step: _Attempt | Line | None = None
         answer: str | Refusal | None = None
         meta_answers: bool | None = None
         while True:
             async with self.database.write() as session:
-                shipment = await Shipment.lock(session, lease.account, lease.delivery_id)
+                shipment = await Shipment.lock(session, lease.row.account, lease.id)
                 if shipment is None:
                     return
                 # What Meta answered is a fact, even if the lease has passed on meanwhile.
@@ -108,7 +95,7 @@ class Courier:
             give_up(shipment, "The number is no longer in the configuration.")
         elif not shipment.parts:
             account = self.config.account(line.account)
-            shipment.add_parts(compose(shipment.message, account, conversation.language))
+            shipment.add_parts(compose(shipment.message, account, conversation))
             if not shipment.parts:
                 give_up(shipment, "The message is empty.")
         while line and (part := shipment.next_part()) and part.due_at <= clock.now():

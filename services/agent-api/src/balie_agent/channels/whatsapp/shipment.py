@@ -56,7 +56,7 @@ class Shipment(Chat):
         customer, message, delivery, address, _ = rows[0]
         parts = [part for *_, part in rows if part]
         for part in parts:
-            if delivery.status == "failed" and part.status in _OPEN:  # ended by a restore
+            if delivery.status == "failed" and part.status in _OPEN:  # it was ended from outside
                 part.status = "failed"
         return cls(session, customer, conversation, message, delivery, user_id_in(address), parts)
 
@@ -145,6 +145,7 @@ class Shipment(Chat):
         """Says in the delivery what is left to do, which ends a lease on it."""
         self.mirror()
         delivery, statuses = self.delivery, {part.status for part in self.parts}
+        delivery.lease_until = None
         if part := self.next_part():
             delivery.status = "queued" if "pending" in statuses else "uncertain"
             delivery.due_at = not_before or part.due_at

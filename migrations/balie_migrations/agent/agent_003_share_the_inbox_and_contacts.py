@@ -1,10 +1,12 @@
 """Share one inbox and one table of contacts among all channels"""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
-revision = "agent_002"
-down_revision = "agent_001"
+revision = "agent_003"
+down_revision = "agent_002"
 
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 MOMENT = sa.DateTime(timezone=True)
@@ -16,10 +18,19 @@ def upgrade() -> None:
     _move_downloads()
     _name_threads()
     _create_outreach()
+    _lease_deliveries()
 
 
 def _text(name: str, nullable: bool = False) -> sa.Column[str]:
     return sa.Column(name, sa.Text(), nullable=nullable)
+
+
+def _lease_columns() -> list[sa.Column[Any]]:
+    return [
+        sa.Column("lease_until", MOMENT, nullable=True),
+        sa.Column("fence", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("recoveries", sa.Integer(), server_default="0", nullable=False),
+    ]
 
 
 def _belongs_to(table: str, column: str, parent: str) -> sa.ForeignKeyConstraint:
@@ -108,11 +119,12 @@ def _move_downloads() -> None:
         _text("filename", nullable=True),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("due_at", MOMENT, nullable=False),
+        *_lease_columns(),
         _belongs_to("agent_downloads", "message_id", "agent_messages"),
         sa.PrimaryKeyConstraint("message_id", name=op.f("pk_agent_downloads")),
     )
     op.execute(
-        "INSERT INTO agent_downloads"
+        "INSERT INTO agent_downloads (message_id, reference, filename, attempts, due_at)"
         " SELECT message_id, media_id, filename, attempts, due_at FROM agent_whatsapp_downloads"
     )
     op.drop_table("agent_whatsapp_downloads")
@@ -127,6 +139,11 @@ def _name_threads() -> None:
             op.f("uq_agent_conversations_customer_id_thread"), ["customer_id", "thread"]
         )
     _index("agent_conversations", "account", "channel", "thread", where_set="thread")
+
+
+def _lease_deliveries() -> None:
+    for column in _lease_columns():
+        op.add_column("agent_outbox", column)
 
 
 def _create_outreach() -> None:
