@@ -71,11 +71,11 @@ def test_staff_and_the_model_see_a_file_and_its_caption(desk, phone, type, conte
     assert base64.b64encode(content).decode() in str(request.body) and request.text.endswith("Oi")
 
 
-def test_by_default_files_stay_with_staff_and_voice_notes_are_not_sent_anywhere(
+def test_files_can_stay_with_staff_and_by_default_voice_notes_are_not_sent_anywhere(
     own_desk, monkeypatch
 ):
     monkeypatch.delenv("BALIE_TRANSCRIPTION_BASE_URL", raising=False)
-    desk = own_desk()
+    desk = own_desk(agent={"show_attachments_to_model": False})
     writer, speaker = Phone(desk), Phone(desk)
 
     assert "30 dias" in send(writer, "image", PNG, "image/png", caption=RETURNS)[0]
@@ -120,7 +120,7 @@ def test_a_file_that_cannot_be_fetched_yet_holds_no_reply_up_and_comes_later(des
     until(lambda: "error" in phone.messages()[0].details)
     for seconds in (1, 2):
         desk.skip(seconds=seconds)
-    assert phone.replies()[0].endswith(TEXTS["please_describe"]["pt"])
+    assert TEXTS["file_received"]["pt"] in phone.replies()[0]
 
     desk.meta.add_media(PNG, "image/png", id="31337")
     desk.skip(seconds=31)
