@@ -52,7 +52,7 @@ def test_bad_requests_name_their_cause(open_desk):
         ({"input": "oi", "conversation_id": "nope"}, 404, "conversation"),
         ({"input": "oi", "customer": {"phone": "call me"}}, 422, "customer.phone"),
         ({"input": "oi", "conversation_id": mine, "customer": JOAO}, 409, "another customer"),
-        ({"input": "x" * 300_000}, 413, "limit"),
+        ({"input": "x" * 15_000_000}, 413, "limit"),
     ]:
         response = desk.post("/v1/runs", json=body)
         assert (response.status_code, cause in response.json()["detail"]) == (status, True), body
