@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import get_args
 
 import typer
@@ -14,17 +14,23 @@ from balie_migrations import Service
 from balie_migrations import migrate as upgrade
 
 SERVICES: tuple[Service, ...] = get_args(Service)
+_STATEMENT_SECONDS = 6 * 3600  # for one statement of a migration or a restore
+
+
+def opened(settings: CommonSettings, service: Service) -> AbstractAsyncContextManager[Database]:
+    return opened_at(settings.database_url_of(service))
 
 
 @asynccontextmanager
-async def opened(settings: CommonSettings, service: Service) -> AsyncIterator[Database]:
-    database = Database(settings.database_url_of(service))
+async def opened_at(url: str) -> AsyncIterator[Database]:
+    database = Database(url, _STATEMENT_SECONDS)
     try:
         try:
             await database.ping()
         except Exception as error:  # each driver has its own, for a wrong password and the like
             cause = getattr(error, "orig", error)
-            raise Unavailable(f"Cannot open the database {database.url}: {cause}") from None
+            shown = database.url.set(query={})  # an option can be a password too
+            raise Unavailable(f"Cannot open the database {shown}: {cause}") from None
         yield database
     finally:
         await database.close()

@@ -25,7 +25,7 @@ COMMANDS = {
     "staff": ("staff:app", "Manage who can sign in to the console."),
     "customers": ("customers:app", "Export or erase what is stored about one person."),
     "backup": ("backup:backup", "Save the databases to a file."),
-    "restore": ("backup:restore", "Bring the databases back from a backup."),
+    "restore": ("restoring:restore", "Bring the databases back from a backup."),
     "doctor": ("doctor:doctor", "Check the configuration and every connection."),
     "migrate": ("databases:migrate", "Bring the databases up to date."),
     "serve": ("services:serve", "Serve one API, as in production."),

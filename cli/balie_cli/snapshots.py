@@ -11,6 +11,7 @@ from sqlalchemy import URL
 
 from balie_cli.databases import SERVICES
 from balie_kit.errors import Misconfigured, Unavailable
+from balie_kit.postgres import address_of
 
 
 def copy_sqlite(source: Path, target: Path) -> None:
@@ -45,9 +46,10 @@ def _program(name: str) -> str:
 def _run(name: str, url: URL, *arguments: str) -> None:
     # The password goes in the environment: other users can read a command line.
     password = {"PGPASSWORD": url.password} if url.password else {}
-    query = {"sslmode" if key == "ssl" else key: value for key, value in url.query.items()}
-    address = URL.create("postgresql", url.username, None, url.host, url.port, url.database, query)
-    command = [_program(name), "--no-password", f"--dbname={address}", *arguments]
+    address = URL.create(
+        "postgresql", url.username, None, url.host, url.port, url.database, url.query
+    )
+    command = [_program(name), "--no-password", f"--dbname={address_of(address)}", *arguments]
     done = subprocess.run(command, env=os.environ | password, capture_output=True, text=True)
     if done.returncode:
         raise Unavailable(f"{name} failed: {done.stderr.strip()}")

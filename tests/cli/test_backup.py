@@ -10,8 +10,9 @@ from filelock import FileLock
 from sqlalchemy import update
 
 from balie_agent.schema.effects import Effect
-from balie_cli.backup import backup, restore
+from balie_cli.backup import backup
 from balie_cli.databases import migrate
+from balie_cli.restoring import restore
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import BalieError

@@ -96,3 +96,15 @@ def test_a_wrong_url_is_refused_without_showing_it(url):
     with pytest.raises(Misconfigured, match="BALIE_DATABASE_URL") as refusal:
         Database(url)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("exists", [False, True])
+async def test_sqlite_files_are_private_even_in_a_folder_that_is_not(tmp_path, exists):
+    tmp_path.chmod(0o755)
+    if exists:
+        (tmp_path / "agent.db").touch(0o644)
+    database = Database(f"sqlite:///{tmp_path}/agent.db")
+    async with database.engine.begin() as connection:
+        await connection.run_sync(THINGS.create)
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.iterdir()] == [0o600] * 3
+    await database.close()

@@ -16,7 +16,7 @@ from zipfile import ZipFile
 import httpx
 import pytest
 
-from balie_cli.backup import restore
+from balie_cli.restoring import restore
 from balie_kit import clock
 from tests.fakes import webhooks
 from tests.fakes.brains import cite

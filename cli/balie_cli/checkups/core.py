@@ -1,12 +1,12 @@
 """Checks what Balie runs on: its configuration, stores, models and the business's API."""
 
-import asyncio
 import importlib
 import shutil
 import subprocess
 
-from redis.asyncio import Redis
+from redis.exceptions import RedisError
 
+from balie_agent.adapters.arq_wakeups import open_redis
 from balie_agent.adapters.business_api import BusinessApi
 from balie_agent.adapters.rag_client import RagClient
 from balie_agent.config.accounts import Account, Config
@@ -17,6 +17,7 @@ from balie_agent.wiring.shops import build_shop
 from balie_cli.checkups.report import Report, of_account
 from balie_cli.databases import SERVICES, opened
 from balie_kit.config_file import load_config
+from balie_kit.errors import Unavailable
 from balie_kit.llm.port import ModelRequest
 from balie_kit.llm.prices import PriceList
 from balie_kit.llm.providers import Models, build_models
@@ -70,9 +71,13 @@ async def check_stores(report: Report, settings: Settings) -> None:
             report.ok(f"{'SQLite' if database.is_sqlite else 'PostgreSQL'}, up to date.")
     if settings.redis_url:
         with report.checking("Redis", "Check BALIE_REDIS_URL, and that Redis is running."):
-            async with asyncio.timeout(SECONDS):
-                async with Redis.from_url(settings.redis_url.get_secret_value()) as redis:
-                    await redis.ping()
+            redis = open_redis(settings.redis_url.get_secret_value())
+            try:
+                await redis.ping()
+            except RedisError as error:
+                raise Unavailable(str(error)) from None
+            finally:
+                await redis.connection_pool.disconnect()
             report.ok("Answers.")
 
 

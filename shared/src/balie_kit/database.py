@@ -1,47 +1,63 @@
 """One database, SQLite or PostgreSQL, opened for short reads and short write transactions."""
 
 import asyncio
-import json
+import shutil
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Executable, event, make_url, text
+from sqlalchemy import URL, Executable, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
-from sqlalchemy.ext.asyncio import AsyncEngine, AsyncSession, create_async_engine
+from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_contracts.base import storable
-from balie_kit.errors import Misconfigured
+from balie_kit.engines import postgres_engine, sqlite_engine
+from balie_kit.errors import Misconfigured, Unavailable
+from balie_kit.postgres import Server, hold_lock
 
 # What a call raises when the database cannot be reached or fails; asyncpg connects with OSError.
 DATABASE_ERRORS = (DBAPIError, PoolTimeout, OSError)
+QUERY_SECONDS = 15
 
 _ADVISORY_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
-_DRIVERS = {
-    "sqlite": "sqlite+aiosqlite",
-    "postgres": "postgresql+asyncpg",
-    "postgresql": "postgresql+asyncpg",
+_DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql", "postgresql": "postgresql"}
+_READY_WITHIN_SECONDS = 5
+_LEAST_FREE_BYTES = 16_000_000
+_FULL = "The database's disk is full."
+_READ_ONLY = "The database is read-only."
+# By PostgreSQL's and SQLite's codes: errors that are about the database, not about one write.
+_WRITE_FAULTS = {
+    "53100": _FULL,
+    "SQLITE_FULL": _FULL,
+    "SQLITE_READONLY": _READ_ONLY,
+    "SQLITE_IOERR_WRITE": "The database's disk refuses writes.",
 }
+_FAULT_COUNTS_FOR_SECONDS = 30
 
 
 class Database:
-    def __init__(self, url: str) -> None:
-        self.url = _with_async_driver(url)
-        self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        new_engine = _sqlite_engine if self.is_sqlite else _postgres_engine
-        self.engine = new_engine(self.url)
+    def __init__(self, url: str, query_seconds: float = QUERY_SECONDS) -> None:
+        """`query_seconds` bounds each statement on PostgreSQL."""
+        parsed = _parsed(url)
+        self.is_sqlite = parsed.get_backend_name() == "sqlite"
+        self.server = None if self.is_sqlite else Server(parsed, query_seconds)
+        self.url = self.server.url if self.server else parsed
+        new_engine = (
+            partial(postgres_engine, self.server) if self.server else partial(sqlite_engine, parsed)
+        )
+        self.engine = new_engine()
         # A pool of its own: switching a shared connection to and fro costs more than most reads.
         self._reader = new_engine(
-            self.url,
-            isolation_level="AUTOCOMMIT",
-            pool_reset_on_return=None,
-            skip_autocommit_rollback=True,
+            isolation_level="AUTOCOMMIT", pool_reset_on_return=None, skip_autocommit_rollback=True
         )
-        if self.is_sqlite:
-            event.listen(self.engine.sync_engine, "begin", _take_write_lock)
+        self._write_fault = (0.0, "")  # until when it counts, and what it was
+        for engine in (self.engine, self._reader):
+            event.listen(engine.sync_engine, "handle_error", self._note_fault)
         # SQLite has one writer. Queueing here is fair and instant; its busy handler is neither.
         self._write_turn: AbstractAsyncContextManager[Any] = (
             asyncio.Lock() if self.is_sqlite else nullcontext()
@@ -72,9 +88,52 @@ class Database:
         if not self.is_sqlite:
             await session.execute(_ADVISORY_LOCK, {"name": name})
 
+    @asynccontextmanager
+    async def holding(self, name: str, wait_seconds: int) -> AsyncIterator[None]:
+        """Excludes other processes on PostgreSQL for as long as it takes, and uses a connection."""
+        if self.is_sqlite:
+            yield
+            return
+        async with self._reader.connect() as connection:
+            driver = (await connection.get_raw_connection()).driver_connection
+            async with hold_lock(driver, name, wait_seconds):
+                yield
+
     async def ping(self) -> None:
         async with self.read() as session:
             await session.execute(text("SELECT 1"))
+
+    async def check_ready(self) -> None:
+        """Raises `Unavailable`, and soon, unless it answers and can be expected to take a write."""
+        try:
+            async with asyncio.timeout(_READY_WITHIN_SECONDS), self.read() as session:
+                asked = "SELECT 'off'" if self.is_sqlite else "SHOW transaction_read_only"
+                is_read_only = await session.scalar(text(asked)) == "on"
+        except DATABASE_ERRORS as error:
+            self._reconnect()
+            raise Unavailable("The database does not answer.") from error
+        if is_read_only:
+            self._reconnect()
+            raise Unavailable(_READ_ONLY)
+        until, fault = self._write_fault
+        if time.monotonic() < until:
+            raise Unavailable(fault)
+        if self.is_sqlite:
+            folder = Path(self.url.database or "").parent
+            if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+                raise Unavailable(_FULL)
+
+    def _note_fault(self, context: ExceptionContext) -> None:
+        error = context.original_exception
+        code = getattr(error, "sqlstate", None) or getattr(error, "sqlite_errorname", None)
+        if code == "25006":  # this server has become the standby; its name may lead elsewhere now
+            self._reconnect()
+        elif code in _WRITE_FAULTS:
+            self._write_fault = (time.monotonic() + _FAULT_COUNTS_FOR_SECONDS, _WRITE_FAULTS[code])
+
+    def _reconnect(self) -> None:
+        if self.server:
+            self.server.doubt_connections()
 
     async def close(self) -> None:
         await self.engine.dispose()
@@ -92,64 +151,12 @@ def upsert(session: AsyncSession, table: Any) -> sqlite.Insert | postgresql.Inse
     return sqlite.insert(table) if is_sqlite else postgresql.insert(table)
 
 
-def _with_async_driver(url: str) -> URL:
+def _parsed(url: str) -> URL:
     try:
         parsed = make_url(url)
-        driver = _DRIVERS[parsed.get_backend_name()]
+        return parsed.set(drivername=_DRIVERS[parsed.get_backend_name()])
     except (ArgumentError, KeyError, ValueError):
         raise Misconfigured(
             "BALIE_DATABASE_URL must look like postgresql://user:password@host/database"
             " or sqlite:///path/to/file.db."
         ) from None
-    # Hosting providers hand out libpq's `sslmode`, which asyncpg calls `ssl`.
-    query = {"ssl" if key == "sslmode" else key: value for key, value in parsed.query.items()}
-    return parsed.set(drivername=driver, query=query)
-
-
-def _to_json(value: Any) -> str:
-    return json.dumps(storable(value), ensure_ascii=False, separators=(",", ":"))
-
-
-def _postgres_engine(url: URL, **options: Any) -> AsyncEngine:
-    return create_async_engine(
-        url,
-        pool_size=6,
-        max_overflow=0,
-        json_serializer=_to_json,
-        hide_parameters=True,
-        connect_args={
-            "timeout": 10,
-            # A frozen process must not hold its row locks for ever.
-            "server_settings": {"idle_in_transaction_session_timeout": "20s"},
-        },
-        **options,
-    )
-
-
-def _sqlite_engine(url: URL, **options: Any) -> AsyncEngine:
-    engine = create_async_engine(
-        url, json_serializer=_to_json, hide_parameters=True, connect_args={"timeout": 30}, **options
-    )
-
-    @event.listens_for(engine.sync_engine, "do_connect")
-    def make_folder(*_: Any) -> None:
-        Path(url.database or "").parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-
-    @event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, _record: Any) -> None:
-        cursor = connection.cursor()
-        for pragma in (
-            "journal_mode=WAL",
-            "synchronous=FULL",
-            "foreign_keys=ON",
-            "secure_delete=ON",
-        ):
-            cursor.execute(f"PRAGMA {pragma}")
-        cursor.close()
-
-    return engine
-
-
-def _take_write_lock(connection: Connection) -> None:
-    """Taken before the first read, it does the work of PostgreSQL's FOR UPDATE."""
-    connection.exec_driver_sql("BEGIN IMMEDIATE")

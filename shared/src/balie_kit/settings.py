@@ -22,6 +22,7 @@ class CommonSettings(Environment):
     data_dir: Path = Path(".balie")
     config: Path | None = None
     database_url: SecretStr | None = None
+    database_timeout_seconds: float = Field(15, ge=1)
     admin_key: SecretStr | None = None
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)

@@ -13,6 +13,7 @@ from balie_rag.adapters.pgvector import PgvectorIndex
 from balie_rag.adapters.qdrant_edge import EdgeIndex
 from balie_rag.adapters.qdrant_server import QdrantServerIndex
 from balie_rag.index.ports import IndexPoint, IndexQuery
+from tests.support.network import pgbouncer
 from tests.support.rag import qdrant_server, with_pgvector
 
 SIZE = 16
@@ -34,7 +35,7 @@ def query(near, terms=None, filter=(), limit=1):
     return IndexQuery(vector(near), terms or {}, list(terms or ()), list(filter), limit)
 
 
-@pytest.fixture(params=["edge", "qdrant", "pgvector"])
+@pytest.fixture(params=["edge", "qdrant", "pgvector", "pgvector through PgBouncer"])
 async def index(request, tmp_path):
     with ExitStack() as stack:
         if request.param == "edge":
@@ -42,8 +43,9 @@ async def index(request, tmp_path):
         elif request.param == "qdrant":
             index = QdrantServerIndex(*stack.enter_context(qdrant_server()), SIZE)
         else:
-            url = Database(with_pgvector(request.getfixturevalue("postgres"))).url
-            index = await PgvectorIndex.connect(url, SIZE, graph_after=100)
+            url = with_pgvector(request.getfixturevalue("postgres"))
+            url = url if request.param == "pgvector" else stack.enter_context(pgbouncer(url))
+            index = await PgvectorIndex.connect(Database(url).server, SIZE, graph_after=100)
         yield index
         await index.close()
 

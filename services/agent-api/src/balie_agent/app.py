@@ -52,6 +52,6 @@ def _app(process: Process, service: str) -> FastAPI:
             KeyStore(database, schema.keys, admin_key), settings.requests_per_minute, sessions
         ),
         body_limit=_body_limit,
-        check_ready=database.ping,
+        check_ready=database.check_ready,
         lifespan=lambda _app: process.running(),
     )

@@ -26,11 +26,16 @@ A key belongs to one account and sees only its collections. The role `service` m
 ask; `support` may also read and change documents; `admin` may also calibrate, change settings, \
 reindex and delete collections."""
 
+# One statement may load or delete a whole collection.
+_BULK_FACTOR = 4
+
 
 def create_app(settings: Settings, models: Models | None = None) -> FastAPI:
     """Without `models`, it loads the configured ones when it starts."""
     config = load_config(settings.config_path(), Config)
-    database = Database(settings.database_url_of("rag"))
+    database = Database(
+        settings.database_url_of("rag"), _BULK_FACTOR * settings.database_timeout_seconds
+    )
     admin_key = settings.admin_key.get_secret_value() if settings.admin_key else None
 
     @asynccontextmanager
@@ -42,7 +47,7 @@ def create_app(settings: Settings, models: Models | None = None) -> FastAPI:
     async def check_ready() -> None:
         if not hasattr(app.state, "services"):
             raise Unavailable("The models are still loading.")
-        await database.ping()
+        await database.check_ready()
         await app.state.services.index.ping()
 
     def body_limit(path: str) -> int:

@@ -134,11 +134,11 @@ def _sources(knowledge: Knowledge) -> dict[str, Source]:
 async def _open_index(settings: Settings, database: Database, dimensions: int) -> Index:
     # Only the adapter in use is imported: each library takes tens of megabytes.
     if settings.index == "pgvector":
-        if database.is_sqlite:
+        if database.server is None:
             raise Misconfigured("BALIE_INDEX=pgvector needs PostgreSQL: set BALIE_DATABASE_URL.")
         from balie_rag.adapters.pgvector import PgvectorIndex
 
-        return await PgvectorIndex.connect(database.url, dimensions)
+        return await PgvectorIndex.connect(database.server, dimensions)
     if settings.qdrant_url:
         from balie_rag.adapters.qdrant_server import QdrantServerIndex
 

@@ -3,12 +3,12 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Any
 
 import structlog
-from arq import Worker, create_pool, func
-from arq.connections import ArqRedis, RedisSettings
+from arq import Worker, func
+from arq.connections import ArqRedis
+from redis.asyncio import ConnectionPool
 from redis.exceptions import RedisError
 
 from balie_agent.work.ports import Wake
@@ -27,12 +27,19 @@ def _dump(job: dict[str, Any]) -> bytes:
     return json.dumps(job, default=str).encode()
 
 
+def open_redis(url: str) -> ArqRedis:
+    """By redis-py's reading of the URL: arq's leaves a password encoded, and trusts any host."""
+    tls = {"ssl_check_hostname": True} if url.lower().startswith("rediss:") else {}
+    try:
+        pool = ConnectionPool.from_url(url, socket_connect_timeout=2, socket_timeout=5, **tls)
+    except ValueError:
+        raise Misconfigured("BALIE_REDIS_URL must look like redis://host:6379.") from None
+    return ArqRedis(pool, job_serializer=_dump, job_deserializer=json.loads)
+
+
 class ArqWakeups:
     def __init__(self, url: str) -> None:
-        try:
-            self._settings = replace(RedisSettings.from_dsn(url), conn_retries=0)
-        except (RuntimeError, ValueError):
-            raise Misconfigured("BALIE_REDIS_URL must look like redis://host:6379.") from None
+        self._redis = open_redis(url)
         self._unsent: dict[str, str] = {}
         self._has_unsent = asyncio.Event()
 
@@ -75,13 +82,10 @@ class ArqWakeups:
     async def _with_redis(self, use: Callable[[ArqRedis], Awaitable[None]]) -> None:
         while True:
             try:
-                pool = await create_pool(
-                    self._settings, job_serializer=_dump, job_deserializer=json.loads
-                )
-                try:
-                    await use(pool)
-                finally:
-                    await pool.aclose(close_connection_pool=True)
+                await self._redis.ping()
+                await use(self._redis)
             except _REDIS_ERRORS as error:
-                log.warning("redis_unavailable", error=type(error).__name__)
+                log.warning("redis_unavailable", error=type(error).__name__, cause=str(error))
+            finally:
+                await self._redis.connection_pool.disconnect()
             await asyncio.sleep(_RECONNECT_SECONDS)

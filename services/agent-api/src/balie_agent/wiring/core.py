@@ -47,7 +47,7 @@ class Part:
 
 def build_core(settings: Settings, wake: Wake) -> Core:
     config = settings.load_config()
-    database = Database(settings.database_url_of("agent"))
+    database = Database(settings.database_url_of("agent"), settings.database_timeout_seconds)
     rag = RagClient(settings.rag_url, config)
     closing = AsyncExitStack()
     closing.push_async_callback(database.close)

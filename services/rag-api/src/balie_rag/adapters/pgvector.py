@@ -12,44 +12,40 @@ from typing import Any
 import asyncpg
 from pgvector import SparseVector
 from pgvector.asyncpg import register_vector
-from sqlalchemy import URL
 
 from balie_kit.errors import Misconfigured, Unavailable
+from balie_kit.postgres import Server, for_one_transaction
 from balie_rag.index.ports import IndexPoint, IndexQuery
 
 _SPARSE_DIMENSIONS = 1_000_000_000  # pgvector's limit
+_BUILD_SECONDS = 6 * 3600
 _SET_UP_LOCK = 0xBA11E1
 _OLDEST_VERSION = [0, 8]  # the first that keeps scanning HNSW until a filter is satisfied
 
 
 class PgvectorIndex:
-    def __init__(self, pool: asyncpg.Pool, dimensions: int, graph_after: int) -> None:
+    def __init__(
+        self, server: Server, pool: asyncpg.Pool, schema: str, dimensions: int, graph_after: int
+    ) -> None:
+        self._server = server
         self._pool = pool
+        self._schema = schema
         self._dimensions = dimensions
         self._graph_after = graph_after
 
     @classmethod
-    async def connect(cls, url: URL, dimensions: int, graph_after: int = 1500) -> "PgvectorIndex":
-        query = {"sslmode" if key == "ssl" else key: value for key, value in url.query.items()}
-        dsn = url.set(drivername="postgresql", query=query).render_as_string(hide_password=False)
-        schema = await _set_up(dsn)
+    async def connect(
+        cls, server: Server, dimensions: int, graph_after: int = 1500
+    ) -> "PgvectorIndex":
+        schema = await _set_up(server)
         pool = await asyncpg.create_pool(
-            dsn,
+            connect=lambda *_, **__: server.connect(_settings(schema)),
             min_size=1,
             max_size=6,
-            timeout=10,
             init=lambda connection: register_vector(connection, schema=schema),
             reset=_leave_as_is,
-            server_settings={
-                "search_path": f'balie_index, "{schema}"',
-                "hnsw.iterative_scan": "relaxed_order",
-                "hnsw.ef_search": "100",
-                # The best plan depends on how many chunks this very filter matches.
-                "plan_cache_mode": "force_custom_plan",
-                "jit": "off",
-            },
         )
-        return cls(pool, dimensions, graph_after)
+        return cls(server, pool, schema, dimensions, graph_after)
 
     async def checkpoint(self, collection: str) -> str | None:
         rows = await self._fetch(f"SELECT checkpoint FROM {_table(collection)} WHERE id = 0")
@@ -103,21 +99,30 @@ class PgvectorIndex:
         is_built = "SELECT 1 FROM pg_index WHERE indexrelid = to_regclass($1) AND indisvalid"
         if await self._fetch(is_built, graph) or await self.count(collection) < self._graph_after:
             return
-        async with self._connection() as connection:
-            if not await connection.fetchval("SELECT pg_try_advisory_lock(hashtext($1))", graph):
+        async with self._connection() as guard, guard.transaction():
+            await guard.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            if not await guard.fetchval("SELECT pg_try_advisory_xact_lock(hashtext($1))", graph):
                 return
-            try:
-                if not await connection.fetch(is_built, graph):
-                    # A build that was cut short leaves an invalid index behind.
-                    await connection.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {graph}")
-                    await connection.execute("SET maintenance_work_mem = '256MB'")
-                    await connection.execute(f"ANALYZE {table}")
-                    await connection.execute(
-                        f"CREATE INDEX CONCURRENTLY {graph} ON {table}"
-                        " USING hnsw (dense halfvec_ip_ops)"
-                    )
-            finally:
-                await connection.close(timeout=5)  # which releases the lock and the setting
+            is_needed = not await guard.fetch(is_built, graph)
+            await guard.execute("SELECT")  # ends that query's snapshot, which the build waits for
+            if is_needed:
+                await self._build_graph(table, graph)
+
+    async def _build_graph(self, table: str, graph: str) -> None:
+        """Outside any transaction, where a pooler keeps no `search_path`."""
+        table, operators = f"balie_index.{table}", f"{_table(self._schema)}.halfvec_ip_ops"
+        settings = {"maintenance_work_mem": "256MB", "statement_timeout": "0"}
+        connection = await self._server.connect(settings)
+        try:
+            for statement in (
+                # A build that was cut short leaves an invalid index behind.
+                f"DROP INDEX CONCURRENTLY IF EXISTS balie_index.{graph}",
+                f"ANALYZE {table}",
+                f"CREATE INDEX CONCURRENTLY {graph} ON {table} USING hnsw (dense {operators})",
+            ):
+                await connection.execute(statement, timeout=_BUILD_SECONDS)
+        finally:
+            await connection.close()
 
     async def ping(self) -> None:
         await self._fetch("SELECT 1")
@@ -129,7 +134,17 @@ class PgvectorIndex:
     async def _connection(self) -> AsyncIterator[asyncpg.Connection]:
         try:
             async with self._pool.acquire(timeout=30) as connection:
-                yield connection
+                try:
+                    if await self._server.is_pooled():
+                        async with connection.transaction():
+                            await connection.execute(for_one_transaction(_settings(self._schema)))
+                            yield connection
+                    else:
+                        yield connection
+                except TimeoutError:  # the other connections are likely to be as silent
+                    connection.terminate()
+                    await self._pool.expire_connections()
+                    raise
         except (asyncpg.PostgresError, asyncpg.InterfaceError, OSError) as error:
             raise Unavailable("The pgvector index is unavailable. Try again.") from error
 
@@ -155,9 +170,20 @@ class PgvectorIndex:
             await connection.executemany(statement, rows)
 
 
-async def _set_up(dsn: str) -> str:
+def _settings(schema: str) -> dict[str, str]:
+    return {
+        "search_path": f"balie_index, {_table(schema)}",
+        "hnsw.iterative_scan": "relaxed_order",
+        "hnsw.ef_search": "100",
+        # The best plan depends on how many chunks this very filter matches.
+        "plan_cache_mode": "force_custom_plan",
+        "jit": "off",
+    }
+
+
+async def _set_up(server: Server) -> str:
     """Returns the schema that the extension is in."""
-    connection = await asyncpg.connect(dsn, timeout=10)
+    connection = await server.connect()
     try:
         await connection.execute(f"""
             SELECT pg_advisory_xact_lock({_SET_UP_LOCK});

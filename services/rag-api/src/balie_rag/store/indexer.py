@@ -8,13 +8,13 @@ missing, and whoever finds it lost, or from another history, rebuilds it.
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 import structlog
 from prometheus_client import Counter
-from sqlalchemy import func, literal, select, text, tuple_
+from sqlalchemy import literal, select, tuple_
 
 from balie_kit.database import Database
 from balie_rag.index.ports import Index, IndexPoint
@@ -48,21 +48,11 @@ class Indexer:
     @asynccontextmanager
     async def exclusive(self, collection_id: str) -> AsyncIterator[None]:
         """While this is held, no task or process changes the collection or its index."""
-        async with self._turns[collection_id]:
-            if self._database.is_sqlite:
-                yield
-                return
-            key = func.hashtextextended(collection_id, 0)
-            async with self._lock_connections, self._database.read() as session:
-                try:
-                    # For this statement alone: a frozen holder must not hold us up for ever.
-                    timeout = func.set_config("lock_timeout", "120s", text("true"))
-                    await session.execute(select(timeout, func.pg_advisory_lock(key)))
-                    yield
-                    await session.execute(select(func.pg_advisory_unlock(key)))
-                except BaseException:
-                    await session.invalidate()  # closing the connection is sure to unlock
-                    raise
+        places = nullcontext() if self._database.is_sqlite else self._lock_connections
+        # A frozen holder must not hold us up for ever.
+        lock = self._database.holding(collection_id, wait_seconds=120)
+        async with self._turns[collection_id], places, lock:
+            yield
 
     async def catch_up(self, collection_id: str) -> Collection:
         """Call it under `exclusive`. Returns the collection as the index now holds it."""

@@ -1,0 +1,41 @@
+"""Redis as it is hosted: with a generated password, and behind TLS."""
+
+import asyncio
+import subprocess
+
+import pytest
+from redis.exceptions import ConnectionError as RedisConnectionError
+
+from balie_agent.adapters.arq_wakeups import ArqWakeups, open_redis
+from tests.support.network import write_certificate
+from tests.support.programs import free_port, is_listening, require_program, wait_until
+
+
+@pytest.fixture
+def url(tmp_path):
+    """Its certificate is for 127.0.0.1, and not for the name localhost."""
+    (authority, certificate), port = write_certificate(tmp_path, "127.0.0.1"), free_port()
+    settings = f"""--bind 127.0.0.1 --port 0 --tls-port {port} --tls-auth-clients no
+        --tls-cert-file {certificate} --tls-key-file {certificate} --requirepass a+b/c="""
+    command = [require_program("redis-server"), *settings.split()]
+    server = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
+    wait_until(lambda: is_listening(port), what="Redis")
+    yield f"rediss://:a%2Bb%2Fc%3D@127.0.0.1:{port}?ssl_ca_certs={authority}"
+    server.kill()
+    server.wait()
+
+
+async def test_a_worker_is_woken_through_an_encoded_password_and_tls(url):
+    sender, woken = ArqWakeups(url), asyncio.Queue()
+    receiving = ArqWakeups(url).receive_forever(lambda queue, id: woken.put_nowait((queue, id)))
+    tasks = [asyncio.create_task(each) for each in (sender.send_forever(), receiving)]
+    sender.wake("runs", "run_1")
+    assert await asyncio.wait_for(woken.get(), 30) == ("runs", "run_1")
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks)
+
+
+async def test_a_certificate_for_another_host_is_refused(url):
+    with pytest.raises(RedisConnectionError, match="Hostname mismatch"):
+        await open_redis(url.replace("127.0.0.1", "localhost")).ping()
