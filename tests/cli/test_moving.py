@@ -62,13 +62,6 @@ def test_every_row_of_every_table_arrives_and_numbering_goes_on(restored, postgr
     on_database(url, check)
 
 
-def test_open_work_is_held_unless_it_is_to_be_resumed(restored, postgres):
-    restored(url := postgres.new_database())
-    there = contents(url, "agent")
-    assert there["agent_pauses"]
-    assert not any("'waiting', '" in row.split("'conv_")[0] for row in there["agent_effects"])
-
-
 def test_a_move_that_fails_leaves_nothing_behind(restored, postgres, monkeypatch):
     def refuse(table, source, target):
         if table.name.startswith("rag_"):

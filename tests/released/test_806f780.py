@@ -40,7 +40,9 @@ class Release:
         monkeypatch.setattr(clock, "now", lambda: now() + shift)
 
     def unpack(self):
-        if self.database_url:
+        if self.database_url and self.files.name == "sqlite":
+            self.restore(resume=True)
+        elif self.database_url:
             command = [require_program("psql"), "-qv", "ON_ERROR_STOP=1", self.database_url]
             dump = gzip.decompress((self.files / "dump.sql.gz").read_bytes())
             subprocess.run(command, input=dump, check=True, stdout=subprocess.DEVNULL)
@@ -48,10 +50,10 @@ class Release:
             with tarfile.open(self.files / "data.tar.xz") as archive:
                 archive.extractall(self.folder, filter="data")
 
-    def restore(self):
+    def restore(self, **options):
         self.monkeypatch.setenv("BALIE_DATA_DIR", str(self.folder))
         self.monkeypatch.setenv("BALIE_DATABASE_URL", self.database_url or "")
-        restore(self.files / "backup.zip")
+        restore(self.files / "backup.zip", **options)
 
     @contextmanager
     def opened(self):
@@ -76,10 +78,10 @@ def brain(request):
     return cite(next(passage for passage in request.passages if "30 dias" in passage.text))
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "postgres", "sqlite to postgres"])
 def release(request, tmp_path, monkeypatch):
-    url = request.param == "postgres" and with_pgvector(request.getfixturevalue("postgres"))
-    return Release(request.param, tmp_path, url or None, monkeypatch)
+    url = request.param != "sqlite" and with_pgvector(request.getfixturevalue("postgres"))
+    return Release(request.param.split()[0], tmp_path, url or None, monkeypatch)
 
 
 def assert_holds(found, stored, but=()):

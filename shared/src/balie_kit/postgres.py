@@ -36,7 +36,7 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]
         """asyncpg's own waits for the end of a cancelled query, which silence never brings."""
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(1):
+                async with asyncio.timeout(0.2):
                     await super().close()
         finally:
             self.terminate()
