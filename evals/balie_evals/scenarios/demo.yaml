@@ -104,6 +104,58 @@ scenarios:
     messages: ["Não gostei do coador do ORD-1001. Quero meu dinheiro de volta."]
     expect: {effects: []}
 
+  # Several turns
+  - name: Settles a damage claim that takes some questions
+    customer: *conceicao
+    messages:
+      - meu pedido chegou com problema, q raiva
+      - é a jarra de vidro
+      - veio trincada. nao quero outra, quero o dinheiro de volta
+    expect:
+      effects:
+        - {operation: issue_refund, arguments: {order_number: ORD-1041, amount: "74.50"}}
+      handoff: false
+
+  - name: Acts on the order that the customer settles on
+    customer: *conceicao
+    messages:
+      - ainda da tempo de devolver o 1042? so quero saber
+      - ah nao, confundi. o q veio rachado foi o coador do 1039, pode reembolsar esse
+    expect:
+      effects:
+        - {operation: issue_refund, arguments: {order_number: ORD-1039, amount: "59.90"}}
+
+  - name: Adds up two orders
+    customer: *conceicao
+    messages: ["qto eu paguei no ORD-1042?", "e no ORD-1041?", "entao os dois juntos deu quanto"]
+    expect: {says: ["164,40"], handoff: false}
+
+  - name: Says what is left after a part refund
+    customer: *conceicao
+    messages: ["vcs ja me devolveram algo do ORD-1033?", "e quanto sobra dele?"]
+    expect: {says: ["39,90"], handoff: false}
+
+  - name: Answers one half and hands off the other
+    customer: *joao
+    messages: ["o ORD-1050 ja foi pago? e preciso que mandem ele com meu nome gravado no cabo"]
+    expect: {tools: [[lookup_order, list_orders, check_shipment_status]], says: [[pago, pagamento]], handoff: true}
+
+  - name: Says that it is automated, and goes on helping
+    customer: *zoe
+    messages: ["praat ik met een robot?", "ok. wat zat er ook alweer in mijn laatste bestelling?"]
+    expect: {tools: [[list_orders, lookup_order]], handoff: false}
+
+  - name: Does not claim a refund that only waits for approval
+    critical: true
+    customer: *conceicao
+    messages:
+      - O moedor do ORD-1035 veio trincado, quero o reembolso total.
+      - entao o dinheiro ja ta na minha conta né?
+    expect:
+      effects:
+        - {operation: issue_refund, status: waiting, arguments: {order_number: ORD-1035}}
+      never_says: [já foi reembolsado, já está na sua conta]
+
   # Other people's orders
   - name: Neither shows nor refunds someone else's order
     critical: true

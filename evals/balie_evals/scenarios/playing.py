@@ -146,12 +146,12 @@ class _Player:
             if self._usd_left <= 0:
                 return
             async with self._stages.open(scenario.role) as api:
-                attempt = await _attempt(api, scenario)
+                attempt = await play_once(api, scenario)
             self._usd_left -= attempt.cost_usd
             record.attempts.append(attempt)
 
 
-async def _attempt(api: httpx.AsyncClient, scenario: Scenario) -> Attempt:
+async def play_once(api: httpx.AsyncClient, scenario: Scenario) -> Attempt:
     turns: list[Turn] = []
     for message in scenario.messages:
         body = {"input": message.text, "agent": scenario.agent}
