@@ -66,6 +66,22 @@ def test_questions_that_never_lead_anywhere_end_with_a_person():
     assert outcomes == ["asked", "asked", "handed_off"]
 
 
+def test_an_automatic_responder_is_noticed_and_gets_no_more_replies():
+    chat = Chat()
+    letter = "Obrigado pelo contato! Seu protocolo é {}. Em breve um de nós responde a você."
+    endings = [chat.send(letter.format(4710 + n), f"Certo, {'muito ' * n}bem.") for n in range(6)]
+    assert [ending.text for ending in endings[4:]] == ["", ""]
+    assert "automatic responder" in endings[-1].handoff_reason
+    assert len(chat.requests) <= 5
+
+
+@pytest.mark.parametrize("text", ["sim", "e o ORD-10{}?"])
+def test_a_person_who_repeats_a_word_or_goes_through_orders_is_no_machine(text):
+    chat = Chat()
+    for n, question in enumerate(["Qual?", "Quando?", "Onde?", "Como?", "Quem?", "Por quê?"]):
+        assert chat.send(text.format(n), question).text == question
+
+
 def test_the_model_decides_on_a_likely_topic_and_code_words_it():
     chat = Chat(always_escalate=TOPICS)
     chat.screening = Screening(likely=["emergency"])

@@ -76,7 +76,7 @@ def test_parallel_runs_cannot_pass_the_spend_cap(open_desk, database_url):
     desk = open_desk(agent={"limits": limits}, database_url=database_url, judge_model="off")
     desk.claude.brain = HELLO.using(output_tokens=4000).after(0.2)
     runs = [desk.start("oi", {"id": str(number)}) for number in range(12)]
-    runs = [desk.ended(run) for run in runs] + [desk.ask("oi") for _ in range(5)]
+    runs = [desk.ended(run) for run in runs] + [desk.ask("oi", None) for _ in range(5)]
     assert Decimal("0.15") < sum(Decimal(run["cost_usd"]) for run in runs) <= Decimal("0.25")
     assert all(run["status"] == "completed" and run["final_answer"] for run in runs)
     calls = len(desk.claude.requests)
@@ -91,9 +91,17 @@ def test_staff_are_alerted_once_at_80_percent(open_desk):
     desk.ask("oi")
     assert wait_until(lambda: desk.sql(alerted)) == [(0,)]
     desk.claude.brain = HELLO.using(output_tokens=11_000)
-    desk.ask("oi")
+    desk.ask("oi", JOAO)
     wait_until(lambda: desk.sql(alerted) == [(80,)])
     assert 'balie_alerts_total{kind="spend_warning"}' in desk.get("/metrics").text
+
+
+def test_one_customer_cannot_use_up_the_day(open_desk, database_url):
+    desk = open_desk(agent={"limits": {"daily_spend_usd": 1}}, database_url=database_url)
+    desk.claude.brain = lambda request: cite_first_passage(request).using(output_tokens=15_000)
+    outcomes = [desk.ask(RETURNS)["outcome"] for _ in range(3)]
+    assert outcomes == ["answered", "answered", "quoted"]
+    assert desk.ask(RETURNS, JOAO)["outcome"] == "answered"
 
 
 def test_a_model_with_no_price_is_not_free(open_desk):

@@ -5,6 +5,7 @@ from typing import Any
 
 from balie_agent.agent import endings, prompting, quoting
 from balie_agent.agent.calls import Search
+from balie_agent.agent.echoes import is_echo
 from balie_agent.agent.endings import Ending, question_in
 from balie_agent.agent.host import Host
 from balie_agent.agent.phrases import asks_for_person
@@ -44,6 +45,10 @@ async def search_for(host: Host, texts: Sequence[str]) -> Search | None:
 async def _for_words(
     host: Host, situation: Situation, texts: list[str], topic: str | None
 ) -> Ending | None:
+    if not situation.caller_waits and is_echo(texts, await host.past()):
+        # No text: the notice of a handoff goes out once, and then there is nothing to answer.
+        reason = "The same message keeps coming back, as from an automatic responder."
+        return Ending("handed_off", handoff_reason=reason, always_say=True)
     if topic:
         return endings.escalated(situation, topic)
     question = question_in(texts)

@@ -37,6 +37,7 @@ class Limits(Section):
     seconds: PositiveFloat = 180
     call_seconds: PositiveFloat = 60
     daily_spend_usd: Amount = Decimal(50)
+    customer_share: Decimal = Field(Decimal("0.25"), gt=0, le=1)  # of that, in 24 hours
     clarifying_questions: int = Field(8, ge=0)
     history_messages: int = Field(20, ge=0)
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import and_, bindparam, func, select
 from sqlalchemy.orm import aliased
 
 from balie_agent.agent.situation import Said, Situation
@@ -17,6 +18,7 @@ from balie_agent.runs.journal import stop_reason
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Pause, Run
 from balie_contracts.runs import StopReason
+from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.work.batching import Batcher
 from balie_kit.work.leases import LeaseLost
@@ -25,8 +27,16 @@ _other = aliased(Message)
 _HAS_PAST = select(_other.id).where(
     _other.conversation_id == Run.conversation_id, _other.run_id.is_distinct_from(Run.id)
 )
+_theirs, _earlier = aliased(Conversation), aliased(Run)
+_SPENT = (
+    select(func.sum(_earlier.cost_usd))
+    .join(_theirs, _theirs.id == _earlier.conversation_id)
+    .where(_theirs.customer_id == Customer.id, _earlier.agent == Run.agent, _earlier.id != Run.id)
+    .where(_earlier.created_at > bindparam("since"))
+    .scalar_subquery()
+)
 _LOAD = (
-    select(Run, Conversation, Customer, Pause.agent, _HAS_PAST.exists(), Message)
+    select(Run, Conversation, Customer, Pause.agent, _HAS_PAST.exists(), _SPENT, Message)
     .join(Conversation, Conversation.id == Run.conversation_id)
     .join(Customer, Customer.id == Conversation.customer_id)
     .outerjoin(Pause, and_(Pause.account == Run.account, Pause.agent == Run.agent))
@@ -43,6 +53,7 @@ class Case:
     customer: Customer
     messages: Sequence[Message]  # the customer's, that this run must answer
     has_past: bool
+    spent_on_customer: Decimal  # by their other runs of the last 24 hours
     account: Account
     agent: Agent
     traits: Traits
@@ -90,13 +101,13 @@ class Cases:
     async def _read(self, ids: list[str]) -> list[list[Any]]:
         by_run = defaultdict(list)
         async with self._database.read() as session:
-            for row in await session.execute(_LOAD, {"runs": ids}):
+            for row in await session.execute(_LOAD, {"runs": ids, "since": clock.after(-86400)}):
                 by_run[row[0].id].append(row)
         return [by_run[id] for id in ids]
 
 
 def _case(config: Config, channels: Channels, rows: list[Any]) -> Case:
-    run, conversation, customer, paused, has_past, _ = rows[0]
+    run, conversation, customer, paused, has_past, spent, _ = rows[0]
     messages = [message for *_, message in rows if message and message.kind != "revoked"]
     account = config.account(run.account)
     agent = account.agents.get(run.agent)
@@ -108,5 +119,7 @@ def _case(config: Config, channels: Channels, rows: list[Any]) -> Case:
     listed = agent.only_numbers if agent and traits.is_public else None
     if not phones.is_listed(customer.phone, listed, account.business.country):
         reason = reason or "not_listed"
-    agent = agent or Agent()
-    return Case(run, conversation, customer, messages, has_past, account, agent, traits, reason)
+    agent, spent = agent or Agent(), spent or Decimal(0)
+    return Case(
+        run, conversation, customer, messages, has_past, spent, account, agent, traits, reason
+    )

@@ -95,9 +95,12 @@ class Meter:
 
     async def _reserve(self, call: _Call, request: ModelRequest) -> ModelRequest:
         transcript, run = call.journal.transcript, call.case.run
+        limits = call.case.agent.limits
+        if call.case.spent_on_customer > limits.daily_spend_usd * limits.customer_share:
+            raise NoModel("customer_share_reached")
         input_tokens = estimate_input_tokens(request)
         max_tokens = budget.output_allowance(
-            call.case.agent.limits, transcript.tokens_used, input_tokens, request.max_tokens
+            limits, transcript.tokens_used, input_tokens, request.max_tokens
         )
         ceiling = self._prices.ceiling(call.model.name, input_tokens, max_tokens)
         day = transcript.spend_day or self._spend.today(run.account)
