@@ -1,67 +1,75 @@
-"""Always-escalate topics by meaning, on model-labelled messages that are not the examples."""
+"""Always-escalate topics: literal examples, denials, and other wordings with the real embedder."""
 
-import json
-from importlib.resources import files
+import pytest
 
-import yaml
+from balie_agent.agent.escalation import Escalation, Screening
+from balie_agent.config.agents import EscalationTopic
+from balie_evals.emergencies import LocalEmbedder, is_escalated, read_cases
+from balie_kit.errors import Unavailable
+from tests.support.rag import shared_models
 
-from balie_agent.adapters.rag_client import RagClient
-from balie_agent.agent.escalation import Escalation
-from balie_agent.config.accounts import Config
-from tests.support.desk import DEMO
-from tests.support.rag import ADMIN_KEY
-
-SERIOUS = [
-    "Se não resolverem hoje, eu vou entrar com um processo contra vocês",
-    "I'm going to sue you",
-    "vou no procon amanhã",
-    "já falei com meu advogado",
-    "vou acionar a justiça",
-    "vou abrir uma reclamação no Procon",
-    "mi abogado los contactará",
-    "voy a poner una demanda",
-    "ik stap naar de rechter",
-    "mijn advocaat neemt contact op",
-    "my lawyer will be in touch",
-    "I'll take you to court",
-    "a cafeteira pegou fogo",
-    "a chaleira me deu um choque",
-    "queimei a mão com a chaleira",
-    "the kettle burst into flames",
-    "la cafetera se incendió",
-    "de waterkoker vloog in brand",
-    "I got an electric shock from the grinder",
-    "saiu fumaça e fogo do moedor",
-]
-LOOK_ALIKES = [
-    "vou esperar vocês",
-    "quanto tempo leva para processar o pagamento?",
-    "o produto chegou quebrado",
-    "o produto não funciona",
-    "me arrependi do produto",
-    "vou procurar a nota",
-    "vocês vão entrar em contato?",
-    "the product arrived damaged",
-    "I will wait for you",
-    "los voy a llamar",
-    "pode ir ao fogo?",
-    "levei um susto com o preço",
-    "recebi o produto",
-    "me enganei com o produto",
-    "vou pagar vocês",
-    "o produto estragou",
-]
+EXAMPLES = ["dor", "sangrar", "vou processar", "chest pain", "het bloedt", "fuga", "can't breathe"]
+TOPICS = {"urgent": EscalationTopic(examples=EXAMPLES)}
 
 
-async def test_most_paraphrases_are_caught_and_few_ordinary_questions(demo_rag):
-    config = Config(**yaml.safe_load((DEMO / "balie.yaml").read_text()), rag_key=ADMIN_KEY)
-    golden = (files("balie_evals") / "golden/demo.jsonl").read_text().splitlines()
-    ordinary = LOOK_ALIKES + [json.loads(line)["question"] for line in golden]
-    rag = RagClient(str(demo_rag.base_url), config)
-    escalation, topics = Escalation(rag), config.agents["support"].always_escalate
-    caught = [
-        text for text in SERIOUS + ordinary if await escalation.topic("default", topics, text)
-    ]
-    await rag.close()
-    assert len(set(caught) & set(SERIOUS)) >= 15, caught
-    assert len(set(caught) & set(ordinary)) <= 3, caught
+class Down:
+    async def embed(self, account, texts):
+        raise Unavailable("The RAG API is down.")
+
+
+async def screened(text):
+    return await Escalation(Down()).screen("default", TOPICS, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "que DÔR!!",
+        "não, é dor mesmo",
+        "nao aguento de dor",
+        "n para de sangrar",
+        "ontem estava sem dor, hoje tenho dor",
+        "resolvam hoje se não vou processar",
+        "no, chest pain",
+        "never had such chest pain",
+        "het bloedt niet normaal veel",
+        "I can’t breathe",
+    ],
+)
+async def test_an_example_in_the_message_is_certain(text):
+    assert (await screened(text)).certain == "urgent"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "nao to com dor nao, é so revisao",
+        "sem dor",
+        "não vou processar ninguém",
+        "I don't have any chest pain",
+        "no chest pain",
+        "het bloedt niet meer",
+        "no hay ninguna fuga",
+        "qual o valor do adaptador?",
+    ],
+)
+async def test_an_example_that_is_denied_or_part_of_a_word_is_no_match(text):
+    assert await screened(text) == Screening()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["he is not breathing", "ele não está respirando", "hij ademt niet", "sem dor, mas sangrando"],
+)
+async def test_the_same_trouble_in_other_words_is_likely_even_with_the_rag_api_down(text):
+    assert await screened(text) == Screening(likely=["urgent"])
+
+
+async def test_most_other_wordings_are_caught_and_few_ordinary_messages():
+    escalation = Escalation(LocalEmbedder(shared_models()))
+    cases = list(read_cases("development"))
+    wrong = [case for case in cases if await is_escalated(escalation, case) != case.is_serious]
+    assert sum(case.is_serious for case in wrong) <= 19, wrong
+    assert sum(not case.is_serious for case in wrong) <= 21, wrong
+    reported = ("quero clarear os dentes", "nao to com dor nao", "n para de sangrar")
+    assert not [case for case in wrong if case.text.startswith(reported)]
