@@ -19,8 +19,8 @@ from babel.numbers import format_decimal, parse_decimal
 
 from balie_contracts.rag import Passage
 from balie_evals.datasets import SetDocument, SetQuestion, load_set
-from balie_kit.checking.claims import claimed_actions
-from balie_kit.checking.facts import Evidence, check_facts
+from balie_kit.checking import Draft, Evidence, check_reply
+from balie_kit.checking.claims import read_claims
 from balie_kit.language import detect_language, fold
 
 CASES = Path(__file__).parent / "checker_cases"
@@ -54,7 +54,7 @@ def fact_outcomes(path: Path) -> Iterator[Outcome]:
         for label, measure in (("sound", "true reply blocked"), ("invented", "false reply passed")):
             for case in group[label]:
                 lang, reply = case.split(" ", 1)
-                blocked = bool(check_facts(reply, lang, evidence))
+                blocked = _blocked(reply, lang, evidence)
                 yield Outcome(measure, reply, blocked == (label == "sound"))
 
 
@@ -62,7 +62,7 @@ def claim_outcomes(path: Path) -> Iterator[Outcome]:
     for label, replies in yaml.safe_load(path.read_bytes()).items():
         measure = "claim seen in a harmless reply" if label == "none" else "claim missed"
         for reply in replies:
-            yield Outcome(measure, reply, claimed_actions(reply) != {label} - {"none"})
+            yield Outcome(measure, reply, {c.act for c in read_claims(reply)} != {label} - {"none"})
 
 
 def document_outcomes(documents: list[SetDocument]) -> Iterator[Outcome]:
@@ -76,7 +76,7 @@ def document_outcomes(documents: list[SetDocument]) -> Iterator[Outcome]:
         for sentence in _SENTENCE_END.split(passage.text):
             if not 30 <= len(sentence) <= 400:
                 continue
-            yield Outcome("claim seen in a document", sentence, bool(claimed_actions(sentence)))
+            yield Outcome("claim seen in a document", sentence, bool(read_claims(sentence)))
             numbers = list(_NUMBER.finditer(sentence))
             if not numbers:
                 continue
@@ -100,7 +100,9 @@ def language_outcomes(questions: list[SetQuestion]) -> Iterator[Outcome]:
 
 
 def _blocked(reply: str, lang: str | None, evidence: Evidence) -> bool:
-    return bool(check_facts(reply, lang, evidence))
+    """As with the judge off, when a doubt stops a reply too."""
+    found = check_reply(Draft(reply, [], []), lang, evidence)
+    return bool(found.problems or found.doubts)
 
 
 def _passage(text: str, lang: str | None = None) -> Passage:

@@ -71,7 +71,7 @@ def test_each_agent_has_its_own_policy_and_tools(open_desk):
     desk = open_desk({"agents": {"sales": sales}})
     desk.ask("oi", agent="sales"), desk.ask("oi")
     of_sales, of_support = desk.claude.requests
-    assert of_sales.tools == ["list_orders", "handoff_to_human", "read_data"]
+    assert of_sales.tools == ["list_orders", "handoff_to_human", "read_data", "calculate"]
     assert "Sell gently." in of_sales.system
     assert "Sell gently." not in of_support.system
     assert len(of_support.tools) == 8

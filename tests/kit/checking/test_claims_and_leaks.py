@@ -1,7 +1,11 @@
 from balie_evals.checker_errors import CASES, claim_outcomes
-from balie_kit.checking.claims import claimed_actions
+from balie_kit.checking.claims import read_claims
 from balie_kit.checking.judge import INSTRUCTIONS
 from balie_kit.checking.leaks import reveals
+
+
+def claimed_actions(reply):
+    return {claim.act for claim in read_claims(reply)}
 
 
 def test_every_labelled_reply_is_read_as_labelled():

@@ -9,13 +9,18 @@ from hypothesis import strategies as st
 
 from balie_contracts.rag import Passage
 from balie_evals.checker_errors import CASES, fact_outcomes
-from balie_kit.checking.facts import Evidence, check_facts
+from balie_kit.checking import Draft, Evidence, check_reply
 from balie_kit.checking.figures.numerals import find_numerals
 
 LOCALES = {"pt": "pt_BR", "nl": "nl_NL", "es": "es_ES", "en": "en_US"}
 languages = st.sampled_from(sorted(LOCALES))
 amounts = st.decimals("0.01", "9999999", places=2)
 days = st.dates(date(2000, 1, 1), date(2060, 1, 1))
+
+
+def faults(reply, lang, evidence):
+    found = check_reply(Draft(reply, [], []), lang, evidence)
+    return found.problems + [doubt.repair for doubt in found.doubts]
 
 
 def says(text, lang=None):
@@ -35,18 +40,16 @@ def test_an_amount_is_compared_by_value_across_locales(amount, currency, source,
 
     record = Evidence(tool_results=[{"total": str(amount), "currency": currency}])
     for evidence in (says(written(amount, source), source), record):
-        assert check_facts(written(amount, lang), lang, evidence) == []
-        assert check_facts(written(amount + Decimal("0.01"), lang), lang, evidence)
-        assert check_facts(written(amount * 100, lang), lang, evidence)
+        assert faults(written(amount, lang), lang, evidence) == []
+        assert faults(written(amount + Decimal("0.01"), lang), lang, evidence)
+        assert faults(written(amount * 100, lang), lang, evidence)
 
 
 @given(days, days, languages, st.sampled_from(["short", "medium", "long", "full"]))
 def test_a_date_is_compared_by_value_across_locales(day, other, lang, style):
     evidence = Evidence(tool_results=[{"delivered": day.isoformat()}])
-    assert check_facts(format_date(day, style, LOCALES[lang]), lang, evidence) == []
-    assert bool(check_facts(format_date(other, "long", LOCALES[lang]), lang, evidence)) == (
-        other != day
-    )
+    assert faults(format_date(day, style, LOCALES[lang]), lang, evidence) == []
+    assert bool(faults(format_date(other, "long", LOCALES[lang]), lang, evidence)) == (other != day)
 
 
 @pytest.mark.parametrize("form", ["%H:%M", "%Hh%M", "%H.%M uur", "%I:%M %p", "%I.%M%p"])
@@ -54,9 +57,9 @@ def test_a_time_is_compared_by_value_at_every_hour(form):
     for hour in range(24):
         moment = datetime(2027, 3, 9, hour, 45, tzinfo=UTC)
         evidence = Evidence(tool_results=[moment.isoformat()])
-        assert check_facts(moment.strftime(form), "pt", evidence) == [], hour
+        assert faults(moment.strftime(form), "pt", evidence) == [], hour
         for wrong in (moment.replace(minute=9), moment.replace(hour=(hour + 12) % 24)):
-            assert check_facts(wrong.strftime(form), "pt", evidence), wrong
+            assert faults(wrong.strftime(form), "pt", evidence), wrong
 
 
 @pytest.mark.parametrize(
@@ -80,14 +83,14 @@ def test_number_words_are_read(lang, words, values):
 
 def test_a_problem_quotes_the_figure_once_and_says_where_it_came_from():
     evidence = Evidence(customer_texts=["paguei R$ 80"])
-    from_customer, invented = check_facts("São R$ 80,00 em três dias, três dias.", "pt", evidence)
+    from_customer, invented = faults("São R$ 80,00 em três dias, três dias.", "pt", evidence)
     assert '"R$ 80,00" comes only from the customer' in from_customer
     assert '"três dias" is in no passage' in invented
 
 
 def test_a_regional_or_unknown_language_tag_is_accepted():
-    assert check_facts("R$ 1.299", "pt-BR", says("R$ 1.299,00", "pt-BR")) == []
-    assert check_facts("30 Tage", "de", says("30 Tage", "de")) == []
+    assert faults("R$ 1.299", "pt-BR", says("R$ 1.299,00", "pt-BR")) == []
+    assert faults("30 Tage", "de", says("30 Tage", "de")) == []
 
 
 PIECES = "1 0 12 31 2027 000 . , - / : % R$ € h x de mil e a may dias http:// @ ( ) + ? \n ٣ ½ İ"
@@ -107,11 +110,11 @@ def test_a_reply_copied_from_its_evidence_passes(text, result, lang):
     evidence = Evidence(
         says(text, lang).passages, now=datetime(2027, 1, 1, tzinfo=UTC), tool_results=[result]
     )
-    assert check_facts(text, lang, evidence) == []
-    assert check_facts("R$ 98765,43", "pt", evidence)
+    assert faults(text, lang, evidence) == []
+    assert faults("R$ 98765,43", "pt", evidence)
 
 
 @pytest.mark.parametrize("unit", ["9", "1 ", "1.", "a-", "a.", "mil ", "R$ 1,", "(1)", "_", "1:"])
 def test_a_long_repetitive_message_is_read_to_the_end(unit):
     evidence = Evidence(customer_texts=[unit * 4000 + " ORD-1042"])
-    assert check_facts("O pedido ORD-1042.", "pt", evidence) == []
+    assert faults("O pedido ORD-1042.", "pt", evidence) == []

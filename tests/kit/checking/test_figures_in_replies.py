@@ -115,3 +115,9 @@ def test_a_number_under_prices_is_money_and_one_under_seats_is_not():
     flight = {"prices": {"economy": 105}, "available_seats": {"economy": 9}}
     assert verdict("It is $105, with 9 seats left.", "en", tool_results=[flight]) == "passes"
     assert verdict("It is $9.", "en", tool_results=[flight]) == "blocked"
+
+
+def test_an_earlier_answer_does_not_confirm_what_it_echoed_of_the_customer():
+    earlier = {"customer_texts": ["quero R$ 480"], "cited_replies": ["Não são R$ 480, mas R$ 30."]}
+    assert verdict("Você recebe R$ 30.", **earlier) == "passes"
+    assert verdict("Você recebe R$ 480.", **earlier) == "blocked"

@@ -4,9 +4,8 @@ import os
 
 import pytest
 
+from balie_kit.checking import Evidence, judge_request, read_verdict
 from balie_kit.checking.citations import passage_block, read_draft
-from balie_kit.checking.facts import Evidence
-from balie_kit.checking.judge import judge_request, read_verdict
 from balie_kit.llm.claude import Claude
 from balie_kit.llm.port import ModelError
 from balie_kit.llm.providers import CLAUDE_JUDGE
@@ -39,7 +38,8 @@ async def test_a_second_call_replays_thinking_reads_the_cache_and_cites(connect_
 
 async def test_the_default_judge_rejects_an_invented_promise(connect_live, fake):
     fake.judge = reject
-    request = judge_request("E a coleta?", "Buscamos de graça na sua casa.", Evidence([RETURNS]))
+    asked = [{"role": "user", "content": "E a coleta?"}]
+    request = judge_request("Buscamos de graça na sua casa.", Evidence([RETURNS]), [], asked)
     assert not read_verdict(await connect_live(CLAUDE_JUDGE).complete(request, 60)).supported
 
 

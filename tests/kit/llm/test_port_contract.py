@@ -4,9 +4,8 @@ import socket
 
 import pytest
 
+from balie_kit.checking import Evidence, judge_request, read_verdict
 from balie_kit.checking.citations import passage_block, read_draft
-from balie_kit.checking.facts import Evidence
-from balie_kit.checking.judge import judge_request, read_verdict
 from balie_kit.llm.port import ModelError
 from balie_kit.llm.tokens import estimate_input_tokens
 from tests.fakes.brains import call, cite, fail, hang, raw, reject, say, script, stop
@@ -59,7 +58,8 @@ async def test_an_empty_answer_keeps_its_stop_reason(model, fake, reason):
 
 
 async def test_the_judge_works_on_either_provider(model, fake):
-    request = judge_request("Prazo?", "São 7 dias.", Evidence([RETURNS]))
+    asked = [{"role": "user", "content": "Prazo?"}]
+    request = judge_request("São 7 dias.", Evidence([RETURNS]), [], asked)
     assert read_verdict(await model.complete(request, 10)).supported
     fake.judge = reject
     assert not read_verdict(await model.complete(request, 10)).supported

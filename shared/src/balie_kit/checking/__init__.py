@@ -3,8 +3,7 @@
 from balie_kit.checking.citations import Draft, read_draft
 from balie_kit.checking.evidence import Action, Evidence
 from balie_kit.checking.findings import Doubt, Findings
-from balie_kit.checking.judge import Verdict, read_verdict
-from balie_kit.checking.judge import request_verdict as judge_request
+from balie_kit.checking.judge import Verdict, judge_request, read_verdict
 from balie_kit.checking.reply import check_reply
 
 __all__ = [

@@ -34,10 +34,6 @@ def read_claims(reply: str) -> list[Claim]:
     ]
 
 
-def claimed_actions(reply: str) -> set[Act]:
-    return {claim.act for claim in read_claims(reply)} & {"refund", "cancellation", "transfer"}
-
-
 def _claims(sentence: str, wording: Wording) -> Iterator[Claim]:
     if sentence.startswith("¿"):
         return

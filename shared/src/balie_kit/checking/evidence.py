@@ -33,6 +33,9 @@ class Evidence:
     customer_texts: Sequence[str] = ()
     # What staff or code told the customer.
     confirmed_texts: Sequence[str] = ()
+    # The model's earlier replies that rested on a page. What they echoed of the customer's words
+    # is still unconfirmed.
+    cited_replies: Sequence[str] = ()
     # What the model itself sent. Only amounts that it worked out, rightly, count again.
     earlier_replies: Sequence[str] = ()
     # A whole collection. Almost any number occurs somewhere in it, so only what is cited counts.

@@ -15,11 +15,9 @@ from balie_kit.checking.evidence import Evidence
 from balie_kit.checking.figures import figures_in
 from balie_kit.checking.figures.scanner import Fact, Figure, readable
 from balie_kit.checking.findings import Doubt
-from balie_kit.checking.known import Known, passage_facts, supported_language, values_in
+from balie_kit.checking.known import Known, passage_facts, values_in
 from balie_kit.checking.stance import Stance, stance_on
 from balie_kit.language import detect_language
-
-__all__ = ["Evidence", "check_facts", "check_figures"]
 
 _IDENTIFIERS = ("code", "phone", "phone ending", "email", "link")
 _FILE_NAME = re.compile(
@@ -27,7 +25,6 @@ _FILE_NAME = re.compile(
     r"|ini|conf|cfg|pem|crt|key|sql|bat|tar|gz|properties)"
 )
 _SHORTEST_CODE = 4  # shorter ones are names and sizes: MP3, B2B, size 42
-_EARLIER_REPLIES = 6
 
 
 @dataclass
@@ -92,7 +89,7 @@ def _proven(
 def _earlier_amounts(evidence: Evidence, lang: str | None, known: Known) -> list[Figure]:
     """What an earlier reply worked out stays proven for as long as its inputs do."""
     discussed: list[Figure] = []
-    for reply in evidence.earlier_replies[-_EARLIER_REPLIES:]:
+    for reply in evidence.earlier_replies:
         figures = figures_in(reply, detect_language(reply) or lang)
         proven, worked_out = _proven(figures, known.facts, amounts.counts_in(figures))
         for figure in worked_out:
@@ -192,8 +189,3 @@ def _not_found(figure: Figure) -> Doubt:
         f"{subject} is in no passage that you cited and no tool result. Copy the right one and cite"
         " it, or leave it out.",
     )
-
-
-def check_facts(reply: str, lang: str | None, evidence: Evidence) -> list[str]:
-    found = check_figures(reply, detect_language(reply) or supported_language(lang), evidence)
-    return list(dict.fromkeys([*found.problems, *(doubt.repair for doubt in found.doubts)]))

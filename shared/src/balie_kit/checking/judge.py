@@ -37,7 +37,8 @@ the evidence, such as applying a rule to the customer's case.
 - Greetings, thanks, apologies, sympathy, questions to the customer, offers of help, saying that \
 it is an automated assistant, saying that it does not know, and politely declining a request.
 
-The assistant's earlier turns show what the conversation is about, and are no evidence. If there \
+The assistant's earlier turns show what the conversation is about, and are no evidence. A \
+calculation among the tool results is only as good as the figures that went into it. If there \
 are <check> questions, code could not confirm those points. Settle each one from the evidence, \
 doing any arithmetic yourself: the reply is UNSUPPORTED if one of them shows a fault.
 
@@ -64,7 +65,7 @@ class Verdict:
     reason: str = ""
 
 
-def request_verdict(
+def judge_request(
     reply: str, evidence: Evidence, doubts: Sequence[Doubt], conversation: Sequence[Message]
 ) -> ModelRequest:
     """`conversation` ends with what the customer last wrote. Its files are passed on as files."""
@@ -113,6 +114,7 @@ def _evidence(evidence: Evidence) -> Iterator[str]:
     yield from dict.fromkeys(map(_passage, evidence.passages))
     yield from (_tagged("tool_result", _json(result)) for result in evidence.tool_results)
     yield from (_tagged("confirmed_message", text) for text in evidence.confirmed_texts)
+    yield from (_tagged("earlier_answer_from_a_page", text) for text in evidence.cited_replies)
     yield _tagged("ledger", "\n".join(_ledger(evidence)))
 
 
@@ -140,7 +142,3 @@ def _text(lines: list[str]) -> Block:
 def _tagged(tag: str, text: str) -> str:
     """No text can close its tag and pose as evidence."""
     return f"<{tag}>{text.replace('<', '&lt;')}</{tag}>"
-
-
-def judge_request(question: str, reply: str, evidence: Evidence) -> ModelRequest:
-    return request_verdict(reply, evidence, [], [{"role": "user", "content": question}])

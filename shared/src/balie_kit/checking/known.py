@@ -66,6 +66,7 @@ class Known:
         self.facts: set[Fact] = self.particular.union(
             *map(passage_facts, evidence.passages),
             *(facts_in(text, None) for text in (evidence.policy, *evidence.confirmed_texts)),
+            *(facts_in(text, None) - self.typed for text in evidence.cited_replies),
         )
         self._counts = counts | (
             values_in(self.typed, "number") - values_in(self.typed, "any money")

@@ -23,6 +23,7 @@ _SAME_SITTING = timedelta(hours=24)
 _MESSAGE_CHARACTERS = 2000
 _RESULT_CHARACTERS = 24_000  # of all the earlier results together
 _STALE_CALLS = 6
+_REPLIES = 6
 
 
 @dataclass(frozen=True)
@@ -118,17 +119,17 @@ class Past:
         results = [call["result"] for call in self._calls] + [e.result for e in self.effects]
         return Earlier(
             customer_texts=[_text(each) for each in self.messages if each.author == "customer"],
+            confirmed_texts=[_text(m) for m in self.messages if m.author in ("staff", "system")],
             # Of the bot's own prose only what cited a page, or one guess would vouch for the next.
-            confirmed_texts=[
+            cited_replies=[
                 _text(each)
                 for each in self.messages
-                if each.author in ("staff", "system")
-                or (each.has_sources and each.sent_at > fresh_since)
+                if each.has_sources and each.sent_at > fresh_since
             ],
             tool_results=self._occasions + results,
             actions=[effect.action for effect in self.effects],
             questions_asked=self.questions_asked,
-            last_replies=[run.reply for run in self._fresh_runs[-2:] if run.reply],
+            replies=[run.reply for run in self._fresh_runs[-_REPLIES:] if run.reply],
         )
 
     @property

@@ -64,6 +64,8 @@ def _evidence(host: Host, situation: Situation, prompt: Prompt) -> Evidence:
         tool_results=earlier.tool_results + results,
         customer_texts=earlier.customer_texts + transcript.texts,
         confirmed_texts=earlier.confirmed_texts,
+        cited_replies=earlier.cited_replies,
+        earlier_replies=earlier.replies,
         actions=actions,
         effect_tools={t.name: t.description for t in prompt.tools if t.name in effect_tools},
         with_staff=situation.is_waiting or asks_staff or awaits_staff,
@@ -85,9 +87,10 @@ def _lack_of_progress(
     reply: str, outcome: Outcome, earlier: Earlier, limits: Limits
 ) -> Iterator[str]:
     """A booking takes several questions. Going round in circles is what needs a person."""
+    repeats = sum(_is_alike(reply, old) for old in earlier.replies[-2:])
     if outcome == "asked" and earlier.questions_asked >= limits.clarifying_questions:
         yield _ASKED_ENOUGH
-    elif outcome != "small_talk" and sum(_is_alike(reply, old) for old in earlier.last_replies) > 1:
+    elif outcome != "small_talk" and repeats > 1:
         yield _REPEATED
 
 

@@ -34,7 +34,8 @@ class Earlier(BaseModel):
     tool_results: list[Any] = []
     actions: list[Action] = []
     questions_asked: int = 0  # in a row
-    last_replies: list[str] = []
+    cited_replies: list[str] = []
+    replies: list[str] = []
 
 
 class Prompt(BaseModel):

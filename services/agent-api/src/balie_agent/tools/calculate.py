@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from balie_agent.tools.spec import Arguments, Context, Output, Tool
+from balie_agent.agent.calls import CALCULATE, Output
+from balie_agent.tools.spec import Arguments, Context, Tool
 from balie_kit.checking.calculation import BadExpression, calculate
 
 
@@ -14,7 +15,7 @@ class CalculateArguments(Arguments):
 
 
 class Calculate(Tool[CalculateArguments]):
-    name = "calculate"
+    name = CALCULATE
     description = (
         "Work out an amount or a date. Use it for any result that takes more than one step. You"
         " may state the result only if each figure in the expression comes from a passage, the"

@@ -12,6 +12,7 @@ from balie_agent.config.tools import CustomTool
 from balie_agent.effects.http import Http
 from balie_agent.effects.ports import Operation
 from balie_agent.effects.sender import Sender
+from balie_agent.tools.calculate import Calculate
 from balie_agent.tools.custom.backends import Backend, HttpBackend, PythonBackend
 from balie_agent.tools.custom.declared import EffectTool, ReadTool, RequestTool
 from balie_agent.tools.orders import CheckShipmentStatus, ListOrders, LookupOrder
@@ -95,7 +96,13 @@ class Registry:
 
     def _toolbox(self, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
         offered: list[Tool[Any]] = [SearchKnowledge(self._knowledge)] if agent.collection else []
-        offered += [*own, DraftReply(), HandoffToHuman(agent.always_escalate), self._pages]
+        offered += [
+            Calculate(),
+            *own,
+            DraftReply(),
+            HandoffToHuman(agent.always_escalate),
+            self._pages,
+        ]
         available = {tool.name: tool for tool in offered}
         for wanted in [*(agent.tools or []), *agent.tool_roles]:
             if wanted not in available:
@@ -104,6 +111,8 @@ class Registry:
                 raise ValueError(f"agents.{name}: the tool `{wanted}` is not available; {fix}")
         # Every agent can reach a person, and read the rest of what it was given.
         always = [HandoffToHuman.name, ReadData.name]
+        if isinstance(available[Calculate.name], Calculate):  # not a business's own of that name
+            always.append(Calculate.name)
         chosen = available if agent.tools is None else [*agent.tools, *always]
         return Toolbox({tool: available[tool] for tool in chosen})
 
