@@ -159,8 +159,9 @@ class _Comparison:
             and self._is_in_full(shown) is False
         ):
             return wrong
-        anywhere = _amounts(self._figures(self.draft.text))
-        if _amounts(own) - paid or (anywhere and not anywhere & paid):
+        everywhere = self._figures(self.draft.text)
+        is_said = any(("number", amount) in each.shows for each in everywhere for amount in paid)
+        if _amounts(own) - paid or (_amounts(everywhere) and not is_said):
             return Doubt(f"{wrong.partition('. ')[0]}. Does the reply suggest another sum?", wrong)
         return None if any(each.is_clear for each in shown) else self._doubt()
 

@@ -59,7 +59,7 @@ collapse:
   ]
 heart or stroke:
   words:
-    - infart\w+|avc|derrame|ictus|(no|en el|op de|in (my|his|her)) (peito|pecho|borst|chest)|chest
+    - infart\w+|avc|derrame|ictus|no peito|el pecho|op de borst|chest
     - hartaanval|beroerte|heart attack|stroke
   messages: [
     aperto no peito e braço dormente, a boca entortou e a fala enrolou, opresión en el pecho,

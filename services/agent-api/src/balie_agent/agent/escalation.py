@@ -2,7 +2,7 @@
 
 Nearness to an example is not enough: "the product caught fire" is as near to "the product arrived
 damaged" as to a real accident. So each topic is a small linear model that tells its examples
-(scoring 1) from ordinary support messages (scoring 0). A handful of examples teaches it "teeth" sooner
+(scoring 1) from ordinary support messages (scoring 0). A few examples teach it "teeth" sooner
 than "bleeding", so `alarms.yaml` adds more for each kind of trouble that they name, and the score
 is corrected by whether the message names that trouble too.
 """

@@ -29,8 +29,13 @@ _TOKEN = re.compile(r"(?<![a-z\d])(?=[a-z_-]*\d)[a-z\d]+(?:[_-][a-z\d]+)*")
 _MEASUREMENT = re.compile(
     r"(?:(?:eur|usd|brl|gbp)\d+|\d{1,5}[a-z]{0,7}(?:[x-]\d{1,5}[a-z]{0,7})*|\d+)(?:-[a-z]+)*"
 )
-_COUPON = re.compile(
-    r"\b(?i:cup[oó][mn]|coupon|voucher|c[oó]digo|\w*code)(?: [a-zé]+){0,3}:? [\"“']?([A-Z]{4,})\b"
+_UNIT_IN_CAPITALS = re.compile(
+    r"(?<![A-Z])(EUR|USD|BRL|GBP|KWH|MAH|BTUS?|RPM|DPI|FPS|[KMG](HZ|BPS)|MIN|HRS|HORAS|DIAS|DAYS?"
+    r"|[CM]MX)(?![A-Z])"
+)
+_NAMED_CODE = re.compile(
+    r"\b(?i:cup[oó][mn]|coupon|voucher|c[oó]digo|\w*code|id|localizador|reference|reserva\w*)"
+    r"(?: [a-zé]+){0,3}:? [\"“']?([A-Z]{4,})\b"
 )
 _CAPITALS = re.compile(r"\b[A-Z]{4,}\b")
 _WORD_AND_NUMBER = re.compile(r"\b([a-z]+) #?(\d+)\b")
@@ -81,23 +86,31 @@ def read_digit_strings(scanner: Scanner) -> None:
 
 
 def read_codes(scanner: Scanner) -> None:
-    coupons = {found.span(1) for found in _COUPON.finditer(scanner.original)}
+    named = {found.span(1) for found in _NAMED_CODE.finditer(scanner.original)}
     for found in _CAPITALS.finditer(scanner.original):
         code = [("code", found[0].lower())]
-        scanner.note("code", found.span(), code if found.span() in coupons else (), code)
+        scanner.note("code", found.span(), code if found.span() in named else (), code)
     if not scanner.has_digits:
         return
     for found in _WORD_AND_NUMBER.finditer(scanner.rest):  # "ord 1042" is ORD-1042
         scanner.note("code", found.span(), (), [("code", found[1] + found[2])])
     for found in list(_TOKEN.finditer(scanner.rest)):
         compact: Fact = ("code", re.sub(r"[_-]", "", found[0]))
-        if _MEASUREMENT.fullmatch(found[0]):
+        if _MEASUREMENT.fullmatch(found[0]) and not _is_code(
+            scanner.original[slice(*found.span())]
+        ):
             scanner.note("code", found.span(), (), [] if found[0].isdigit() else [compact])
             continue
         also: list[Fact] = [("code", part) for part in re.split(r"[_-]", found[0])]
         also += [("code", digits) for digits in re.findall(r"\d+", found[0])]
         also += [("in code", Decimal(digits)) for digits in re.findall(r"\d+", found[0])]
         scanner.add("code", found.span(), [compact], also)
+
+
+def _is_code(token: str) -> bool:
+    """In capitals, "25OFF" and "59XX6W" are codes, while "220V" and "10X15CM" are not."""
+    unexplained = re.sub(_UNIT_IN_CAPITALS, "", token)
+    return token.isupper() and bool(re.search(r"[A-Z]{3}|[A-Z]{2}\d", unexplained))
 
 
 def _phone(digits: str) -> set[Fact]:

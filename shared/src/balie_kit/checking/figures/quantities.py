@@ -52,6 +52,7 @@ _UNIT_NEARBY = re.compile(rf"°?(?: [a-z]+){{0,2}}? (?:{_UNIT})(?![a-z])")
 _CURRENCY_BEFORE = re.compile(
     rf"(?:{'|'.join(f'({p})' for p in CURRENCIES.values())})(?<!real)(?<!reais) {{0,2}}-?$"
 )
+_SIGN_OF_NEXT = re.compile(r"\$ ?\d|[€£]\d")
 _CENTS = re.compile(r" (?:e|y|con|and|en) ")
 _RANGE = re.compile(r" ?(?:-|/|a|as|ate|e|y|o|ou|to|and|or|tot|en|of|tot en met|t/m|x|×) ?")
 _COUNTS_SOMETHING = re.compile(r"°|[ -]?[a-z]")
@@ -144,7 +145,7 @@ def _measures(scanner: Scanner) -> Iterator[_Measure]:
         sign_start = numeral.start - len(sign[0]) if sign else 0
         if sign and sign_start >= (last.end if last else 0) and _starts_word(text, sign_start):
             measure.unit, measure.start = list(CURRENCIES)[(sign.lastindex or 1) - 1], sign_start
-        elif not numeral.ordinal and (unit := _UNIT_AFTER.match(text, numeral.end)):
+        elif not numeral.ordinal and (unit := _unit_after(text, numeral.end)):
             _, measure.unit, measure.factor = _UNITS[(unit.lastindex or 1) - 1]
             measure.end = unit.end()
             if half_end := and_a_half(text, measure.end):
@@ -158,6 +159,12 @@ def _measures(scanner: Scanner) -> Iterator[_Measure]:
         last = measure
     if last:
         yield last
+
+
+def _unit_after(text: str, position: int) -> re.Match[str] | None:
+    """In "a $50 voucher" and "2 R$ 10 tickets", the sign belongs to the number after it."""
+    unit = _UNIT_AFTER.match(text, position)
+    return None if unit and _SIGN_OF_NEXT.match(text, unit.end() - 1) and " " in unit[0] else unit
 
 
 def _starts_word(text: str, position: int) -> bool:

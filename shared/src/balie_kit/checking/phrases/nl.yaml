@@ -31,7 +31,7 @@ done:
     - '{was} … {refund} … {made}'
     - ^{refund} {made}
     - (heb|hebben) … {money} … overgemaakt
-    - '{money} … is … onderweg'
+    - ^((?!bestelling|pakket)\S+ )*{money} … is … onderweg
   cancellation:
     - (heb|hebben) … (geannuleerd|opgezegd|afgezegd|stopgezet)
     - ^bestelling … geannuleerd$

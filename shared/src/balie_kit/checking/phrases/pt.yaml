@@ -47,7 +47,8 @@ done:
     - '{refund} … {was} {made}'
     - ^{refund} … {made}( com sucesso)?$
     - '{refund} … (esta (a caminho|em andamento|em processamento)|ja (esta n[oa]|caiu|saiu))'
-    - '{money} … ({was} (devolvid|creditad)[oa]s?|ja (voltou|caiu)|esta a caminho)'
+    - '{money} … ({was} (devolvid|creditad)[oa]s?|ja (voltou|caiu))'
+    - ^((?!pedido|compra|encomenda)\S+ )*{money} … esta a caminho
   cancellation:
     - cancelei|desmarquei|ja cancelamos|estou cancelando|^cancelamos (o |a )?s(eu|ua)
     - ^(pedido|compra|assinatura) … {cancelled}( com sucesso)?$
