@@ -145,10 +145,13 @@ def calibrate(
         str | None,
         typer.Option(help="Use this `split` only, or `all`. Default: all but `test`."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Apply a gate that was fitted on too few questions.")
+    ] = False,
 ) -> None:
     """Fit a collection's gate to labelled questions."""
     labelled = [question.model_dump() for question in _read_questions(questions, split)]
-    body = {"questions": labelled, "max_false_accept": max_false_accept}
+    body = {"questions": labelled, "max_false_accept": max_false_accept, "force": force}
     with rag_client() as client, Console(stderr=True).status(f"Searching {len(labelled)} times"):
         response = client.post(f"{collection_path(collection)}/calibrate", json=body)
     report = CalibrationReport.model_validate_json(response.content)
@@ -156,6 +159,7 @@ def calibrate(
     for name, rate in (
         ("Answerable questions that pass", report.coverage),
         ("... with a right passage", report.answered_right),
+        ("Answerable questions with nothing found", report.lost),
         ("Unanswerable questions that pass", report.false_accepts),
     ):
         if rate:

@@ -13,6 +13,7 @@ class SetDocument(BaseModel):
     title: str
     text: str
     lang: str | None = None
+    wordings: list[str] = []
 
 
 class SetQuestion(LabelledQuestion):

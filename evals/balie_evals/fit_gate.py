@@ -19,11 +19,14 @@ from balie_evals.memory_corpus import MemoryCorpus, build_corpus
 from balie_rag.inference.models import Models, load_models
 from balie_rag.retrieval import gate as gate_module
 from balie_rag.retrieval.calibration import Example
-from balie_rag.retrieval.gate import Gate, sigmoid
+from balie_rag.retrieval.gate import Gate, default_gate, sigmoid
 from balie_rag.retrieval.logistic import Numbers, auroc, fit_logistic
 from balie_rag.retrieval.search import Searcher
 
 FALSE_ACCEPTS = 0.06  # over all sets and sizes, which leaves room to stay under 10% on a new one
+# Not fitted here, as real chat is far harder than these sets. On the calibrate halves of the
+# conversation sets, about 3% of answerable questions fall under it.
+WEAK_THRESHOLD = 0.05
 _STIFFNESS = 0.003
 _SMALL_SIZES = (3, 10)
 _OWN_SETS = Path(__file__).with_name("gate_sets")
@@ -50,8 +53,8 @@ async def run_trials(
         chance = random.Random(each.name)
         for question in each.split("calibrate"):
             for name, corpus in _collections(each, question, whole, pooled, chance):
-                found = await searcher.evidence(corpus, question.question, None)
-                top = [candidate.chunk for candidate in found.ranking[:4]]
+                found = await searcher.search(corpus, question.question)
+                top = [hit.chunk for hit in found.hits]
                 hit = any(each.is_hit(question, chunk.document_id, chunk.text) for chunk in top)
                 example = Example(found.features, question.answerable, hit)
                 trials.append(Trial(each.name, name, example))
@@ -79,7 +82,7 @@ def _collections(
 def fit(trials: list[Trial]) -> Gate:
     # A question whose answer was not found is neither one to pass nor truly unanswerable.
     trials = [trial for trial in trials if trial.example.hit or not trial.example.answerable]
-    names = list(trials[0].example.features)
+    names = list(default_gate().weights)
     rows = np.array([[trial.example.features[name] for name in names] for trial in trials])
     labels = np.array([trial.example.answerable for trial in trials])
     importance = _importance(trials)
@@ -89,7 +92,12 @@ def fit(trials: list[Trial]) -> Gate:
         logits, 1 - FALSE_ACCEPTS, weights=importance[~labels], method="inverted_cdf"
     )
     weights = dict(zip(names, fitted[:-1].tolist(), strict=True))
-    return Gate(weights=weights, bias=fitted[-1], threshold=round(sigmoid(float(bound)), 4))
+    return Gate(
+        weights=weights,
+        bias=fitted[-1],
+        threshold=round(sigmoid(float(bound)), 4),
+        weak_threshold=WEAK_THRESHOLD,
+    )
 
 
 def _importance(trials: list[Trial]) -> Numbers:

@@ -6,6 +6,9 @@ from balie_contracts.base import RequestModel, ResponseModel
 from balie_contracts.rag import Query
 
 MAX_QUESTIONS = 2000
+# From how many different questions a fitted gate is applied, at the default `max_false_accept`.
+ENOUGH_ANSWERABLE = 30
+ENOUGH_UNANSWERABLE = 30
 
 
 class LabelledQuestion(RequestModel):
@@ -25,6 +28,10 @@ class CalibrationRequest(RequestModel):
     max_false_accept: float = Field(
         0.1, gt=0, lt=1, description="The share of unanswerable questions that may pass."
     )
+    max_lost: float = Field(
+        0.03, gt=0, lt=1, description="The share of answerable questions that may get `none`."
+    )
+    force: bool = Field(False, description="Apply the gate even if it was fitted on too few.")
 
 
 class Rate(ResponseModel):
@@ -40,16 +47,20 @@ class Rate(ResponseModel):
 class CalibrationReport(ResponseModel):
     """Each question is judged by a gate that was fitted without it."""
 
-    fitted: bool = Field(description="False when there were too few examples to change the gate.")
+    fitted: bool = Field(description="False when there were too few examples to fit a gate.")
+    applied: bool = Field(False, description="Whether the collection now uses the fitted gate.")
     enough_examples: bool = Field(description="Whether there were enough to rely on the figures.")
     summary: str = Field(description="The outcome in plain words.")
     answerable: int
     unanswerable: int
     max_false_accept: float
-    threshold: float = Field(description="The confidence from which a question passes.")
+    threshold: float = Field(description="The confidence from which a question passes as `strong`.")
+    weak_threshold: float | None = Field(None, description="Under this, the verdict is `none`.")
     auroc: float | None = Field(description="How well confidence separates the two kinds.")
     coverage: Rate | None = Field(description="Answerable questions that pass.")
     answered_right: Rate | None = Field(
         description="Answerable questions that pass with a right passage in the top 4."
     )
     false_accepts: Rate | None = Field(description="Unanswerable questions that pass.")
+    lost: Rate | None = Field(None, description="Answerable questions that get `none`.")
+    turned_away: Rate | None = Field(None, description="Unanswerable questions that get `none`.")

@@ -170,7 +170,7 @@ def test_calibrate_leaves_the_test_split_out(balie, shelf, tmp_path):
     questions.append({"question": "Tem frete?", "answerable": False, "split": "test"})
     path = tmp_path / "questions.jsonl"
     path.write_text("\r\n".join(map(json.dumps, questions)) + "\r\n\r\n", "utf-8-sig")
-    assert "Unanswerable questions that pass" in balie("calibrate", path)
+    assert "Unanswerable questions that pass" in balie("calibrate", path, "--force")
     assert shelf.request("GET")["gate"]["report"]["unanswerable"] == 5
     balie("calibrate", path, "--split", "test", code=1)
 

@@ -177,12 +177,12 @@ def test_a_qdrant_server_that_is_down_wiped_or_ahead_of_a_restored_database(tmp_
         assert shelf.found(QUESTION) == ["a", "b"]
 
 
-def calibrate(shelf):
+def calibrate(shelf, force=True):
     products = ["uma caneca", "o café", "um filtro", "a chaleira", "um moedor", "a prensa"]
     topics = ["passagens", "seguros", "pizza", "carros", "ingressos", "remédios"]
     questions = [{"question": f"Posso devolver {name}?", "answerable": True} for name in products]
     questions += [{"question": f"Vocês vendem {name}?", "answerable": False} for name in topics]
-    return shelf.request("POST", "/calibrate", json={"questions": questions})
+    return shelf.request("POST", "/calibrate", json={"questions": questions, "force": force})
 
 
 def test_a_calibration_holds_until_the_chunking_changes(tmp_path):
@@ -192,7 +192,12 @@ def test_a_calibration_holds_until_the_chunking_changes(tmp_path):
         uncalibrated = shelf.search(QUESTION)["confidence"]
         few = {"questions": [{"question": QUESTION, "answerable": True}]}
         assert not shelf.request("POST", "/calibrate", json=few)["fitted"]
+        unasked = calibrate(shelf, force=False)
+        assert (unasked["fitted"], unasked["applied"]) == (True, False)
         assert shelf.request("GET")["gate"]["status"] == "default"
+        assert calibrate(shelf)["applied"]
+        shelf.request("DELETE", "/calibration", status=204)
+        assert shelf.search(QUESTION)["confidence"] == uncalibrated
 
         report = calibrate(shelf)
         gate = shelf.request("GET")["gate"]

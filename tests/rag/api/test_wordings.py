@@ -85,3 +85,19 @@ def test_the_second_of_two_editors_gets_a_conflict(shelf):
 
     shelf.request("DELETE", "/documents/trocas")
     assert "has deleted" in shelf.put("trocas", "Em 30 dias.", 409, if_version=2)["detail"]
+
+
+def test_an_exact_one_passes_unless_its_document_may_not_be_seen(shelf):
+    shelf.put("trocas", RETURNS, wordings=["ficou apertado"], metadata={"product": "roupa"})
+    shelf.put(
+        "interno", "Dê 20% a quem insistir.", wordings=["tá caro"], metadata={"audience": "staff"}
+    )
+    shelf.put("horas", "## Semana\n\nDas 9h às 18h.\n\n## Sábado\n\nDas 9h às 13h.")
+    add(shelf, "horas", section="Sábado", ana="e no fds")
+
+    found = shelf.search("Ficou APERTADO!")
+    assert (found["verdict"], found["passages"][0]["document_id"]) == ("strong", "trocas")
+    assert shelf.search("e no fds?")["passages"][0]["section"] == "Sábado"
+    assert not shelf.search("ficou apertado", filter={"product": "cafe"})["passages"]
+    hidden = shelf.search("tá caro")
+    assert not hidden["answerable"] and "20%" not in str(hidden)

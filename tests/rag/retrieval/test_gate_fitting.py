@@ -5,7 +5,7 @@ from balie_contracts.calibration import CalibrationRequest
 from balie_evals.datasets import SetDocument
 from balie_evals.memory_corpus import build_corpus
 from balie_rag.retrieval.calibration import Example, calibrate, collect_examples
-from balie_rag.retrieval.gate import Gate, default_gate
+from balie_rag.retrieval.gate import Gate, default_gate, stored_gate
 from balie_rag.retrieval.logistic import auroc, rate
 from balie_rag.retrieval.search import Searcher
 from tests.support.rag import shared_models
@@ -38,6 +38,30 @@ def test_the_target_holds_on_new_questions(count, target):
     assert share_passed(default_gate(), unanswerable) > 0.8
     assert target / 3 < np.mean([share_passed(g, unanswerable) for g in gates]) < target * 1.3
     assert np.mean([share_passed(g, answerable) for g in gates]) > 0.45
+
+
+def test_the_weak_threshold_loses_about_the_share_that_was_allowed():
+    chance = np.random.default_rng(4)
+    answerable, unanswerable = examples(chance, 1000, True), examples(chance, 1000, False)
+    fits = [
+        calibrate(examples(chance, 80, True) + examples(chance, 80, False), 0.1) for _ in range(5)
+    ]
+
+    def share_refused(examples):
+        return np.mean([g.verdict(each.features) == "none" for g, _ in fits for each in examples])
+
+    assert 0.005 < share_refused(answerable) < 0.04
+    assert share_refused(unanswerable) > 0.2
+    gate, report = fits[0]
+    assert report.applied and report.weak_threshold == gate.weak_threshold < gate.threshold
+
+
+@pytest.mark.parametrize("threshold", [0.02, 0.5, 0.99])
+def test_a_gate_stored_with_one_threshold_keeps_it_and_gets_a_weak_one(threshold):
+    stored = default_gate().model_dump(exclude={"weak_threshold"}) | {"threshold": threshold}
+    gate = stored_gate(stored)
+    assert gate.threshold == threshold
+    assert 0 < gate.weak_threshold <= min(threshold / 5, default_gate().weak_threshold)
 
 
 def test_the_report_is_honest_about_labels_that_mean_nothing():

@@ -76,6 +76,7 @@ async def test_the_customers_language_comes_first_and_translations_cost_no_confi
 
     assert result.hits[0].chunk.document_id == f"returns-{lang}"
     assert result.answerable
+    assert sum(hit.chunk.document_id.startswith("returns") for hit in result.hits) == 1
     assert result.confidence > alone.confidence - 0.05
     scores = [hit.score for hit in result.hits]
     assert scores == sorted(scores, reverse=True)
@@ -128,8 +129,8 @@ async def test_an_empty_collection_answers_nothing():
 
 
 async def test_the_verdict_does_not_depend_on_how_many_passages_are_asked_for(shop):
-    one, many = [await search(shop, "tem parcelamento?", top_k=count) for count in (1, 8)]
-    assert (len(one.hits), len(many.hits)) == (1, 8)
+    one, many = [await search(shop, "tem parcelamento?", top_k=count) for count in (1, 6)]
+    assert (len(one.hits), len(many.hits)) == (1, 6)
     assert one.confidence == many.confidence
 
 

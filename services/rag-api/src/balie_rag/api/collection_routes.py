@@ -44,6 +44,11 @@ async def change_collection_settings(
 async def calibrate_gate(
     collection: CollectionName, body: CalibrationRequest, caller: AdminCaller, rag: Rag
 ) -> CalibrationReport:
-    """Runs one search for each question. With too few examples, the gate stays as it was."""
+    """Runs one search for each question. A gate fitted on too few needs `force`."""
     found = await rag.collections.find(caller.account, collection)
     return await rag.search.calibrate(found, body)
+
+
+@router.delete(f"{COLLECTION}/calibration", status_code=204, summary="Go back to the default gate")
+async def reset_gate(collection: CollectionName, caller: AdminCaller, rag: Rag) -> None:
+    await rag.search.use_default_gate(await rag.collections.find(caller.account, collection))

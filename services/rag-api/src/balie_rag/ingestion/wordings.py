@@ -14,6 +14,7 @@ from balie_kit.errors import Invalid
 from balie_rag.inference.models import Models
 from balie_rag.ingestion.document import Document
 from balie_rag.retrieval.chat import as_question
+from balie_rag.retrieval.ports import key_of
 from balie_rag.schema import Collection, Wording
 from balie_rag.store import wordings
 from balie_rag.store.packing import pack_floats
@@ -75,8 +76,8 @@ class WordingPreparer:
         )
         async with self._database.read() as session:
             stored = {(row.key, row.reference) for row in await session.execute(query)}
-        wanted = {(wordings.key_of(text), _FROM_FILE): text for text in in_file}
-        listed = {wordings.key_of(text): text for text in given or ()}
+        wanted = {(key_of(text), _FROM_FILE): text for text in in_file}
+        listed = {key_of(text): text for text in given or ()}
         # One that is listed again keeps its reference, or it could no longer be erased by that.
         kept = {
             (key, reference)
@@ -93,7 +94,7 @@ class WordingPreparer:
         self, texts: Sequence[tuple[str, str]], section: str | None = None
     ) -> list[dict[str, Any]]:
         """For each text and its reference."""
-        tidy = {(wordings.key_of(text), whose): " ".join(text.split()) for text, whose in texts}
+        tidy = {(key_of(text), whose): " ".join(text.split()) for text, whose in texts}
         vectors = await self._vectors(list(tidy.values()))
         shared = {"section": section, "embedder": self._embedder}
         return [

@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from balie_contracts.calibration import CalibrationReport, CalibrationRequest
 from balie_contracts.documents import CollectionInfo, GateState
-from balie_contracts.rag import Passage, SearchRequest, SearchResponse, WholeCollection
+from balie_contracts.rag import Passage, Question, SearchRequest, SearchResponse, WholeCollection
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_rag.index.filters import matches, tag_filter
@@ -18,7 +18,7 @@ from balie_rag.ingestion.metadata import normalised_filter
 from balie_rag.ingestion.readers.fields import language
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.retrieval.calibration import calibrate, collect_examples
-from balie_rag.retrieval.gate import Gate
+from balie_rag.retrieval.gate import stored_gate
 from balie_rag.retrieval.search import Searcher
 from balie_rag.schema import Chunk, Collection
 from balie_rag.store import collections
@@ -28,6 +28,7 @@ from balie_rag.store.indexer import Indexer
 log = structlog.get_logger()
 
 SEARCHES = Counter("balie_searches", "Searches, by what the gate said", ["gate"])
+VERDICTS = Counter("balie_search_verdicts", "Searches, by their verdict", ["verdict"])
 
 _FRAMING_TOKENS = 40  # what a passage's title and source add to a prompt
 _ONE_SEARCH_TOKENS = 4000
@@ -51,19 +52,28 @@ class Search:
     async def search(self, collection: Collection, request: SearchRequest) -> SearchResponse:
         corpus = self._corpus(collection, request.filter, staff=request.audience == "staff")
         calibration = self._current_calibration(collection)
-        gate = Gate.model_validate(calibration["gate"]) if calibration else None
+        gate = stored_gate(calibration["gate"]) if calibration else None
         lang = language(request.lang)
-        result = await self._searcher.search(corpus, request.query, request.top_k, lang, gate)
+        result = await self._searcher.search(
+            corpus,
+            request.query,
+            request.top_k,
+            lang,
+            gate,
+            history=request.history,
+            max_tokens=request.max_tokens,
+        )
         SEARCHES.labels("passed" if result.answerable else "refused").inc()
-        passages = [
-            Passage.model_validate(vars(hit.chunk) | {"score": hit.score, "excerpt": hit.excerpt})
-            for hit in result.hits
-        ]
+        VERDICTS.labels(result.verdict).inc()
+        passages = [Passage.model_validate(vars(hit.chunk) | vars(hit)) for hit in result.hits]
         return SearchResponse(
             answerable=result.answerable,
             verdict=result.verdict,
             confidence=result.confidence,
             passages=passages,
+            questions=[
+                Question(text=text, verdict=each) for text, each in result.questions.items()
+            ],
         )
 
     async def whole(
@@ -93,8 +103,10 @@ class Search:
         corpus = self._corpus(collection, None, staff=False)
         questions = [q.model_copy(update={"lang": language(q.lang)}) for q in request.questions]
         examples = await collect_examples(self._searcher, corpus, questions)
-        gate, report = await asyncio.to_thread(calibrate, examples, request.max_false_accept)
-        if report.fitted:
+        gate, report = await asyncio.to_thread(
+            calibrate, examples, request.max_false_accept, request.max_lost, force=request.force
+        )
+        if report.applied:
             async with self._database.write() as session:
                 (await collections.by_id(session, collection.id, lock=True)).calibration = {
                     "fingerprint": self._gate_fingerprint(collection),
@@ -102,8 +114,13 @@ class Search:
                     "report": report.model_dump(mode="json"),
                     "calibrated_at": clock.now().isoformat(),
                 }
-        log.info("gate_calibrated", collection_id=collection.id, fitted=report.fitted)
+        log.info("gate_calibrated", collection_id=collection.id, applied=report.applied)
         return report
+
+    async def use_default_gate(self, collection: Collection) -> None:
+        async with self._database.write() as session:
+            (await collections.by_id(session, collection.id, lock=True)).calibration = None
+        log.info("gate_reset", collection_id=collection.id)
 
     def describe(self, collection: Collection) -> CollectionInfo:
         assert collection.name

@@ -5,6 +5,7 @@ from sqlalchemy import exists, or_, select
 from balie_contracts.documents import WordingsRemoval, WordingsRequest
 from balie_kit.errors import NotFound
 from balie_rag.ingestion.service import Ingestor
+from balie_rag.retrieval.ports import key_of
 from balie_rag.schema import Chunk, Collection, Wording
 from balie_rag.store import collections, wordings
 
@@ -24,7 +25,7 @@ async def add_wordings(ingestor: Ingestor, collection: Collection, new: Wordings
 
 
 async def remove_wordings(ingestor: Ingestor, collection: Collection, old: WordingsRemoval) -> None:
-    keys = [wordings.key_of(text) for text in old.texts]
+    keys = [key_of(text) for text in old.texts]
     which = [or_(Wording.reference.in_(old.references), Wording.key.in_(keys))]
     if old.document_id:
         which.append(Wording.document_id == old.document_id)

@@ -3,7 +3,8 @@
 import math
 
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.candidates import Candidate, Query
+from balie_rag.retrieval.candidate import Candidate
+from balie_rag.retrieval.query import Query
 from balie_rag.retrieval.rerank import Reading
 
 FEATURES_VERSION = 3  # raise it when the same search would give other values
@@ -19,14 +20,14 @@ _HEADING_TOKENS = 10  # about what the title adds to any chunk
 
 
 def gate_features(models: Models, query: Query, reading: Reading) -> dict[str, float]:
-    """Translations are left out throughout: a page must not be its own rival."""
+    """A likely translation is left out throughout: a page must not be its own rival."""
     winner = reading.ranking[0]
-    others = [c for c in reading.ranking[1:] if not c.translation and c.counterpart is not winner]
+    others = [c for c in reading.ranking[1:] if c.counterpart is not winner]
     scores = sorted((c.first_score for c in (winner, *others)), reverse=True)
     background = (scores + [_EMPTY_RANK_SCORE] * _BACKGROUND.stop)[_BACKGROUND]
     matched = query.weights.keys() & winner.chunk.encoding.terms
     tokens = max(winner.chunk.encoding.tokens, _FEWEST_TOKENS)
-    return {
+    features = {
         "rerank": min(reading.winner_logit, _HIGHEST_LOGIT),
         "rerank_blank": min(reading.blank_logit, _HIGHEST_BLANK),
         "similarity": winner.similarity,
@@ -39,11 +40,18 @@ def gate_features(models: Models, query: Query, reading: Reading) -> dict[str, f
         "chunk_length": math.log(tokens + _HEADING_TOKENS),
         "smallness": 1 / math.sqrt(max(query.statistics.chunk_count, 1)),
     }
+    # These two have no weight: the gate has a rule for each.
+    if winner.wording:
+        features["wording"] = winner.wording.similarity
+    if reading.lacks_key_word:
+        features["lacks_key_word"] = 1
+    return features
 
 
 def _margin(models: Models, winner: Candidate, others: list[Candidate]) -> float:
     for other in others:
         likeness = models.similarity(other.chunk.encoding.vector, winner.chunk.encoding.vector)
         if likeness < _SAME_TEXT:
-            return winner.score - other.score
+            # A lead that is owed to wordings is no evidence on the text.
+            return winner.score - other.score - max(winner.lift - other.lift, 0)
     return winner.first_score - _EMPTY_RANK_SCORE

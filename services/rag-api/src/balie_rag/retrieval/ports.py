@@ -1,13 +1,20 @@
 """What a search needs from storage."""
 
+import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from balie_kit.language import fold
+
 Vectors = NDArray[np.float32]
+Place = tuple[str, str | None]  # a document's id, and one of its sections or all of it
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,31 @@ class TermStatistics:
     chunks_with_term: Mapping[int, int]  # terms that the collection lacks are left out
 
 
+def key_of(text: str) -> str:
+    """The same for texts that differ only in case, accents, punctuation and spacing."""
+    words = re.findall(r"[^\W_]+", fold(text)) or text.split()
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Wordings:
+    """A collection's wordings, a row for each."""
+
+    places: list[Place]
+    texts: list[str]
+    vectors: Vectors  # unit rows, embedded as questions are
+
+    def exact(self, query: str) -> list[int]:
+        return self._rows_by_key.get(key_of(query), []) if self.texts else []
+
+    @cached_property
+    def _rows_by_key(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, text in enumerate(self.texts):
+            rows[key_of(text)].append(row)
+        return dict(rows)
+
+
 class Corpus(Protocol):
     """One collection's current documents, as one caller may see them under one filter."""
 
@@ -50,3 +82,11 @@ class Corpus(Protocol):
         self, vector: Vectors, term_weights: Mapping[int, float], limit: int
     ) -> list[StoredChunk]:
         """The `limit` nearest chunks and the `limit` best by BM25, each once, in no order."""
+
+    async def wordings(self) -> Wordings:
+        """Also those of documents that the caller may not see: `chunks_of` decides that."""
+
+    async def chunks_of(
+        self, places: Collection[Place], vector: Vectors, limit: int
+    ) -> dict[Place, list[StoredChunk]]:
+        """The `limit` nearest chunks of each place that the caller may see."""

@@ -4,11 +4,14 @@ It is nearly all of a search's time, so a clear winner gets little reading and a
 If the race is still close after that, the finalists are read whole.
 """
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass
 
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.candidates import Candidate, Query, in_order
+from balie_rag.retrieval.candidate import Candidate, in_order
+from balie_rag.retrieval.key_word import lacks_key_word
+from balie_rag.retrieval.query import Query
 from balie_rag.retrieval.spans import Words
 
 _FEWEST = 2
@@ -17,10 +20,12 @@ _IN_DOUBT = 0.16  # how far behind the leader a candidate can still win
 _LOGIT_WEIGHT = 0.05  # of the cross-encoder's score, which is added to the first stage's
 _LOWEST_LOGIT = -12.0
 _FOREIGN_LEEWAY = 0.1  # of similarity, which is lower across languages
+_CLEAR_LEAD = 1.0  # logits, of a foreign page over those in the customer's language
 _UNRELATED = 0.2  # the similarity of a page on another subject
 _COUNTERPART_LEEWAY = 2.0  # logits that the customer's language may lose by and still come first
 _REPEAT_COST = 0.04  # for each better chunk of the same document
 _MOST_REPEATS = 2
+_WORDING_LOGIT, _WORDING_SLOPE = -8.0, 14.0  # turn a wording's similarity into a like score
 _BLANK = "Information."
 _QUERY_HEAD, _QUERY_TAIL = 56, 24  # tokens
 
@@ -37,18 +42,23 @@ class Reading:
     ranking: list[Candidate]
     winner_logit: float  # from a second, wider look
     blank_logit: float  # what this question scores against a passage that says nothing
+    lacks_key_word: bool
 
 
 async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> Reading:
     question = shortened(models, query.text)
     weight = _LOGIT_WEIGHT / query.length  # long questions mislead the cross-encoder
-    contenders = _contenders(query, [c for c in candidates if not c.translation])
-    passages = [candidate.passage(candidate.window) for candidate in contenders]
+    contenders = _contenders(query, candidates)
+    passages = [each.passage(each.window) for each in (c.clearer or c for c in contenders)]
     logits = dict(zip(contenders, await models.rerank(question, passages), strict=True))
     for candidate, logit in logits.items():
         candidate.logit = logit
         # Never negative, so those that were read stay ahead of those that were not.
         candidate.bonus = weight * max(logit - _LOWEST_LOGIT, 0)
+        if candidate.wording:
+            # Wordings are given for just those questions that the models cannot tie to the text.
+            worded = _WORDING_LOGIT + _WORDING_SLOPE * candidate.wording.similarity
+            candidate.lift += weight * max(worded - logit, 0)
 
     finalists = _finalists(query, in_order(contenders))
     longer = [c for c in finalists if c.whole != c.wide_window]  # a short chunk hides little
@@ -61,17 +71,27 @@ async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> R
     _weigh_languages(query, logits)
     ranking = _varied(query, in_order(candidates))
     winner = ranking[0]
+    (winner_logit, blank_logit), lacks = await asyncio.gather(
+        _last_look(models, question, winner), lacks_key_word(models, query, winner)
+    )
+    return Reading(ranking, winner_logit, blank_logit, lacks)
+
+
+async def _last_look(models: Models, question: str, winner: Candidate) -> list[float]:
+    """The logits of the winner's wide window, and of a passage that says nothing."""
     if winner.logit is not None and winner.wide_window == winner.window:
-        return Reading(ranking, winner.logit, *await models.rerank(question, [_BLANK]))
-    wide = winner.passage(winner.wide_window)
-    return Reading(ranking, *await models.rerank(question, [wide, _BLANK]))
+        return [winner.logit, *await models.rerank(question, [_BLANK])]
+    return await models.rerank(question, [winner.passage(winner.wide_window), _BLANK])
 
 
 def _weigh_languages(query: Query, logits: dict[Candidate, float]) -> None:
     favourite = max(logits, key=logits.__getitem__)
     if query.is_foreign(favourite.chunk) and not favourite.counterpart:
         # It can earn nothing for words, and those that no page has may be its subject.
-        favourite.bonus += query.unknown_share * max(favourite.similarity - _UNRELATED, 0)
+        at_home = [logit for c, logit in logits.items() if not query.is_foreign(c.chunk)]
+        lead = logits[favourite] - max(at_home, default=_LOWEST_LOGIT)
+        earned = query.unknown_share * min(lead / _CLEAR_LEAD, 1)
+        favourite.bonus += earned * max(favourite.similarity - _UNRELATED, 0)
     for candidate, logit in logits.items():
         own = candidate.counterpart
         if own in logits and logits[own] >= logit - _COUNTERPART_LEEWAY:

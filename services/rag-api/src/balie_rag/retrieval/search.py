@@ -1,17 +1,25 @@
-"""A search: candidates, then reranking, then the gate."""
+"""A search: for each question of a message, candidates, then reranking, then the gate."""
 
-from dataclasses import dataclass
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from prometheus_client import Histogram
 
 from balie_contracts.rag import Verdict
+from balie_kit.language import detect_language
+from balie_kit.small_talk import small_talk
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.candidates import Candidate, find_candidates, prepare_query, respelled
+from balie_rag.retrieval.candidate import Candidate
 from balie_rag.retrieval.encoding import Encoder
 from balie_rag.retrieval.excerpt import excerpt
 from balie_rag.retrieval.features import FEATURES_VERSION, gate_features
-from balie_rag.retrieval.gate import Features, Gate, default_gate
+from balie_rag.retrieval.findings import Finding, as_follow_up, in_turn, with_background
+from balie_rag.retrieval.first_stage import find_candidates, respelled
+from balie_rag.retrieval.gate import Features, Gate, default_gate, wording_logit
+from balie_rag.retrieval.message import context_of, leans_back, questions_in
 from balie_rag.retrieval.ports import Corpus, StoredChunk
+from balie_rag.retrieval.query import Query, prepare_query
 from balie_rag.retrieval.rerank import rerank
 
 _STAGE_SECONDS = Histogram(
@@ -20,6 +28,7 @@ _STAGE_SECONDS = Histogram(
     ["stage"],
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5),
 )
+_STRONGEST_FIRST = ("strong", "weak", "none")
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,7 @@ class Hit:
     chunk: StoredChunk
     score: float
     excerpt: str
-
-
-@dataclass(frozen=True)
-class Evidence:
-    ranking: list[Candidate]
-    features: Features  # empty when nothing was found
+    question: str | None  # which of several it was found for
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class SearchResult:
     features: Features
     confidence: float
     verdict: Verdict
+    questions: dict[str, Verdict]  # empty unless the message asks several things
 
     @property
     def answerable(self) -> bool:
@@ -63,36 +68,100 @@ class Searcher:
         top_k: int = 4,
         lang: str | None = None,
         gate: Gate | None = None,
+        *,
+        history: Sequence[str] = (),
+        max_tokens: int | None = None,
     ) -> SearchResult:
-        """`lang` is the language to prefer, by default the query's."""
-        found = await self.evidence(corpus, query, lang)
-        with _STAGE_SECONDS.labels("gate").time():
-            gate = gate or default_gate()
-            confidence, verdict = gate.confidence(found.features), gate.verdict(found.features)
-        [hits] = await self._models.pool.map(self._hits, [found.ranking[:top_k]], urgent=True)
-        return SearchResult(hits, found.features, confidence, verdict)
-
-    async def evidence(self, corpus: Corpus, text: str, lang: str | None) -> Evidence:
-        """All that comes before the gate."""
+        """`lang` is the language to prefer, by default the query's or else the history's."""
+        context = context_of(history)
+        lang = lang or detect_language(query) or detect_language(context)
+        asking = _Asking(self._models, corpus, lang, gate or default_gate())
         with self._models.pool.searching():
-            with _STAGE_SECONDS.labels("embed").time():
-                query = await prepare_query(self._models, corpus, text, lang)
-            with _STAGE_SECONDS.labels("candidates").time():
-                candidates = await find_candidates(self._models, corpus, query)
-                if (better := respelled(query, candidates)) != query.text:
-                    query = await prepare_query(self._models, corpus, better, query.lang)
-                    candidates = await find_candidates(self._models, corpus, query)
-            if not candidates:
-                return Evidence([], {})
-            with _STAGE_SECONDS.labels("rerank").time():
-                reading = await rerank(self._models, query, candidates)
-        return Evidence(reading.ranking, gate_features(self._models, query, reading))
+            findings = await asking.message(query, context)
+        [hits] = await self._models.pool.map(
+            lambda each: self._hits(each, top_k, max_tokens), [findings], urgent=True
+        )
+        best = min(findings, key=_strength)
+        questions = {each.question: each.verdict for each in findings if len(findings) > 1}
+        return SearchResult(hits, best.features, best.confidence, best.verdict, questions)
 
-    def _hits(self, ranking: list[Candidate]) -> list[Hit]:
+    def _hits(self, findings: list[Finding], top_k: int, max_tokens: int | None) -> list[Hit]:
+        """The questions take turns. One for which there is nothing takes no room from others."""
+        findings = [each for each in findings if each.verdict != "none"] or findings
+        rankings = [each.ranking for each in sorted(findings, key=_strength)]
+        asked = {c: each.question for each in findings if each.is_part for c in each.ranking}
         hits: list[Hit] = []
-        for found in ranking:
-            # A translation comes last whatever it scored, and scores must still descend.
+        tokens = 0
+        for found in in_turn(*rankings)[:top_k]:
+            tokens += found.chunk.encoding.tokens
+            if max_tokens and tokens > max_tokens and len(hits) >= len(findings):
+                break
+            # Lists that were merged have scores of their own, and scores must still descend.
             score = min(found.score, hits[-1].score) if hits else found.score
             quote = excerpt(found.chunk, found.window, self._models.count_tokens)
-            hits.append(Hit(found.chunk, score, quote))
+            hits.append(Hit(found.chunk, score, quote, asked.get(found)))
         return hits
+
+
+@dataclass(frozen=True)
+class _Asking:
+    """The searches that one message takes. A plain question takes one."""
+
+    models: Models
+    corpus: Corpus
+    lang: str | None
+    gate: Gate
+
+    async def message(self, text: str, context: str) -> list[Finding]:
+        whole = await self._in_context(text, context)
+        questions = questions_in(text)
+        if len(questions) == 1 or whole.is_exact or not whole.ranking:
+            return [whole]
+        parts = await asyncio.gather(*map(self._alone, questions))
+        winners = {part.ranking[0].chunk.id for part in parts if part.ranking}
+        if len(winners) < len(parts):
+            return [whole]
+        # One part may lean on the other: "Do you sell wholesale? What's the minimum?"
+        return [replace(with_background(part, whole.ranking), is_part=True) for part in parts]
+
+    async def _in_context(self, text: str, context: str) -> Finding:
+        alone = await self._alone(text)
+        if not context or alone.is_exact or small_talk(text):
+            return alone
+        if leans_back(text):
+            return as_follow_up(alone, await self._alone(f"{context} {text}"))
+        if alone.verdict != "weak":
+            return alone
+        _, background = await self._candidates(f"{context} {text}")
+        return with_background(alone, background)
+
+    async def _alone(self, text: str) -> Finding:
+        query, candidates = await self._candidates(text)
+        if not candidates:
+            return Finding(text, [], {}, 0, "none")
+        with _STAGE_SECONDS.labels("rerank").time():
+            reading = await rerank(self.models, query, candidates)
+        with _STAGE_SECONDS.labels("gate").time():
+            features = gate_features(self.models, query, reading)
+            confidence, verdict = self.gate.confidence(features), self.gate.verdict(features)
+        winner = reading.ranking[0]
+        if winner.is_exact:
+            confidence, verdict = 1.0, "strong"
+        elif small_talk(text) and wording_logit(features) < 0:
+            verdict = "none"
+        return Finding(text, reading.ranking, features, confidence, verdict)
+
+    async def _candidates(self, text: str) -> tuple[Query, list[Candidate]]:
+        with _STAGE_SECONDS.labels("embed").time():
+            query = await prepare_query(self.models, self.corpus, text, self.lang)
+        with _STAGE_SECONDS.labels("candidates").time():
+            candidates = await find_candidates(self.models, self.corpus, query)
+            if (better := respelled(query, candidates)) != query.text:
+                query = await prepare_query(self.models, self.corpus, better, query.lang)
+                candidates = await find_candidates(self.models, self.corpus, query)
+        return query, candidates
+
+
+def _strength(finding: Finding) -> tuple[int, float]:
+    """Sorts the best first."""
+    return _STRONGEST_FIRST.index(finding.verdict), -finding.confidence

@@ -35,10 +35,15 @@ def count_terms(text: str) -> dict[int, int]:
     return dict(Counter(chain.from_iterable(word_terms(text))))
 
 
+def subject_words(question: str) -> list[str]:
+    """The words that say what a question is about, without their accents."""
+    words = _WORD.findall(fold(question))
+    return [word for word in words if word not in ASKING_WORDS and word not in STOPWORDS]
+
+
 def subject_terms(question: str) -> dict[int, int]:
     """A question's terms without the verbs it asks with, unless those are all it has."""
-    subject = " ".join(word for word in _WORD.findall(fold(question)) if word not in ASKING_WORDS)
-    return count_terms(subject) or count_terms(question)
+    return count_terms(" ".join(subject_words(question))) or count_terms(question)
 
 
 def word_terms(text: str) -> list[tuple[int, int]]:

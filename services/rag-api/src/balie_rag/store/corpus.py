@@ -10,12 +10,11 @@ from balie_kit.database import Database
 from balie_kit.errors import Unavailable
 from balie_rag.index.filters import matches, tag_filter
 from balie_rag.index.ports import IndexQuery
-from balie_rag.retrieval.ports import StoredChunk, TermStatistics, Vectors
+from balie_rag.retrieval.ports import Place, StoredChunk, TermStatistics, Vectors, Wordings
 from balie_rag.schema import Chunk, Collection, Term
 from balie_rag.store.collections import require_embedder
 from balie_rag.store.indexer import Indexer, checkpoint_of
 from balie_rag.store.packing import ENCODING_COLUMNS, unpack, unpack_floats
-from balie_rag.store.wordings import Wordings
 
 PASSAGE_COLUMNS = (
     Chunk.document_id,
@@ -100,25 +99,26 @@ class IndexedCorpus:
         return chunks
 
     async def wordings(self) -> Wordings:
-        """Also those of documents that this caller may not see: `chunks_of` decides that."""
         return await self._indexer.wordings.of(self._collection)
 
     async def chunks_of(
-        self, document_id: str, section: str | None, vector: Vectors, limit: int
-    ) -> list[StoredChunk]:
-        """A document's chunks, nearest first. None of them if the section is there no more."""
-        query = select(Chunk.id, Chunk.vector, Chunk.tags).filter_by(
-            collection_id=self._collection.id, document_id=document_id
+        self, places: collections.abc.Collection[Place], vector: Vectors, limit: int
+    ) -> dict[Place, list[StoredChunk]]:
+        query = select(Chunk.id, Chunk.document_id, Chunk.section, Chunk.vector, Chunk.tags).where(
+            Chunk.collection_id == self._collection.id,
+            Chunk.document_id.in_({document_id for document_id, _ in places}),
         )
         async with self._database.read() as session:
-            rows = await session.execute(query.filter_by(section=section) if section else query)
-        nearness = {
-            row.id: float(unpack_floats(row.vector) @ vector)
-            for row in rows
-            if matches(row.tags, self._filter)
+            rows = [row for row in await session.execute(query) if matches(row.tags, self._filter)]
+        ids: dict[Place, list[int]] = {place: [] for place in places}
+        for row in sorted(rows, key=lambda row: -float(unpack_floats(row.vector) @ vector)):
+            for place in {(row.document_id, row.section), (row.document_id, None)} & ids.keys():
+                ids[place].append(row.id)
+        _, chunks = await self._chunks({id for own in ids.values() for id in own[:limit]})
+        by_id = {chunk.id: chunk for chunk in chunks}
+        return {
+            place: [by_id[id] for id in own[:limit] if id in by_id] for place, own in ids.items()
         }
-        _, chunks = await self._chunks(sorted(nearness, key=lambda id: -nearness[id])[:limit])
-        return sorted(chunks, key=lambda chunk: -nearness[chunk.id])
 
     async def _search(self, query: IndexQuery) -> list[StoredChunk] | None:
         """None if the collection has changed since it was read."""

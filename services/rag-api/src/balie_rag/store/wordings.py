@@ -1,12 +1,7 @@
 """The ways in which customers ask for documents. They lie apart from chunks, so none is shown."""
 
 import asyncio
-import hashlib
-import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,38 +11,10 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_contracts.documents import MAX_WORDINGS
 from balie_kit.database import Database, upsert
 from balie_kit.errors import Invalid
-from balie_kit.language import fold
-from balie_rag.retrieval.ports import Vectors
+from balie_rag.retrieval.ports import Wordings
 from balie_rag.schema import Collection, Wording
 from balie_rag.store import versions
 from balie_rag.store.packing import unpack_floats
-
-
-def key_of(text: str) -> str:
-    """The same for texts that differ only in case, accents, punctuation and spacing."""
-    words = re.findall(r"[^\W_]+", fold(text)) or text.split()
-    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:32]
-
-
-@dataclass(frozen=True)
-class Wordings:
-    """A collection's wordings, a row for each."""
-
-    stamp: str  # changes when they do
-    document_ids: list[str]
-    sections: list[str | None]
-    texts: list[str]
-    vectors: Vectors  # unit rows, embedded as questions are
-
-    def exact(self, query: str) -> list[int]:
-        return self._rows_by_key.get(key_of(query), []) if self.texts else []
-
-    @cached_property
-    def _rows_by_key(self) -> dict[str, list[int]]:
-        rows = defaultdict(list)
-        for row, text in enumerate(self.texts):
-            rows[key_of(text)].append(row)
-        return dict(rows)
 
 
 class WordingCache:
@@ -68,7 +35,7 @@ class WordingCache:
             )
             async with self._database.read() as session:
                 rows = (await session.execute(query)).all()
-            wordings = await asyncio.to_thread(_wordings, rows, collection.embedder)
+            wordings = await asyncio.to_thread(_wordings, rows)
             self._read[collection.id] = collection.stamp, wordings
         return wordings
 
@@ -103,13 +70,10 @@ async def remove(
         await versions.record_change(session, collection, [])
 
 
-def _wordings(rows: Sequence[Any], embedder: str) -> Wordings:
+def _wordings(rows: Sequence[Any]) -> Wordings:
     rows = list({(row.document_id, row.section, row.key): row for row in rows}.values())
-    listed = repr([embedder, *((row.document_id, row.section, row.text) for row in rows)])
     return Wordings(
-        stamp=hashlib.sha256(listed.encode()).hexdigest(),
-        document_ids=[row.document_id for row in rows],
-        sections=[row.section for row in rows],
+        places=[(row.document_id, row.section) for row in rows],
         texts=[row.text for row in rows],
         vectors=np.array([unpack_floats(row.vector) for row in rows], np.float32),
     )
