@@ -119,7 +119,9 @@ class Apis:
             "name": "support",
             "account": "default",
             "add_document_wordings document_id": "garantia",
+            "attach_gap document_id": "garantia",
             "url": self.page_url,
+            "knowledge url": f"{self.page_url}/ajuda",
         }
 
     def value(self, operation, name):

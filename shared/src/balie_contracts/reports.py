@@ -70,6 +70,7 @@ class Gap(ResponseModel):
     question: str = Field(description="The most typical.", examples=["Tem embalagem de presente?"])
     count: int
     customers: int
+    can_draft: bool = Field(False, description="Staff replied to one, and there is a model.")
     questions: list[GapQuestion] = Field(description="Newest first.")
 
 
@@ -82,15 +83,48 @@ class GapDismissal(RequestModel):
     )
 
 
-class GapAnswer(GapDismissal):
+class GapMerge(GapDismissal):
+    """The questions of two or more gaps, which from now on are listed as one."""
+
+
+class GapChoice(GapDismissal):
     agent: Name = Field(examples=["support"])
-    title: str = Field(max_length=300, pattern=r"\S", examples=["Tem embalagem de presente?"])
+
+
+class GapAttachment(GapChoice):
+    document_id: DocumentId
+    section: str | None = Field(
+        None, max_length=2000, description="The `section` that answers it, in a long document."
+    )
+
+
+class GapAnswer(GapChoice):
+    title: str = Field(
+        max_length=300,
+        pattern=r"\S",
+        description="Customers see it, so write it yourself rather than copy a question.",
+        examples=["Embalagem de presente"],
+    )
     text: str = Field(max_length=50_000, pattern=r"\S", examples=["Sim, por R$ 5,00 cada item."])
 
 
 class GapDocument(ResponseModel):
     collection: str
     document_id: str
+    still_open: list[str] = Field(
+        [], description="The runs whose question a search still does not answer with it."
+    )
+
+
+class GapExchange(ResponseModel):
+    question: str
+    replies: list[str]
+
+
+class GapDraft(ResponseModel):
+    text: str = Field(description="For a person to check, and then to give as the answer.")
+    based_on: list[GapExchange] = Field(description="What the model was shown.")
+    cost_usd: Usd
 
 
 class GoldenLabel(RequestModel):

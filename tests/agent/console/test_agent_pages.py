@@ -27,7 +27,7 @@ def test_an_upload_becomes_searchable_and_the_playground_shows_why(desk, visit):
     page = visit("knowledge", role="support")
     expect(page.get_by_text("No documents yet")).to_be_visible()
     files = {"horario.md": OPENING.encode(), "broken.pdf": b"no PDF"}
-    page.locator("input[type=file]").set_input_files(
+    page.locator(".drop-zone input").set_input_files(
         [{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()]
     )
     expect(page.locator(".job", has_text="horario.md")).to_contain_text("Searchable")
@@ -61,9 +61,10 @@ def test_a_gap_is_answered_and_only_web_links_are_links(desk, visit):
     desk.ask("Tem estacionamento para clientes?")
     page = visit("gaps")
     press(page.locator(".gap", has_text="estacionamento"), "Write the answer")
-    page.keyboard.type("Sim, o estacionamento é gratuito para clientes.")
+    expect(page.get_by_label("Title")).to_have_value("")
+    page.keyboard.type("Vagas\tSim, o estacionamento é gratuito para clientes.")
     press(page, "Add to the documents")
-    expect(page.get_by_text("The agent can use it from now on")).to_be_visible()
+    expect(page.get_by_text("now finds this answer")).to_be_visible()
     expect(page.locator(".gap", has_text="estacionamento")).to_have_count(0)
 
     for id, url in {"bad": "javascript:alert(1)", "good": "https://example.com/"}.items():
@@ -75,7 +76,7 @@ def test_a_gap_is_answered_and_only_web_links_are_links(desk, visit):
     expect(page.locator(".passage", has_text="<img src=x>")).to_have_count(2)
     expect(page.locator(".passage a")).to_have_attribute("href", "https://example.com/")
 
-    page.get_by_role("button", name="Tem estacionamento para clientes?").click()
+    page.get_by_role("button", name="Vagas").click()
     press(page, "Edit")
     page.get_by_label("Text").fill("Agora o estacionamento é pago.")
     press(page, "Save")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import yaml
 
-from balie_agent.reports.grouping import group, plain_form
+from balie_agent.reports.gaps.grouping import group, joined, plain_form
 from balie_evals.datasets import SetQuestion
 from tests.support.desk import FLIGHTS, JOAO, RETURNS
 
@@ -30,6 +30,11 @@ def test_questions_in_one_group_nearly_always_ask_the_same(demo_rag, split, reca
     print(f"\n{split}: precision {right}/{len(joined)}, recall {right}/{len(same)}")
     assert right / len(joined) >= 0.8
     assert right / len(same) >= recall
+
+
+def test_groups_that_share_a_label_are_joined_also_through_a_third():
+    labels = ["a", None, "b", "a", "b", None]
+    assert joined([[0], [2], [5], [1, 3, 4]], labels) == [[5], [1, 3, 4, 2, 0]]
 
 
 def test_an_answered_gap_becomes_a_document_that_the_agent_finds(open_desk, database_url):

@@ -131,9 +131,17 @@ def test_a_sitemap_decides_the_pages(site):
 
 
 def test_the_address_of_a_sitemap_can_be_given(site):
-    site.pages["/mapa.xml"] = site.sitemap("/frete", "/trocas")
-    site.sync("/mapa.xml")
-    assert site.stored() == ["/frete", "/trocas"]
+    site.pages["/mapas/a.xml"] = site.sitemap("/frete", "/troca")
+    site.pages["/troca"] = RedirectResponse("/trocas")
+    site.pages["/frete"] = page("O frete custa R$ 10.", "/frete.pdf")
+    site.pages["/frete.pdf"] = Response(pdf(paragraph("Tabela de fretes.")))
+    site.sync("/mapas/a.xml")
+    assert site.stored() == ["/frete", "/frete.pdf", "/trocas"]
+
+    # Neither the PDF nor the page behind the redirect is come across now, yet both are there.
+    site.pages["/frete"] = site.pages["/troca"] = Response(status_code=403)
+    site.sync("/mapas/a.xml")
+    assert site.stored() == ["/frete", "/frete.pdf", "/trocas"]
 
 
 def test_the_schedule_replaces_changed_pages_and_removes_dropped_ones(site, shelf, monkeypatch):
@@ -201,11 +209,13 @@ def test_pages_that_all_call_themselves_the_home_page_are_kept(site):
 def test_what_staff_did_to_a_page_outlasts_a_sync(site, shelf):
     for_staff = {"url": f"{site.url}/garantia", "metadata": {"audience": "staff"}}
     shelf.request("POST", "/urls?wait=true", json=for_staff)
+    site.pages["/garantia"] = page("Um ano de garantia.", "/trocas?imprimir")
+    site.pages["/trocas?imprimir"] = site.pages["/trocas"]
     site.sync()
     shelf.request("DELETE", f"/documents/{site.url}/trocas")
     shelf.put(f"{site.url}/frete", "O frete é grátis.")
 
-    assert site.skipped(site.sync()) == {"/trocas": "deleted"}
+    assert site.skipped(site.sync()) == {"/trocas": "deleted", "/trocas?imprimir": "duplicate"}
     assert (site.stored(), site.text("/frete")) == (
         ["/", "/frete", "/garantia"],
         "O frete é grátis.",

@@ -5,7 +5,6 @@ from typing import Any, Protocol
 from urllib.parse import quote
 
 from balie_agent.config.accounts import Config
-from balie_contracts.documents import DocumentRequest
 from balie_kit import errors
 
 _REFUSALS: dict[int, type[errors.BalieError]] = {
@@ -43,6 +42,12 @@ class Knowledge:
         """The JSON that it answers. Each part of `path` stays one segment."""
         if collection not in self.collections(account):
             raise errors.NotFound(f"No agent of this account uses a collection `{collection}`.")
+        return await self.call_any(account, method, collection, *path, **options)
+
+    async def call_any(
+        self, account: str, method: str, collection: str, *path: str, **options: Any
+    ) -> Any:
+        """Never for a collection that a caller has named."""
         # Dots are escaped too, or a document called `..` would address its collection.
         segments = (quote(part, safe="").replace(".", "%2E") for part in (collection, *path))
         if "params" in options:
@@ -63,7 +68,3 @@ class Knowledge:
                 detail or f"The RAG API answered {status}."
             )
         return body
-
-    async def store(self, account: str, collection: str, id: str, document: DocumentRequest) -> Any:
-        body = document.model_dump(mode="json")
-        return await self.call(account, "PUT", collection, "documents", id, json=body)

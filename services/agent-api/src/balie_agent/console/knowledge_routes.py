@@ -57,7 +57,8 @@ def knowledge_router(knowledge: Knowledge) -> APIRouter:
     async def put_document(
         caller: StaffCaller, collection: str, id: Id, document: wire.DocumentRequest
     ) -> wire.StoredDocument:
-        stored = await knowledge.store(caller.account, collection, id, document)
+        body = document.model_dump(mode="json")
+        stored = await call(caller.account, "PUT", collection, "documents", id, json=body)
         return wire.StoredDocument.model_validate(stored)
 
     @router.delete("/{collection}/document", status_code=204, summary="Delete a document")
@@ -87,6 +88,38 @@ def knowledge_router(knowledge: Knowledge) -> APIRouter:
     async def add_url(caller: StaffCaller, collection: str, body: wire.UrlRequest) -> wire.JobInfo:
         job = await call(caller.account, "POST", collection, "urls", json=body.model_dump())
         return wire.JobInfo.model_validate(job)
+
+    @router.post("/{collection}/sites", status_code=202, summary="Add a website, or sync it")
+    async def add_site(
+        caller: StaffCaller, collection: str, body: wire.SiteRequest
+    ) -> wire.JobInfo:
+        job = await call(caller.account, "POST", collection, "sites", json=body.model_dump())
+        return wire.JobInfo.model_validate(job)
+
+    @router.get("/{collection}/sites", summary="List the websites, each with its last sync")
+    async def list_sites(
+        caller: StaffCaller, collection: str, cursor: Short = None, limit: Limit = 50
+    ) -> Page[wire.SiteInfo]:
+        found = await page(caller, collection, "sites", cursor=cursor, limit=limit)
+        return Page[wire.SiteInfo].model_validate(found)
+
+    @router.delete("/{collection}/sites", status_code=204, summary="Remove a website and its pages")
+    async def delete_site(
+        caller: StaffCaller, collection: str, url: Annotated[str, Query(max_length=512)]
+    ) -> None:
+        await call(caller.account, "DELETE", collection, "sites", params={"url": url}, timeout=600)
+
+    @router.post("/{collection}/wordings", status_code=204, summary="Add wordings to a document")
+    async def add_document_wordings(
+        caller: StaffCaller, collection: str, body: wire.WordingsRequest
+    ) -> None:
+        await call(caller.account, "POST", collection, "wordings", json=body.model_dump())
+
+    @router.post("/{collection}/wordings/remove", status_code=204, summary="Remove wordings")
+    async def remove_document_wordings(
+        caller: StaffCaller, collection: str, body: wire.WordingsRemoval
+    ) -> None:
+        await call(caller.account, "POST", collection, "wordings", "remove", json=body.model_dump())
 
     @router.get("/{collection}/jobs", summary="List uploads and their progress, newest first")
     async def list_jobs(

@@ -1,5 +1,6 @@
 """What an admin can do about one person's data."""
 
+from collections.abc import Awaitable, Callable
 from typing import IO
 
 import structlog
@@ -19,7 +20,14 @@ log = structlog.get_logger()
 
 
 class Privacy:
-    def __init__(self, database: Database, config: Config, channels: Channels) -> None:
+    def __init__(
+        self,
+        database: Database,
+        config: Config,
+        channels: Channels,
+        forget_wordings: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._forget_wordings = forget_wordings
         self._channels = channels
         self._database = database
         self._config = config
@@ -39,6 +47,7 @@ class Privacy:
             person = await self._person(session, caller, query)
             holdings = await erase(session, person)
         log.info("person_erased", caller_id=caller.id, customer_ids=person.ids)
+        await self._forget_wordings()
         await drop_deleted_pages(self._database)
         return holdings
 

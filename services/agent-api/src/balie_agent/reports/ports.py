@@ -1,10 +1,14 @@
 """What the reports need from the RAG API."""
 
 from collections.abc import Awaitable, Callable
-
-from balie_contracts.documents import DocumentRequest
+from typing import Any, Protocol
 
 # The account and the texts; gives a unit vector for each.
 Embed = Callable[[str, list[str]], Awaitable[list[list[float]]]]
-# The account, collection, document id and document.
-StoreDocument = Callable[[str, str, str, DocumentRequest], Awaitable[object]]
+
+
+class CallRag(Protocol):
+    async def __call__(
+        self, account: str, method: str, collection: str, *path: str, **options: Any
+    ) -> Any:
+        """The JSON that a route of the collection answers. A refusal is raised as its error."""

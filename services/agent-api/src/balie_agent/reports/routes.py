@@ -4,7 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 
-from balie_agent.reports.gaps import Gaps
+from balie_agent.reports.gaps.closing import GapClosing
+from balie_agent.reports.gaps.drafts import Drafts
+from balie_agent.reports.gaps.listing import GapList
 from balie_agent.reports.golden import GoldenSet, marks
 from balie_agent.reports.overview import Overviews
 from balie_agent.schema.staff import GoldenMark
@@ -19,9 +21,7 @@ MessageId = Annotated[int, Path(ge=0, lt=2**63)]
 _JSON_LINES = "application/jsonl"
 
 
-def reports_router(
-    database: Database, overviews: Overviews, gaps: Gaps, golden: GoldenSet
-) -> APIRouter:
+def reports_router(database: Database, overviews: Overviews, golden: GoldenSet) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["reports"])
 
     @router.get("/overview", summary="Sum up the last days' runs")
@@ -29,20 +29,6 @@ def reports_router(
         caller: StaffCaller, days: Days = 7, agent: str | None = None
     ) -> wire.Overview:
         return await overviews.of(caller.account, agent, days)
-
-    @router.get("/gaps", summary="List unanswered questions, grouped by meaning")
-    async def list_gaps(caller: StaffCaller, days: Days = 30) -> Page[wire.Gap]:
-        """From the newest 1,000 questions that are still open."""
-        return Page(items=await gaps.open(caller.account, days))
-
-    @router.post("/gaps/answer", status_code=201, summary="Close a gap with a new document")
-    async def answer_gap(caller: StaffCaller, answer: wire.GapAnswer) -> wire.GapDocument:
-        """It is searchable when this answers. Nothing is sent to those who asked."""
-        return await gaps.answer(caller, answer)
-
-    @router.post("/gaps/dismiss", status_code=204, summary="Close a gap with no answer")
-    async def dismiss_gap(caller: StaffCaller, dismissal: wire.GapDismissal) -> None:
-        await gaps.dismiss(caller, dismissal.run_ids)
 
     @router.get("/golden", summary="List the questions marked for the golden set")
     async def list_golden_marks(
@@ -78,5 +64,39 @@ def reports_router(
     @router.delete("/golden/{message_id}", status_code=204, summary="Take a question out again")
     async def unmark_golden(caller: StaffCaller, message_id: MessageId) -> None:
         await golden.unmark(caller, message_id)
+
+    return router
+
+
+def gaps_router(gaps: GapList, closing: GapClosing, drafts: Drafts) -> APIRouter:
+    router = APIRouter(prefix="/v1/gaps", tags=["reports"])
+
+    @router.get("", summary="List unanswered questions, grouped by meaning")
+    async def list_gaps(caller: StaffCaller, days: Days = 30) -> Page[wire.Gap]:
+        """From each agent's newest 1,000 questions that are still open."""
+        return Page(items=await gaps.open(caller.account, days))
+
+    @router.post("/answer", status_code=201, summary="Close a gap with a new document")
+    async def answer_gap(caller: StaffCaller, answer: wire.GapAnswer) -> wire.GapDocument:
+        """The questions become its wordings. Nothing is sent to those who asked."""
+        return await closing.answer(caller, answer)
+
+    @router.post("/attach", summary="Close a gap with a document that is already there")
+    async def attach_gap(caller: StaffCaller, link: wire.GapAttachment) -> wire.GapDocument:
+        """The questions become its wordings."""
+        return await closing.attach(caller, link)
+
+    @router.post("/draft", summary="Have the model draft an answer from what staff replied")
+    async def draft_gap_answer(caller: StaffCaller, gap: wire.GapChoice) -> wire.GapDraft:
+        """One paid call, within the agent's daily cap. Nothing is stored."""
+        return await drafts.write(caller, gap)
+
+    @router.post("/merge", status_code=204, summary="Say that several gaps ask the same")
+    async def merge_gaps(caller: StaffCaller, merge: wire.GapMerge) -> None:
+        await closing.merge(caller, merge.run_ids)
+
+    @router.post("/dismiss", status_code=204, summary="Close a gap with no answer")
+    async def dismiss_gap(caller: StaffCaller, dismissal: wire.GapDismissal) -> None:
+        await closing.dismiss(caller, dismissal.run_ids)
 
     return router

@@ -7,13 +7,14 @@ effects. That one order settles every race between customers, workers and staff.
 from importlib import import_module
 from pathlib import Path
 
-from balie_agent.schema import conversations, effects, inbox, outbox, outreach, runs, staff
+from balie_agent.schema import conversations, effects, gaps, inbox, outbox, outreach, runs, staff
 from balie_agent.schema.base import Base
 from balie_kit.keys import key_table
 
 __all__ = [
     "conversations",
     "effects",
+    "gaps",
     "inbox",
     "keys",
     "metadata",

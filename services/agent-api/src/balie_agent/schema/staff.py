@@ -8,7 +8,6 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from balie_agent.schema.base import Base, only_where
 from balie_agent.schema.conversations import Conversation, Message
-from balie_agent.schema.runs import Run
 from balie_contracts.staff import StaffRole
 from balie_kit.columns import SafeText, SerialId
 
@@ -55,17 +54,6 @@ class SignInAttempts(Base):
     )  # a digest: people mistype passwords here
     count: Mapped[int]
     expires_at: Mapped[datetime]
-
-
-class ClosedGap(Base):
-    """An unanswered question that staff have since answered or dismissed."""
-
-    __tablename__ = "agent_closed_gaps"
-
-    run_id: Mapped[str] = mapped_column(ForeignKey(Run.id, ondelete="CASCADE"), primary_key=True)
-    closed_by: Mapped[str]
-    document_id: Mapped[str | None]  # none if it was dismissed
-    closed_at: Mapped[datetime]
 
 
 class GoldenMark(Base):

@@ -3,7 +3,6 @@
 from balie_agent.console.knowledge import Knowledge
 from balie_agent.console.knowledge_routes import knowledge_router
 from balie_agent.console.routes import console_router
-from balie_agent.reports.gaps import Gaps
 from balie_agent.reports.golden import GoldenSet
 from balie_agent.reports.overview import Overviews
 from balie_agent.reports.routes import reports_router
@@ -26,15 +25,12 @@ def build_console(core: Core) -> Part:
     sessions = Sessions(database)
     cookies = CookieSessions(sessions)
     knowledge = Knowledge(config, core.rag.send)
-    gaps = Gaps(database, config, core.rag.embed, knowledge.store)
     return Part(
         routers=[
             conversations_router(ConversationReader(database, core.channels), handling, replies),
             session_router(config, sessions, cookies),
             team_router(config, Team(database, core.settings.public_url)),
-            reports_router(
-                database, Overviews(database, config), gaps, GoldenSet(database, config)
-            ),
+            reports_router(database, Overviews(database, config), GoldenSet(database, config)),
             knowledge_router(knowledge),
             console_router(),
         ],

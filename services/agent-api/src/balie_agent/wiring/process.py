@@ -11,6 +11,7 @@ from balie_agent.settings import Settings
 from balie_agent.wiring.channels import build_channels
 from balie_agent.wiring.console import build_console
 from balie_agent.wiring.core import build_core
+from balie_agent.wiring.gaps import build_gaps
 from balie_agent.wiring.monitoring import build_monitoring
 from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
@@ -27,6 +28,7 @@ class Process:
             build_runtime(core),
             build_channels(core),
             build_console(core),
+            build_gaps(core),
             build_monitoring(core),
             build_privacy(core),
         ]

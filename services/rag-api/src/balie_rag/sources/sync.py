@@ -5,7 +5,6 @@ import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -18,6 +17,7 @@ from balie_rag import schema
 from balie_rag.ingestion.document import Document
 from balie_rag.ingestion.metadata import with_upload_fields
 from balie_rag.ingestion.preparation import OnProgress, digest_of
+from balie_rag.ingestion.readers import READERS_VERSION
 from balie_rag.ingestion.service import Guard, Ingestor, Provenance
 from balie_rag.store import versions
 
@@ -133,4 +133,4 @@ class Sync:
 async def file_digest(data: bytes, circumstances: list[Any], fields: dict[str, Any]) -> str:
     """Of a file, and of all that reading it depends on."""
     content = await asyncio.to_thread(hashlib.sha256, data)
-    return digest_of(content.hexdigest(), circumstances, fields, version("balie"))
+    return digest_of(content.hexdigest(), circumstances, fields, READERS_VERSION)

@@ -87,12 +87,12 @@ async def _replace_chunks(
     difference = await asyncio.to_thread(_difference, old, new)
     for name, amount in difference.totals.items():
         setattr(collection, name, getattr(collection, name) + amount)
-    collection.updated_at = clock.now()
     await record_change(session, collection, [chunk["id"] for chunk in old])
     await _count_terms(session, collection.id, difference)
 
 
 async def record_change(session: AsyncSession, collection: Collection, removed: list[int]) -> None:
+    collection.updated_at = clock.now()
     collection.revision += 1
     collection.stamp = secrets.token_hex(8)
     session.add(

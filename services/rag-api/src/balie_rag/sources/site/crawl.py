@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urljoin, urlsplit
 
 from balie_contracts.sites import SkipReason
@@ -37,17 +37,18 @@ class Crawl:
     def __init__(self, visitor: Visitor, scope: Scope) -> None:
         self.is_complete = True  # else some of the site's pages may not have been found
         self._visitor = visitor
-        self._scope = scope
+        self.scope = scope
         self._home = scope.start  # where the start leads, in the spelling that the site prefers
         self._follows_links = True
         self._waiting: list[tuple[int, int, str]] = []
         self._found: set[str] = set()
         self._visited: set[str] = set()
+        self._sitemaps_read: set[str] = set()
         self._first: Fetched | None = None
 
     async def begin(self) -> None:
         """Raises if the site cannot be read at all."""
-        start = self._scope.start
+        start = self.scope.start
         named = await self._visitor.read_rules(start)
         if not self._visitor.may_fetch(start):
             raise Invalid(f"{start}: the site's robots.txt does not allow Balie to read it.")
@@ -58,26 +59,28 @@ class Crawl:
         self._home = tidy(first.url) or start
         if given := await asyncio.to_thread(sitemap_of, first):
             listed = given.pages + await self._listed_in(given.sitemaps)
-            if not any(map(self._scope.holds, listed)):
-                raise Invalid(f"{start}: the sitemap lists no pages under {self._scope.folder}.")
+            if not any(map(self.scope.holds, listed)):  # as for one in a folder of sitemaps
+                self.scope = replace(self.scope, start=urljoin(start, "/"))
         else:
             self._first = first
             self._found.add(self._home)
             self._waiting.append((-1, 0, self._home))
-            usual = (urljoin(self._home, f"{at}sitemap.xml") for at in (self._scope.folder, "/"))
-            listed = await self._listed_in(named) or await self._listed_in(usual)
+            usual = (urljoin(self._home, f"{at}sitemap.xml") for at in (self.scope.folder, "/"))
+            listed = await self._listed_in(named)
+            if not any(map(self.scope.holds, listed)):
+                listed = await self._listed_in(usual)
         self.add(listed)
         self._follows_links = not given and len(self._waiting) == 1
 
     def add(self, addresses: Iterable[str]) -> None:
-        for address in filter(self._scope.holds, addresses):
+        for address in filter(self.scope.holds, addresses):
             address = self.spelt(address)
             if len(self._found) >= _MOST_ADDRESSES:
                 self.is_complete = False
             elif address not in self._found and not is_media(address):
                 self._found.add(address)
                 # If a limit cuts the crawl short, it should cut what is least likely wanted.
-                rank = 2 * (not self._scope.includes(address)) + ("?" in address)
+                rank = 2 * (not self.scope.includes(address)) + ("?" in address)
                 heapq.heappush(self._waiting, (rank, len(self._found), address))
 
     def spelt(self, address: str) -> str:
@@ -120,24 +123,24 @@ class Crawl:
         self.add(said.links if self._follows_links else filter(is_pdf, said.links))
         if said.noindex:
             return Skip(final, "noindex")
-        if not self._scope.includes(final):
+        if not self.scope.includes(final):
             return Skip(final, "excluded")
         return Page(final, file, pdf, self._original(final, said.canonical))
 
     def _original(self, address: str, canonical: str | None) -> str | None:
-        if not canonical or not self._scope.holds(canonical):
+        if not canonical or not self.scope.holds(canonical):
             return None
         canonical = self.spelt(canonical)
         # A common mistake in a template makes every page call itself a copy of the home page.
         path = urlsplit(canonical).path
-        is_home = f"{path.rstrip('/')}/" in ("/", self._scope.folder) or canonical == self._home
+        is_home = f"{path.rstrip('/')}/" in ("/", self.scope.folder) or canonical == self._home
         is_mistake = is_home and path != urlsplit(address).path
         return None if canonical == address or is_mistake else canonical
 
     async def _get(self, address: str) -> Fetched | Skip:
         # A page that is not included is still read for its links, if links are followed.
         only_a_step = self._follows_links and not is_pdf(address)
-        if self._scope.excludes(address) or not (self._scope.includes(address) or only_a_step):
+        if self.scope.excludes(address) or not (self.scope.includes(address) or only_a_step):
             return Skip(address, "excluded")
         if not self._visitor.may_fetch(address):
             return Skip(address, "robots")
@@ -150,7 +153,7 @@ class Crawl:
         except RedirectRefused as error:
             return Skip(address, "redirected", _cause(error))
         except BalieError as error:
-            self.is_complete &= not only_a_step
+            self.is_complete = False  # its links are unknown, and so is where it leads
             return Skip(address, "failed", _cause(error))
 
     async def _twice(self, address: str) -> Fetched:
@@ -163,24 +166,24 @@ class Crawl:
 
     def _is_open(self, target: str) -> bool:
         address = tidy(target)
-        return bool(address and self._scope.holds(address) and self._visitor.may_fetch(address))
+        return bool(address and self.scope.holds(address) and self._visitor.may_fetch(address))
 
     async def _listed_in(self, sitemaps: Iterable[str]) -> list[str]:
         waiting = [address for each in sitemaps if (address := tidy(each, self._home))]
-        read: set[str] = set()
+        read = self._sitemaps_read
         pages: list[str] = []
         while waiting and len(read) < _MOST_SITEMAPS and len(pages) < _MOST_ADDRESSES:
             address = waiting.pop(0)
             if address not in read and self._is_readable_sitemap(address):
                 read.add(address)
                 sitemap = await self._sitemap(address)
-                pages += filter(self._scope.holds, sitemap.pages)
+                pages += sitemap.pages
                 waiting += sitemap.sitemaps
         self.is_complete &= not waiting
         return pages
 
     def _is_readable_sitemap(self, address: str) -> bool:
-        return self._scope.is_on_site(address) and self._visitor.may_fetch(address)
+        return self.scope.is_on_site(address) and self._visitor.may_fetch(address)
 
     async def _sitemap(self, address: str) -> Sitemap:
         try:

@@ -12,7 +12,7 @@ from lxml import etree
 
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Fetched
-from balie_rag.ingestion.readers.page_content import attribute
+from balie_rag.ingestion.readers.page_marks import attribute
 from balie_rag.sources.site.addresses import tidy
 
 # These are parsed outside the readers' sandbox, so they are held to a size.

@@ -22,6 +22,7 @@ from balie_rag.sources.sync import Sync, file_digest
 
 _REQUESTS_PER_PAGE = 4  # so that a site of endless copies ends too
 _SPARE_REQUESTS = 100
+_MOST_CANONICAL_HOPS = 3
 _KEEPS_THE_OLD = ("failed", "empty")
 _FIRST_LISTED = ("failed", "empty", "missing")  # these need someone's attention
 
@@ -54,9 +55,9 @@ class _SiteSync:
         self._known = known
         self._visitor = visitor
         self._limits = limits
-        self._scope = Scope(site.url, site.include, site.exclude)
-        self._crawl = Crawl(visitor, self._scope)
-        self._kept: dict[str, str] = {}  # each page's address, by the digest of its text
+        self._crawl = Crawl(visitor, Scope(site.url, site.include, site.exclude))
+        self._originals: dict[str, str] = {}  # each page's address, by the digest of its text
+        self._kept: set[str] = set()
         self._skips: dict[str, Skip] = {}
         self._held_back: tuple[Page, Document | None, str | None] | None = None
 
@@ -69,18 +70,20 @@ class _SiteSync:
             if len(self._kept) >= most or self._visitor.requests >= most_requests:
                 break
         left = crawl.stop()
-        if not crawl.is_complete or self._has_shrunk_to_one_page():
-            for address in filter(self._scope.holds, self._known):
+        went_blank = any(
+            skip.reason == "empty" and id in self._known for id, skip in self._skips.items()
+        )
+        if went_blank or not crawl.is_complete or self._has_shrunk_to_one_page():
+            for address in filter(crawl.scope.holds, self._known):
                 await self._take(await crawl.visit(crawl.spelt(address)))
-        kept = set(self._kept.values())
-        for address in filter(self._scope.includes, left):
-            if address not in kept and address not in self._skips:
+        for address in filter(crawl.scope.includes, left):
+            if address not in self._kept and address not in self._skips:
                 self._skip(Skip(address, "limit"))
         self._require_a_working_site()
         await self._store_held_back()
 
         unread = {each.address for each in self._skips.values() if each.reason in _KEEPS_THE_OLD}
-        stays = {id for id in self._known if crawl.spelt(id) in unread} | set(self._kept.values())
+        stays = {id for id in self._known if crawl.spelt(id) in unread} | self._kept
         await self._sync.remove(page for id, page in self._known.items() if id not in stays)
         self._sync.progress.documents_total = self._sync.progress.documents_done = len(self._kept)
         return sorted(stays)
@@ -99,9 +102,9 @@ class _SiteSync:
             cause = first[0].describe() if first else "It has no links."
             raise Invalid(f"{self._site.url}: none of its pages could be read. {cause}")
 
-    async def _take(self, found: Page | Skip | None) -> None:
+    async def _take(self, found: Page | Skip | None, hops: int = 0) -> None:
         if isinstance(found, Page):
-            found = await self._keep(found)
+            found = await self._keep(found, hops)
         if found:
             self._skip(found)
         progress, done = self._sync.progress, len(self._kept)
@@ -109,10 +112,10 @@ class _SiteSync:
         progress.documents_total = max(min(done + self._crawl.waiting, self._site.max_pages), done)
         progress.fraction = round(done / max(progress.documents_total, 1), 4)
 
-    async def _keep(self, page: Page) -> Skip | None:
-        if page.canonical:
-            await self._take(await self._crawl.visit(page.canonical))
-            if page.canonical in self._kept.values():
+    async def _keep(self, page: Page, hops: int) -> Skip | None:
+        if page.canonical and hops < _MOST_CANONICAL_HOPS:
+            await self._take(await self._crawl.visit(page.canonical), hops + 1)
+            if page.canonical in self._originals.values():
                 return Skip(page.address, "duplicate", page.canonical)
         file, known = page.file, self._known.get(page.address)
         document = digest = None
@@ -137,11 +140,12 @@ class _SiteSync:
             text = digest_of([part.text for part in document.parts])
         else:
             text = hashlib.sha256(file.data).hexdigest()
-        if text in self._kept:
-            return Skip(page.address, "duplicate", self._kept[text])
+        if text in self._originals:
+            return Skip(page.address, "duplicate", self._originals[text])
+        self._originals[text] = page.address  # also if deleted, or a copy would take its place
         if page.address in (await _site_of(self._sync)).deleted_pages:
             return Skip(page.address, "deleted")
-        self._kept[text] = page.address
+        self._kept.add(page.address)
         await self._store_held_back()
         self._held_back = page, document, digest
         if len(self._kept) > 1:  # the first waits for a second, which shows that the site is up

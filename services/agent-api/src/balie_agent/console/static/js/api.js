@@ -59,10 +59,10 @@ function checked(status, answer) {
 }
 
 /** `fetch` cannot report how much of an upload has gone. */
-export async function upload(url, file, onProgress) {
+export async function upload(url, file, fields, onProgress) {
   const request = new XMLHttpRequest();
   const form = new FormData();
-  form.append("file", file);
+  for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
   request.open("POST", url);
   request.responseType = "json";
   request.setRequestHeader("X-CSRF-Token", session.csrf_token);

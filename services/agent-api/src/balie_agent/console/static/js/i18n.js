@@ -32,6 +32,7 @@ const SERVER_SENTENCES = [
   "This was already approved by {a}.",
   "This was already rejected by {a}.",
   "The call may still be under way. Check again in {a} s.",
+  "{a} has already answered this. Edit that answer under Knowledge.",
   "It is over the automatic limit of {a} an order.",
 ];
 

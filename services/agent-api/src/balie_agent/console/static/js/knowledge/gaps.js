@@ -1,11 +1,12 @@
-// Questions that the documents did not answer, and writing the answer.
+// Questions that the documents did not answer.
 
-import { get, path, post } from "../api.js";
+import { get, post } from "../api.js";
 import { h } from "../dom.js";
 import { number, relative } from "../format.js";
 import { plural, t } from "../i18n.js";
 import { pagedList } from "../live.js";
-import { ask, badge, button, empty, field, pageHeader, segmented, toast } from "../ui.js";
+import { ask, badge, button, empty, pageHeader, segmented } from "../ui.js";
+import { attachAnswer, ticked, wordings, writeAnswer } from "./answers.js";
 import { goldenList } from "./golden.js";
 
 export function gapsPage({ signal, id = "" }) {
@@ -15,19 +16,22 @@ export function gapsPage({ signal, id = "" }) {
 }
 
 function gapList(signal) {
+  let gaps = [];
+  const others = (gap) => gaps.filter((each) => each.agent === gap.agent && each.questions[0].run_id !== gap.questions[0].run_id);
   const list = pagedList({
     signal,
     seconds: 30,
     into: h("div.card.gaps"),
     key: (gap) => gap.questions.at(-1).run_id,
     loadPage: () => get("/v1/gaps"),
-    render: (gap) => gapRow(gap, list.refresh),
+    render: (gap) => gapRow(gap, () => others(gap), list.refresh),
+    onShow: (items) => (gaps = items),
     whenEmpty: () => h("div.card", empty("check", t("No gaps"), t("When the agent has to say “I don’t know”, the question appears here."))),
   });
   return list;
 }
 
-function gapRow(gap, refresh) {
+function gapRow(gap, others, refresh) {
   const { question, count, customers, questions } = gap;
   const dismiss = () => ask(
     { title: t("Dismiss this gap?"), content: [h("p", t("It comes back if someone asks again.")), wordings(gap)], confirm: t("Dismiss") },
@@ -42,39 +46,23 @@ function gapRow(gap, refresh) {
         h("ul.asked", questions.map((each) => h("li.spread", h("a.clipped", { href: `#/inbox/${each.conversation_id}` }, each.text), h("small.muted.row.whole", badge(each.lang), relative(each.asked_at))))),
       ),
     ),
-    h("div.row.whole", button(t("Dismiss"), dismiss, { look: "quiet" }), button(t("Write the answer"), () => answer(gap, refresh))),
+    h("div.row",
+      button(t("Dismiss"), dismiss, { look: "quiet" }),
+      button(t("Merge"), () => merge(gap, others(), refresh), { look: "quiet", class: "merge" }),
+      button(t("Use an existing answer"), () => attachAnswer(gap, refresh)),
+      button(t("Write the answer"), () => writeAnswer(gap, refresh)),
+    ),
   );
 }
 
-const distinct = (gap) => [...new Set(gap.questions.map((question) => question.text))];
-
-/** Grouping by meaning makes mistakes, so staff can leave a question open. */
-function wordings(gap) {
-  const texts = distinct(gap);
-  return h("fieldset.choices", { hidden: texts.length < 2 },
-    h("legend", t("Questions that this closes")),
-    texts.map((text, index) => h("label", h("input", { type: "checkbox", name: "wording", value: index, checked: true }), h("span.clipped", text))),
+function merge(gap, others, refresh) {
+  const content = h("fieldset.choices",
+    h("legend", t("Which of these ask the same?")),
+    others.map((other, index) => h("label", h("input", { type: "checkbox", name: "other", value: index }), h("span.text", { dir: "auto" }, other.question))),
   );
-}
-
-function ticked(gap, data) {
-  const texts = distinct(gap);
-  const chosen = data.getAll("wording").map((index) => texts[index]);
-  if (!chosen.length) throw new Error(t("Tick at least one question."));
-  return gap.questions.filter((question) => chosen.includes(question.text)).map((question) => question.run_id);
-}
-
-function answer(gap, refresh) {
-  const content = [
-    field(t("Title"), h("input", { name: "title", required: true, maxlength: 300, value: gap.question.replace(/\s+/g, " ").slice(0, 300) }), t("Other customers will see it, so take out names and order numbers.")),
-    field(t("Answer"), h("textarea", { name: "text", required: true, rows: 6, maxlength: 50000, autofocus: true }), t("Use whole sentences: customers may be sent this word for word.")),
-    wordings(gap),
-  ];
-  ask({ title: t("Write the answer"), content, confirm: t("Add to the documents"), size: "wide" }, async ({ title, text }, data) => {
-    const { collection } = await post("/v1/gaps/answer", { agent: gap.agent, run_ids: ticked(gap, data), title, text });
-    refresh();
-    const found = await post(path`/v1/knowledge/${collection}/search`, { query: gap.question }).catch(() => null);
-    if (found && !found.answerable) toast(t("Added, but the question does not clear the gate yet. Edit the document under Knowledge, with the words that customers use."), "bad");
-    else toast(t("Added. The agent can use it from now on."));
+  ask({ title: t("Merge gaps"), content: [h("p.text", { dir: "auto" }, h("strong", gap.question)), content], confirm: t("Merge"), size: "wide" }, (_, data) => {
+    const chosen = data.getAll("other").map((index) => others[index]);
+    if (!chosen.length) throw new Error(t("Tick at least one question."));
+    return post("/v1/gaps/merge", { run_ids: [gap, ...chosen].flatMap((each) => each.questions.map((question) => question.run_id)) }).then(refresh);
   });
 }

@@ -8,6 +8,7 @@ import { pagedTable, panel } from "../live.js";
 import { searchResult } from "../trace.js";
 import { badge, button, card, empty, facts, form, pageHeader, searchBox, select } from "../ui.js";
 import { collectionNames, editDocument, showDocument } from "./documents.js";
+import { sites } from "./sites.js";
 import { uploads } from "./uploads.js";
 
 export function knowledgePage({ signal, id }) {
@@ -31,7 +32,7 @@ function collectionPage(signal, name, names) {
     columns: [[t("Document"), "main"], [t("Language")], [t("Chunks"), "figure optional"], [t("Updated"), "figure optional"]],
     cells: (document) => [
       [
-        h("button.row-link.clipped", { type: "button", onclick: () => showDocument(url, document, refresh) }, document.title || document.id),
+        h("button.row-link.clipped", { type: "button", onclick: () => showDocument(url, document, refresh, adding.replace) }, document.title || document.id),
         h("small.muted.clipped", document.id),
       ],
       h("div.row.whole", document.lang && badge(document.lang), document.metadata.audience === "staff" && badge(t("Staff only"), "warn")),
@@ -42,6 +43,7 @@ function collectionPage(signal, name, names) {
   });
   const gate = panel({ signal, seconds: 30, load: () => get("/v1/knowledge"), render: ({ items }) => gateCard(items.find((each) => each.name === name)) });
   const adding = uploads(signal, url, refresh);
+  const websites = sites(signal, url, refresh);
   const onchange = ({ target }) => (location.hash = `#/knowledge/${target.value}`);
   const filter = searchBox(t("Filter by title"), (typed) => {
     words = typed;
@@ -50,10 +52,11 @@ function collectionPage(signal, name, names) {
   return h("div.page",
     pageHeader(t("Knowledge"), t("The documents that the agent answers from."),
       names.length > 1 && select(names.map((each) => [each, each]), name, { "aria-label": t("Collection"), onchange }),
+      button(t("Add a website"), websites.add),
       button(t("Add a web page"), adding.addUrl),
       button(t("Write a document"), () => editDocument(url, null, refresh), { symbol: "plus" }),
     ),
-    h("div.with-side", h("div.stack", adding, filter, table), h("div.stack.around", trySearch(url), gate)),
+    h("div.with-side", h("div.stack", adding, websites, filter, table), h("div.stack.around", trySearch(url), gate)),
   );
 }
 

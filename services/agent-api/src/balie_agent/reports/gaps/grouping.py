@@ -1,9 +1,11 @@
 """Groups questions that ask the same thing, given their embeddings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
-# Measured with the default embedder; see "Gaps" in docs/console.md.
+# Measured with the default embedder; see docs/gaps.md.
 SAME_QUESTION = 0.78
 _EMBEDDED_CHARACTERS = 500
 
@@ -36,3 +38,18 @@ def group(vectors: NDArray[np.float32], threshold: float = SAME_QUESTION) -> lis
         for rows in groups
         if rows
     ]
+
+
+def joined(groups: list[list[int]], labels: Sequence[str | None]) -> list[list[int]]:
+    """Joins groups whose rows share a label. The largest of them gives the most typical row."""
+    result: list[list[int]] = []
+    by_label: dict[str, list[int]] = {}
+    for rows in groups:
+        own = {label for row in rows if (label := labels[row])}
+        earlier = {by_label[label][0]: by_label[label] for label in own if label in by_label}
+        parts = sorted([*earlier.values(), rows], key=len, reverse=True)
+        whole = [row for part in parts for row in part]
+        result = [each for each in result if each[0] not in earlier] if earlier else result
+        result.append(whole)
+        by_label |= {label: whole for row in whole if (label := labels[row])}
+    return result
