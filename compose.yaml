@@ -24,6 +24,8 @@ x-balie: &balie
   init: true
   read_only: true
   tmpfs: [/tmp]
+  # For a model or an MCP server on the host. Only Docker Desktop knows this name by itself.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   # Well over BALIE_DRAIN_SECONDS, plus the 5 s that open requests get.
   stop_grace_period: 45s
 
@@ -113,10 +115,12 @@ services:
       # Passed on from .env if they are set there.
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
+      ANTHROPIC_WORKSPACE_ID:
       BALIE_MODEL:
       BALIE_JUDGE_MODEL:
       BALIE_OPENAI_BASE_URL:
       BALIE_OPENAI_API_KEY:
+      BALIE_OPENAI_REASONING_EFFORT:
       BALIE_INFERENCE_THREADS:
       BALIE_LEASE_SECONDS:
       BALIE_LOG_LEVEL:

@@ -1,6 +1,5 @@
 """`balie chat`: be a customer, in a terminal."""
 
-import re
 import sys
 import uuid
 from collections.abc import Iterator
@@ -10,10 +9,8 @@ import httpx
 import typer
 
 from balie_cli.connection import ServiceError, agent_client
+from balie_cli.terminal import printable
 from balie_contracts.runs import Run
-
-# A reply can quote a document, and a document must not be able to drive the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def chat(
@@ -74,5 +71,5 @@ def _show(run: Run) -> None:
         notes.append("Handed off to a person.")
     if reason := run.failure_reason or run.stop_reason:
         notes.append(f"The run {'failed' if run.failure_reason else 'was stopped'}: {reason}.")
-    typer.echo(_CONTROL.sub("", f"balie> {run.final_answer or '(no reply)'}"))
-    typer.secho(_CONTROL.sub("", "".join(f"  {note}\n" for note in notes)), dim=True)
+    typer.echo(printable(f"balie> {run.final_answer or '(no reply)'}"))
+    typer.secho(printable("".join(f"  {note}\n" for note in notes)), dim=True)

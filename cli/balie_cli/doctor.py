@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from balie_agent.channel_settings import ChannelSettings
 from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.settings import Settings
-from balie_cli.checkups import channels, core
+from balie_cli.checkups import channels, core, models, tools
 from balie_cli.checkups.report import Report
 from balie_cli.connection import LocalServices
 
@@ -22,7 +22,7 @@ SendTest = Annotated[
 def doctor(send_test: SendTest = False) -> None:
     """Check the configuration and every connection, and say what to fix.
 
-    It makes one very small call to each model and to the transcription service.
+    It makes a few small calls to each model, and one to the transcription service.
     """
     logging.getLogger("apprise").disabled = True  # it would print parts of a URL
     report = Report()
@@ -53,9 +53,10 @@ async def _examine(report: Report, send_test: bool) -> None:
     core.check_knowledge(report, settings)
     if not is_new:
         await core.check_rag(report, settings.rag_url, config)
-    await core.check_models(report, settings, config)
+    await models.check_models(report, settings, config)
     for name, account in config.all_accounts().items():
         await core.check_shop(report, name, account)
+        await tools.check_mcp(report, settings, name, account)
         await channels.check_notifications(report, name, account, send_test)
     with report.checking("WhatsApp"):
         await channels.check_whatsapp(report, settings, WhatsAppSettings.read().lines(config))

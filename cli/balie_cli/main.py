@@ -21,6 +21,7 @@ COMMANDS = {
     "calibrate": ("knowledge:calibrate", "Fit a collection's gate to labelled questions."),
     "reindex": ("knowledge:reindex", "Rebuild the search index from the database."),
     "eval": ("evaluate:app", "Measure search, answers and the agent on your own data."),
+    "tools": ("tools:app", "List and try the tools of balie.yaml."),
     "keys": ("keys:app", "Create, list and revoke API keys."),
     "staff": ("staff:app", "Manage who can sign in to the console."),
     "customers": ("customers:app", "Export or erase what is stored about one person."),

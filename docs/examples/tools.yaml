@@ -35,6 +35,8 @@ tools:
         pt: cancelamento do pedido {record.number}
       requires: {status: [pending, paid]}
       automatic: true
+      success: {status: cancelled}  # any other answer is not confirmed to the customer
+      undone_by: []                 # a cancelled order stays cancelled
 
   # A change that waits for approval, which is the default.
   replace_order:
@@ -54,6 +56,7 @@ tools:
         en: replacement of order {record.number}
         pt: reposição do pedido {record.number}
       requires: {status: [delivered]}
+      success: {id: "*", order_number: "{record.number}"}
 
   # Nobody's private data.
   free_slots:
@@ -68,7 +71,7 @@ tools:
   book_appointment:
     description: Book a coffee consultation in one of the free slots.
     parameters:
-      slot: {pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d$'}
+      slot: &slot {pattern: '^\d{4}-\d\d-\d\dT\d\d:\d\d$'}
     http:
       method: POST
       url: ${BALIE_SHOP_URL}/appointments
@@ -80,6 +83,57 @@ tools:
       key: "{slot}"
       label: {en: "appointment on {slot}", pt: "agendamento para {slot}"}
       automatic: true
+      success: {status: booked, slot: "{slot}"}
+      # After one of these, the same slot is simply booked again. A plain repeat books it once.
+      undone_by: [cancel_appointment, move_appointment]
+
+  # The API answers {"items": [...]} with everyone's. Only this customer's are kept.
+  my_appointments:
+    description: List this customer's coffee consultations.
+    http:
+      url: ${BALIE_SHOP_URL}/appointments
+      headers: *shop
+    owner: {phone: items.customer_phone}
+    keep: [items.id, items.starts_at]
+
+  move_appointment:
+    description: Move one of this customer's consultations to a free slot.
+    parameters:
+      appointment: {description: Its id.}
+      slot: *slot
+    http:
+      method: POST
+      url: ${BALIE_SHOP_URL}/appointments/{record.id}/move
+      headers: *shop
+      body: {slot: "{slot}"}
+    owner: &own_appointment
+      lookup: ${BALIE_SHOP_URL}/appointments/{appointment}
+      phone: customer_phone
+    effect:
+      key: "{record.id} {slot}"
+      label: {en: "appointment moved to {slot}", pt: "mudança do agendamento para {slot}"}
+      requires: {status: [booked]}
+      automatic: true
+      success: {slot: "{slot}"}
+      undone_by: [move_appointment, cancel_appointment]
+
+  cancel_appointment:
+    description: Cancel one of this customer's consultations.
+    parameters:
+      appointment: {description: Its id.}
+    http:
+      method: POST
+      url: ${BALIE_SHOP_URL}/appointments/{record.id}/cancel
+      headers: *shop
+    owner: *own_appointment
+    effect:
+      key: "{record.id}"
+      label:
+        en: cancellation of the appointment on {record.starts_at}
+        pt: cancelamento do agendamento de {record.starts_at}
+      automatic: true
+      success: {status: cancelled}
+      undone_by: []
 
   # No API at all: the fields are filed in the inbox for staff.
   request_repair_visit:

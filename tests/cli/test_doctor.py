@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from balie_cli.main import build_app
 from balie_migrations import migrate
+from tests.fakes.brains import pass_the_probe
 from tests.fakes.meta import ACCESS_TOKEN, VERIFY_TOKEN
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.webhooks import APP_SECRET, WABA_ID
@@ -26,6 +27,7 @@ def desk(tmp_path_factory, demo_rag):
     config = {"whatsapp": {"template": TEMPLATE, "business_account_id": WABA_ID}}
     with watched_desk(tmp_path_factory.mktemp("desk"), demo_rag, config) as desk:
         on_database(desk.settings.database_url_of("rag"), lambda it: migrate(it, "rag"))
+        desk.claude.brain = desk.claude.judge = pass_the_probe
         desk.meta.add_template("update", "pt_BR", "Novidade: {{1}} Até já.")
         with serve(FakeOpenAI(api_key="key")) as desk.whisper_url:
             yield desk

@@ -241,7 +241,7 @@ def test_keys_are_made_in_the_agents_image_for_both_services(stack, desks):
 
 
 def test_the_other_commands_load_in_the_agents_image(stack):
-    names = ("backup", "chat", "customers", "doctor", "init", "staff")
+    names = ("backup", "chat", "customers", "doctor", "init", "staff", "tools")
     modules = {f"balie_cli.{COMMANDS[name][0].partition(':')[0]}" for name in names}
     stack.run("agent", "python", "-c", f"import {', '.join(modules)}")
     assert (

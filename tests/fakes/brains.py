@@ -209,3 +209,12 @@ def approve(request):
 
 def reject(request):
     return say("UNSUPPORTED: the evidence does not say this")
+
+
+def pass_the_probe(request):
+    """Does what `balie doctor` asks of a model, and of a judge."""
+    if "<reply>" in request.text:
+        return (reject if "all night" in request.judged_reply else approve)(request)
+    if request.tools and not request.passages:
+        return call(request.tools[0], query=request.text)
+    return cite_first_passage(request)

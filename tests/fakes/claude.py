@@ -51,6 +51,7 @@ class FakeClaude(FakeModel):
     def __init__(self, *args, delay=0, **kwargs):
         super().__init__(*args, **kwargs)
         self.delay = delay  # added to every reply
+        self.workspace = None  # set for a key that is not tied to one
         self.clock = time.monotonic
         self._cache = {}
 
@@ -59,6 +60,8 @@ class FakeClaude(FakeModel):
         key = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
         require(key and self.api_key in (None, key), "invalid API key", 401)
         require("anthropic-version" in headers, "anthropic-version: header is required")
+        is_placed = self.workspace in (None, headers.get("anthropic-workspace-id"))
+        require(is_placed, "anthropic-workspace-id is required for this API key")
         require(len(body) <= 32 * 2**20, "Request exceeds the maximum size", 413)
         body = parse_json(body)
         try:

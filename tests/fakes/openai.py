@@ -22,6 +22,7 @@ _FINISH_REASONS = {
     "refusal": "content_filter",
 }
 _FIELDS = {"model", "messages", "max_tokens", "temperature", "tools", "tool_choice"}
+_FIELDS |= {"max_completion_tokens", "reasoning_effort"}
 # A passage runs to the next one. Where the last one ends only a reader can tell, so this takes
 # its first paragraph and leaves the rest as the user's text.
 _PASSAGE = re.compile(
@@ -38,12 +39,17 @@ class Upload:
 
 
 class FakeOpenAI(FakeModel):
-    """`transcript` is a text, a `fail(...)`, or a function from an `Upload` to either."""
+    """`transcript` is a text, a `fail(...)`, or a function from an `Upload` to either.
+
+    `plays` adds the ways of "gpt-6", "gemini-3", "ollama" or "llama.cpp".
+    """
 
     def __init__(self, *args, transcript="Qual o prazo para devolver um produto?", **kwargs):
         super().__init__(*args, **kwargs)
         self.transcript = transcript
         self.uploads = []
+        self.plays = None
+        self.context = 4096  # of "ollama" and "llama.cpp"
 
     async def handle(self, path, headers, body, receive):
         authorised = (
@@ -58,8 +64,38 @@ class FakeOpenAI(FakeModel):
             request = Request(body, _translate(body))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise Refused(f"A field is missing or has the wrong type: {error!r}") from None
+        self._refuse_as_played(body)
         reply = await self.think(request, receive)
-        return self.unusual(reply) or (200, {}, _completion(request, reply))
+        return self.unusual(reply) or (200, {}, self._as_played(_completion(request, reply)))
+
+    def _refuse_as_played(self, body):
+        if self.plays == "gpt-6":
+            require(
+                "max_tokens" not in body,
+                "Unsupported parameter: 'max_tokens' is not supported with this model."
+                " Use 'max_completion_tokens' instead.",
+            )
+            require("temperature" not in body, "Unsupported value: 'temperature'")
+            require(
+                "tools" not in body or body.get("reasoning_effort") == "none",
+                "Function tools with reasoning_effort are not supported in /v1/chat/completions.",
+            )
+        elif self.plays == "gemini-3":
+            for calls in filter(None, (each.get("tool_calls") for each in body["messages"])):
+                is_signed = calls[0].get("extra_content") == _signature(calls[0])
+                require(is_signed, "Function call is missing a thought_signature")
+        elif self.plays == "llama.cpp":
+            fits = count_tokens(json.dumps(body)) <= self.context
+            require(fits, "the request exceeds the available context size")
+
+    def _as_played(self, completion):
+        usage = completion["usage"]
+        if self.plays == "gemini-3":
+            for call in (completion["choices"][0]["message"]["tool_calls"] or ())[:1]:
+                call["extra_content"] = _signature(call)
+        elif self.plays == "ollama":
+            usage["prompt_tokens"] = min(usage["prompt_tokens"], self.context)
+        return completion
 
     def error_body(self, status, message, error_code=None):
         return {"error": {"message": message, "type": "invalid_request_error", "code": error_code}}
@@ -77,6 +113,10 @@ class FakeOpenAI(FakeModel):
         self.uploads.append(upload)
         heard = self.transcript(upload) if callable(self.transcript) else self.transcript
         return self.unusual(heard) if isinstance(heard, Reply) else (200, {}, {"text": heard})
+
+
+def _signature(call):
+    return {"google": {"thought_signature": f"signed {call['id']}"}}
 
 
 def _translate(body):

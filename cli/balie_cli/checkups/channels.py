@@ -140,7 +140,9 @@ async def check_transcription(report: Report, environment: ChannelSettings) -> N
             await transcriber.transcribe(_second_of_silence())
         finally:
             await transcriber.close()
-        report.ok(f"{environment.transcription_model} answers.")
+        report.ok(f"{transcriber.model} answers.")
+        if transcriber.is_openai and transcriber.model == "whisper-1":
+            report.note("OpenAI ends it on 2027-02-26. Unset BALIE_TRANSCRIPTION_MODEL.")
 
 
 def _second_of_silence() -> Media:

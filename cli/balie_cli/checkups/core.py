@@ -18,13 +18,9 @@ from balie_cli.checkups.report import Report, of_account
 from balie_cli.databases import SERVICES, opened
 from balie_kit.config_file import load_config
 from balie_kit.errors import Unavailable
-from balie_kit.llm.port import ModelRequest
-from balie_kit.llm.prices import PriceList
-from balie_kit.llm.providers import Models, build_models
 from balie_migrations import require_current
 
 SECONDS = 20
-_SMALLEST_REQUEST = ModelRequest("", [{"role": "user", "content": "Say ok."}], max_tokens=16)
 
 
 async def check_tools(report: Report, settings: Settings) -> None:
@@ -98,23 +94,6 @@ async def check_rag(report: Report, url: str, config: Config) -> None:
                 else:
                     report.fault(f"It answers HTTP {response.status_code}. See its log.")
     await rag.close()
-
-
-async def check_models(report: Report, settings: Settings, config: Config) -> None:
-    models = Models()
-    with report.checking("Model"):
-        models = build_models(settings)
-        if models.main is None:
-            report.note("None, so replies quote your documents. Set ANTHROPIC_API_KEY for Claude.")
-    for subject, model in (("Model", models.main), ("Judge", models.judge)):
-        if model is None or (subject == "Judge" and model is models.main):
-            continue
-        with report.checking(subject):
-            await model.complete(_SMALLEST_REQUEST, SECONDS)
-            report.ok(f"{model.name} answers.")
-            if not PriceList(config.prices).knows(model.name):
-                report.note("Its price is unknown, so it counts as costly. Add it to `prices`.")
-    await models.close()
 
 
 async def check_shop(report: Report, name: str, account: Account) -> None:

@@ -30,7 +30,7 @@ from balie_kit.keys import new_secret
 from balie_migrations import migrate
 
 # What is left of an account. Any other section, and any added later, keeps its default.
-_KEPT = ("business", "texts", "prices", "handoff", "approvals_expire_after_hours")
+_KEPT = ("business", "mcp_servers", "texts", "prices", "handoff", "approvals_expire_after_hours")
 
 
 @dataclass(frozen=True)
@@ -142,9 +142,11 @@ class Stages:
 
 
 def _stays_at(shop: Shop, tool: CustomTool) -> bool:
-    """A Python tool can reach anything, so it never does."""
-    urls = [tool.http and tool.http.url, tool.owner and tool.owner.lookup]
-    return not tool.python and all(url.startswith(f"{shop.url}/") for url in urls if url)
+    """A Python tool or an MCP server can reach anything, so they never do."""
+    urls = [each.http.url for each in (tool, tool.lookup) if each and each.http]
+    return not (tool.python or tool.mcp_servers()) and all(
+        url.startswith(f"{shop.url}/") for url in urls
+    )
 
 
 def _staged(agent: Agent, left_out: set[str], role: Principal) -> Agent:

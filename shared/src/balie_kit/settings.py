@@ -33,8 +33,10 @@ class CommonSettings(Environment):
     judge_model: str | None = None
     anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
     anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
+    anthropic_workspace_id: str | None = Field(None, validation_alias="ANTHROPIC_WORKSPACE_ID")
     openai_base_url: str | None = None
     openai_api_key: SecretStr | None = None
+    openai_reasoning_effort: str | None = None
 
     def database_url_of(self, service: Literal["agent", "rag"]) -> str:
         """Embedded, each service has its own file, so an ingest never delays a webhook."""

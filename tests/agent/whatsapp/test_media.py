@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from balie_agent.adapters.transcription import OpenAITranscriber
 from balie_agent.channels.whatsapp.client import may_see_token
 from balie_agent.config.texts import TEXTS
 from tests.fakes.brains import fail
@@ -159,3 +160,17 @@ def test_the_token_does_not_follow_a_file_to_another_server(desk, phone):
 )
 def test_which_addresses_count_as_metas(url, allowed):
     assert may_see_token(url, "https://gateway.example/v26.0") is allowed
+
+
+@pytest.mark.parametrize(
+    ("url", "named", "model"),
+    [
+        ("https://api.openai.com/v1", None, "gpt-transcribe"),
+        ("https://api.openai.com/v1", "other", "other"),
+        ("http://speech:8000/v1", None, "whisper-1"),
+    ],
+)
+async def test_the_transcription_model_goes_by_the_service(url, named, model):
+    transcriber = OpenAITranscriber(url, named, None)
+    await transcriber.close()
+    assert transcriber.model == model

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from balie_kit.checking.citations import passage_block, read_draft
 from balie_kit.llm.chat_reply import MALFORMED_ARGUMENTS, UNNAMED_TOOL, read_completion
 from balie_kit.llm.chat_request import Chat
+from balie_kit.llm.port import ModelError
+from tests.fakes.brains import fail, say
 from tests.kit.llm.examples import RETURNS, SEARCH, SHIPPING, answered, ask
 
 WITH_PASSAGES = ask([passage_block(SHIPPING), passage_block(RETURNS)], tools=[SEARCH])
@@ -77,11 +79,20 @@ def test_bad_arguments_become_an_input_that_no_tool_accepts(arguments):
         {"tool_calls": [calling(json.dumps('{"query": "a"}'))]},
         {"content": '<tool_call>[{"name": "search_knowledge", "arguments": {"query": "a"}}]'},
         {"content": '```json\n{"name": "search_knowledge", "parameters": {"query": "a"}}\n```'},
+        {"content": '[{"arguments": {"query": "a"}, "name": "search_knowledge"}]'},
+        {"content": '<|tool_call|>[{"arguments": {"query": "a"}, "name": "search_knowledge"}] Ok.'},
     ],
 )
 def test_a_call_is_understood_in_the_forms_that_small_models_use(message):
     [block] = read(message).content
     assert (block["name"], block["input"]) == ("search_knowledge", {"query": "a"})
+
+
+def test_json_after_words_is_a_call_only_if_it_names_a_tool():
+    called = read({"content": 'Vou ver. {"name": "search_knowledge", "arguments": {}}'}).content
+    assert [block.get("text") or block["name"] for block in called] == ["Vou ver.", SEARCH.name]
+    example = 'Envie {"name": "Ana"} para a API.'
+    assert read({"content": example}).content == [{"type": "text", "text": example}]
 
 
 def test_a_broken_or_forbidden_call_never_reaches_the_text():
@@ -130,3 +141,29 @@ def test_whatever_a_model_writes_can_be_stored_and_sent_back(text, calls):
     response = read({"content": text, "tool_calls": calls})
     json.dumps(response.content, allow_nan=False, ensure_ascii=False).encode()
     assert len(Chat(ask("Oi", *answered(response, "ok"))).call_ids) == len(calls)
+
+
+async def test_refused_parameters_are_mended_once_and_remembered(model, fake):
+    fake.plays = "gpt-6"
+    for _ in range(2):
+        await model.complete(WITH_PASSAGES, 30)
+    assert len(fake.refusals) == 3
+    sent = fake.requests[-1].body
+    assert (sent["max_completion_tokens"], sent["reasoning_effort"]) == (1024, "none")
+
+
+async def test_a_refusal_that_only_mentions_a_parameter_changes_nothing(model, fake):
+    fake.error_body = lambda *_: [{"error": {"message": "Bad prompt: what temperature is it?"}}]
+    fake.brain = fail(400)
+    with pytest.raises(ModelError) as error:
+        await model.complete(ask(), 30)
+    assert error.value.provider_message == "Bad prompt: what temperature is it?"
+    assert "prompt" not in str(error.value)
+    fake.brain = say("Olá")
+    await model.complete(ask(), 30)
+    assert fake.requests[-1].body["temperature"] == 0.1
+
+
+def test_thinking_that_is_counted_only_in_the_total_is_paid_for():
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 410}
+    assert read({"content": "Olá"}, usage=usage).usage.output_tokens == 310

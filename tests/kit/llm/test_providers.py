@@ -1,6 +1,7 @@
 import pytest
 
 from balie_kit.errors import Misconfigured
+from balie_kit.llm.prices import Price
 from balie_kit.llm.providers import build_models
 from balie_kit.settings import CommonSettings
 
@@ -43,3 +44,24 @@ def test_a_bad_setting_is_named_at_start_up(settings, variable):
     with pytest.raises(Misconfigured, match=variable) as caught:
         build_models(CommonSettings(**settings))
     assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("host", "model", "is_free"),
+    [
+        ("127.0.0.1", "my-own", True),
+        ("[::1]", "my-own", True),
+        ("192.168.1.20", "my-own", True),
+        ("localhost", "my-own", True),
+        ("host.docker.internal", "my-own", True),
+        ("ollama", "my-own", True),
+        ("localhost", "gpt-4o", False),  # through a gateway
+        ("localhost", "priced", False),
+        ("models.example.com", "my-own", False),
+    ],
+)
+async def test_a_local_model_is_free_unless_it_has_a_price(host, model, is_free):
+    models = build_models(CommonSettings(openai_base_url=f"http://{host}:8080", model=model))
+    await models.close()
+    prices = models.prices({"priced": Price(input=1, output=1)})
+    assert (prices.ceiling(model, 1000, 1000) == 0) == is_free

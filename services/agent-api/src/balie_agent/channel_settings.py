@@ -26,5 +26,5 @@ class ChannelEnvironment(Environment):
 class ChannelSettings(ChannelEnvironment):
     transcription_base_url: BaseUrl | None = None
     transcription_api_key: Token | None = None
-    transcription_model: str = "whisper-1"
+    transcription_model: str | None = None
     transcription_usd_per_minute: Decimal = Field(Decimal("0.006"), ge=0)

@@ -11,7 +11,6 @@ import structlog
 from balie_contracts.documents import CollectionSettings
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured
-from balie_kit.llm.prices import PriceList
 from balie_kit.llm.providers import build_models
 from balie_kit.work.worker import Worker
 from balie_migrations import require_current
@@ -70,7 +69,7 @@ async def running(
         await require_current(database, "rag")
         language_models = build_models(settings)
         stack.push_async_callback(language_models.close)
-        prices = PriceList(config.prices)
+        prices = language_models.prices(config.prices)
         for model in filter(None, (language_models.main, language_models.judge)):
             if not await asyncio.to_thread(prices.knows, model.name):
                 log.warning("model_price_unknown", model=model.name, fix="Add it to `prices:`.")

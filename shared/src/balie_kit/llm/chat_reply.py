@@ -7,7 +7,7 @@ import string
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from balie_kit.llm.chat_request import Chat
+from balie_kit.llm.chat_request import Chat, signature_of
 from balie_kit.llm.port import Block, ModelRequest, ModelResponse, Usage
 from balie_kit.llm.tokens import estimate_input_tokens, estimate_text_tokens
 
@@ -19,6 +19,10 @@ _STOP_REASONS = {"length": "max_tokens", "content_filter": "refusal"}
 # Some templates put the opening tag in the prompt, and a cut-off answer lacks the closing one.
 _THINKING = re.compile(r"\A.*</think>|<think>.*", re.DOTALL)
 _WRITTEN_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+_BARE_CALL = re.compile(
+    r"(```(json)?\s*|\[TOOL_CALLS]\s*|<\|tool_call\|>\s*)?"
+    r'(?P<json>(\[\s*)?\{\s*"(name|type|function|arguments|parameters)")'
+)
 _MARKS = re.compile(r"((?: ?\[\d{1,3}(?: ?[,;] ?\d{1,3})*\](?!\())+)")
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -30,7 +34,9 @@ def read_completion(completion: dict[str, Any], request: ModelRequest, chat: Cha
     text = message.get("content") or ""
     if isinstance(text, list):
         text = "".join(part.get("text", "") for part in text)
-    text, written = _split_written_calls(_THINKING.sub("", _UNSTORABLE.sub("", text)))
+    text, written = _split_written_calls(
+        _THINKING.sub("", _UNSTORABLE.sub("", text)), [tool.name for tool in request.tools]
+    )
     calls = (message.get("tool_calls") or written) if "tools" in chat.body else []
     content = [*_cited_text(text.strip(), chat.passages), *_tool_uses(calls, set(chat.call_ids))]
     stop_reason = _STOP_REASONS.get(
@@ -43,13 +49,19 @@ def read_completion(completion: dict[str, Any], request: ModelRequest, chat: Cha
     )
 
 
-def _split_written_calls(text: str) -> tuple[str, list[Any]]:
+def _split_written_calls(text: str, tools: Sequence[str]) -> tuple[str, list[Any]]:
     """A server with no parser for the model leaves calls in the text, which no customer may see."""
     written = _WRITTEN_CALL.findall(text)
     text = _WRITTEN_CALL.sub("", text)
-    bare = text.strip().strip("`").removeprefix("json").removeprefix("[TOOL_CALLS]")
-    if re.match(r'\s*\[?\s*\{\s*"(name|type|function)"', bare):
-        written, text = [*written, bare], ""
+    if (bare := _BARE_CALL.search(text)) and (
+        not text[: bare.start()].strip()
+        or any(f'"{name}"' in text[bare.start() :] for name in tools)
+    ):
+        try:  # what follows a call is the model's guess at its result
+            end = json.JSONDecoder().raw_decode(text, bare.start("json"))[1]
+        except ValueError:
+            end = len(text)
+        written, text = [*written, text[bare.start("json") : end]], text[: bare.start()]
     calls = []
     for parsed in map(_parse, written):
         calls += parsed if isinstance(parsed, list) else [parsed]
@@ -70,6 +82,7 @@ def _tool_uses(calls: Sequence[Any], taken: set[str]) -> Iterator[Block]:
             "id": call_id,
             "name": _identifier(function.get("name")) or UNNAMED_TOOL,
             "input": _input(function.get("arguments", function.get("parameters"))),
+            **(_parse(json.dumps(signature_of(call))) or {}),
         }
 
 
@@ -133,6 +146,8 @@ def _usage(reported: dict[str, Any], request: ModelRequest, message: dict[str, A
     output = _count(reported.get("completion_tokens")) or min(
         request.max_tokens, estimate_text_tokens(json.dumps(message, ensure_ascii=False))
     )
+    if _count(reported.get("prompt_tokens")):  # Gemini counts its thinking only in the total
+        output = max(output, _count(reported.get("total_tokens")) - prompt)
     cached = min(prompt, _count((reported.get("prompt_tokens_details") or {}).get("cached_tokens")))
     return Usage(input_tokens=prompt - cached, output_tokens=output, cache_read_tokens=cached)
 

@@ -26,7 +26,7 @@ class Chat:
         for message in request.messages:
             add_turn = self._add_user if message["role"] == "user" else self._add_assistant
             add_turn(list(blocks_of(message["content"])))
-        self.body: dict[str, Any] = {"max_tokens": request.max_tokens, "messages": self._messages}
+        self.body: dict[str, Any] = {"messages": self._messages}
         # Ollama ignores `tool_choice`, so the sure way to forbid tools is to offer none.
         if request.tools and request.tool_choice == "auto":
             self.body["tools"] = [
@@ -59,7 +59,7 @@ class Chat:
             arguments = json.dumps(call["input"], ensure_ascii=False)
             function = {"name": call["name"], "arguments": arguments}
             self._messages[-1].setdefault("tool_calls", []).append(
-                {"id": call["id"], "type": "function", "function": function}
+                {"id": call["id"], "type": "function", "function": function} | signature_of(call)
             )
             self.call_ids.add(call["id"])
 
@@ -96,3 +96,8 @@ class Chat:
 def _with_marks(block: Block) -> str:
     cited = (c.get("search_result_index") for c in block.get("citations") or ())
     return str(block["text"]) + "".join(f" [{index + 1}]" for index in cited if index is not None)
+
+
+def signature_of(call: Block) -> Block:
+    """Gemini signs its tool calls, and refuses a later turn that lacks the signature."""
+    return {"extra_content": call["extra_content"]} if call.get("extra_content") else {}

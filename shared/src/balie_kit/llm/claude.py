@@ -12,16 +12,24 @@ from balie_kit.llm.failures import no_answer, status_error, unreadable
 from balie_kit.llm.port import ModelError, ModelRequest, ModelResponse, Usage, blocks_of
 
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+_WORKSPACE = "anthropic-workspace-id"
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _VERSION = re.compile(r"claude-[a-z]+-(\d+)(?:-(\d{1,2}))?\b")
 _FIELD_PATH = re.compile(r"[a-z_]+(\.\w+)*(?=:)")
 
 
 class Claude:
-    def __init__(self, name: str, api_key: str, base_url: str | None = None) -> None:
+    def __init__(
+        self, name: str, api_key: str, base_url: str | None = None, workspace: str | None = None
+    ) -> None:
         self.name = name
         self._takes_effort = _takes_effort(name)
-        self._client = anthropic.AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=0)
+        self._client = anthropic.AsyncAnthropic(
+            api_key=api_key,
+            base_url=base_url,
+            max_retries=0,
+            default_headers={_WORKSPACE: workspace} if workspace else None,
+        )
 
     async def complete(self, request: ModelRequest, timeout: float) -> ModelResponse:
         try:
@@ -72,15 +80,17 @@ class Claude:
     def _refusal(self, error: anthropic.APIStatusError) -> ModelError:
         # The API's own message can quote the prompt, so only the field that it names is kept.
         problem = error.body.get("error") if isinstance(error.body, dict) else None
-        field = isinstance(problem, dict) and _FIELD_PATH.match(str(problem.get("message")))
-        detail = (error.error_code or error.type, field and field[0], error.request_id)
+        said = str(problem.get("message", "")) if isinstance(problem, dict) else error.response.text
+        field = _FIELD_PATH.match(said)
+        fix = "set ANTHROPIC_WORKSPACE_ID" if _WORKSPACE in said else None
+        detail = (error.error_code or error.type, field and field[0], error.request_id, fix)
         return status_error(
             self.name,
             error.status_code,
             error.response.headers,
             ", ".join(str(part) for part in detail if part),
             lasting=error.error_code == "enforced_spend_limit_reached",
-        )
+        ).answered(error.status_code, said)
 
 
 def _takes_effort(name: str) -> bool:

@@ -60,6 +60,12 @@ class ModelError(Exception):
         self.retryable = retryable
         self.maybe_billed = maybe_billed
         self.retry_after = retry_after
+        self.status: int | None = None
+        self.provider_message = ""  # it can quote the prompt, so it is never logged or stored
+
+    def answered(self, status: int, provider_message: str) -> "ModelError":
+        self.status, self.provider_message = status, provider_message[:500]
+        return self
 
 
 class LanguageModel(Protocol):

@@ -1,6 +1,6 @@
 """What a call costs, in USD and unrounded. The public prices come with `genai-prices`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from functools import lru_cache
 
@@ -27,15 +27,20 @@ class Price(Section):
 
 # Above every Claude model, so that a name nobody has priced reaches a spend cap early, not late.
 UNKNOWN_MODEL_PRICE = Price(input=Decimal(30), output=Decimal(150))
+_FREE = Price(input=Decimal(0), output=Decimal(0))
 
 
 class PriceList:
-    def __init__(self, overrides: Mapping[str, Price] | None = None) -> None:
+    def __init__(
+        self, overrides: Mapping[str, Price] | None = None, local: Collection[str] = ()
+    ) -> None:
+        """A `local` model is free, unless it has a price: its server may be a gateway."""
         self._overrides = {name.lower(): price for name, price in (overrides or {}).items()}
+        self._local = local
 
     def knows(self, model: str) -> bool:
         """Ask at start-up: the first look-up loads the public prices."""
-        return model.lower() in self._overrides or _published(model) is not None
+        return model.lower() in self._overrides or bool(_published(model)) or model in self._local
 
     def cost(self, model: str, usage: Usage) -> Decimal:
         fresh, output, read, write = self._rates(model)
@@ -61,7 +66,7 @@ class PriceList:
             now = published.get_prices(clock.now())
             rates = (now.input_mtok, now.output_mtok, now.cache_read_mtok, now.cache_write_mtok)
         else:
-            own = own or UNKNOWN_MODEL_PRICE
+            own = own or (_FREE if model in self._local else UNKNOWN_MODEL_PRICE)
             rates = (own.input, own.output, own.cache_read, own.cache_write)
         fresh, output, read, write = rates
         assert fresh is not None and output is not None

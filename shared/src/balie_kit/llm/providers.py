@@ -1,12 +1,16 @@
 """Chooses the main model and the judge from the environment."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 import structlog
 from pydantic import AnyHttpUrl
 
 from balie_kit.errors import Misconfigured
 from balie_kit.llm.port import LanguageModel
+from balie_kit.llm.prices import Price, PriceList
 from balie_kit.settings import CommonSettings
 
 CLAUDE_JUDGE = "claude-haiku-5-5"
@@ -20,6 +24,10 @@ class Models:
 
     main: LanguageModel | None = None
     judge: LanguageModel | None = None
+    local: frozenset[str] = frozenset()  # those on this machine or its own network
+
+    def prices(self, overrides: Mapping[str, Price]) -> PriceList:
+        return PriceList(overrides, self.local)
 
     async def close(self) -> None:
         if self.main:
@@ -37,9 +45,19 @@ def build_models(settings: CommonSettings) -> Models:
         log.warning("model_not_named", fix="Set BALIE_MODEL to the name that your server uses.")
     main = _connect(name, settings)
     judge = (settings.judge_model or "").strip() or (CLAUDE_JUDGE if on_claude else name)
-    if judge.lower() == "off":
-        return Models(main)
-    return Models(main, main if judge == name else _connect(judge, settings))
+    names = {name} if judge.lower() == "off" else {name, judge}
+    other = None if judge not in names else main if judge == name else _connect(judge, settings)
+    is_local = _is_local(settings.openai_base_url or "")
+    local = (each for each in names if is_local and not _is_on_claude(each, settings))
+    return Models(main, other, frozenset(local))
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url.strip()).hostname or ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:  # a name without a dot is a container's or a neighbour's
+        return "." not in host or host.endswith((".internal", ".local", ".localhost", ".lan"))
 
 
 def _is_on_claude(name: str, settings: CommonSettings) -> bool:
@@ -56,8 +74,13 @@ def _connect(name: str, settings: CommonSettings) -> LanguageModel:
 
         assert settings.anthropic_api_key
         key = _header_value("ANTHROPIC_API_KEY", settings.anthropic_api_key.get_secret_value())
-        url = settings.anthropic_base_url
-        return Claude(name, key, url and _address("ANTHROPIC_BASE_URL", url))
+        url, workspace = settings.anthropic_base_url, settings.anthropic_workspace_id
+        return Claude(
+            name,
+            key,
+            url and _address("ANTHROPIC_BASE_URL", url),
+            workspace and _header_value("ANTHROPIC_WORKSPACE_ID", workspace),
+        )
 
     from balie_kit.llm.openai import OpenAICompatible
 
@@ -67,6 +90,7 @@ def _connect(name: str, settings: CommonSettings) -> LanguageModel:
         name,
         _address("BALIE_OPENAI_BASE_URL", settings.openai_base_url),
         _header_value("BALIE_OPENAI_API_KEY", secret.get_secret_value()) if secret else None,
+        settings.openai_reasoning_effort,
     )
 
 

@@ -1,5 +1,7 @@
 """Any service with OpenAI's `/audio/transcriptions`."""
 
+from urllib.parse import urlsplit
+
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
 from balie_agent.adapters.calls import calling, new_client
@@ -27,10 +29,12 @@ class _Answer(BaseModel):
 
 
 class OpenAITranscriber:
-    def __init__(self, base_url: str, model: str, api_key: SecretStr | None) -> None:
+    def __init__(self, base_url: str, model: str | None, api_key: SecretStr | None) -> None:
         self._http = new_client()
         self._url = base_url.rstrip("/") + "/audio/transcriptions"
-        self._model = model
+        # OpenAI retires `whisper-1`, which is the name that other servers answer to.
+        self.is_openai = (urlsplit(base_url).hostname or "").endswith("api.openai.com")
+        self.model = model or ("gpt-transcribe" if self.is_openai else "whisper-1")
         self._headers = {"Authorization": f"Bearer {api_key.get_secret_value()}"} if api_key else {}
 
     async def transcribe(self, audio: Media) -> Transcription:
@@ -39,7 +43,7 @@ class OpenAITranscriber:
             response = await self._http.post(
                 self._url,
                 headers=self._headers,
-                data={"model": self._model},
+                data={"model": self.model},
                 files={"file": (name, audio.content)},
             )
         problem = f"{_WHO} answered with HTTP {response.status_code}."

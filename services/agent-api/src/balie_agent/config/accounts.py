@@ -9,7 +9,7 @@ from balie_agent.config.business import Business
 from balie_agent.config.environment import HttpAddress, Secret
 from balie_agent.config.shop import ShopSettings
 from balie_agent.config.texts import TEXTS, TextOverrides
-from balie_agent.config.tools import CustomTool
+from balie_agent.config.tools import CustomTool, McpServer, check_references
 from balie_agent.config.whatsapp import WhatsApp
 from balie_contracts.base import Name
 from balie_contracts.events import EventType
@@ -42,6 +42,7 @@ class Account(Section):
     business: Business = Business()
     agents: dict[Name, Agent] = Field(default_factory=lambda: {"support": Agent()}, min_length=1)
     tools: dict[ToolName, CustomTool] = Field(default_factory=dict)
+    mcp_servers: dict[Name, McpServer] = Field(default_factory=dict)
     shop: ShopSettings = ShopSettings()
     whatsapp: WhatsApp = WhatsApp()
     handoff: Handoff = Handoff()
@@ -54,6 +55,11 @@ class Account(Section):
     attachment_quota_mb: PositiveFloat = 200  # of one customer's files, in 30 days
     outreach_per_day: NonNegativeInt = 250  # messages with which the business writes first
     retention_days: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _tools_name_what_exists(self) -> Self:
+        check_references(self.tools, self.mcp_servers)
+        return self
 
     @property
     def first_agent(self) -> str:

@@ -4,16 +4,14 @@ import time
 
 import structlog
 from prometheus_client import Counter
-from pydantic import ValidationError
 
 from balie_agent.agent.calls import Output, ToolCall, as_json, failure, recorded
 from balie_agent.agent.host import Halted
 from balie_agent.effects.ports import Refused
 from balie_agent.tools.paging import MAX_RESULT_BYTES, ReadData
 from balie_agent.tools.registry import Toolbox
-from balie_agent.tools.spec import Context, NeedsIdentity, ToolError
+from balie_agent.tools.spec import BadArguments, Context, NeedsIdentity, ToolError
 from balie_contracts.base import storable
-from balie_kit.config_file import describe
 from balie_kit.database import DATABASE_ERRORS
 from balie_kit.errors import Unavailable
 from balie_kit.llm.port import Block
@@ -59,11 +57,9 @@ class Executor:
         if roles is not None and context.principal not in roles:
             return "forbidden", failure("This tool is not permitted for whoever is asking.")
         try:
-            arguments = tool.arguments.model_validate(use["input"], extra="forbid")
-        except ValidationError as error:
-            return "bad_arguments", failure(f"Bad arguments. {describe(error.errors())}"[:1000])
-        try:
-            output = await tool.run(arguments, context)
+            output = await tool.call(use["input"], context)
+        except BadArguments as error:
+            return "bad_arguments", failure(str(error))
         except NeedsIdentity as error:
             return "refused", Output(
                 data={"error": str(error)}, is_error=True, ending="needs_identity"

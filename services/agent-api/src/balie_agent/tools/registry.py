@@ -3,24 +3,23 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from balie_agent.commerce.orders import Orders
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
 from balie_agent.config.tools import CustomTool
-from balie_agent.effects.http import Http
 from balie_agent.effects.ports import Operation
 from balie_agent.effects.sender import Sender
 from balie_agent.tools.calculate import Calculate
-from balie_agent.tools.custom.backends import Backend, HttpBackend, PythonBackend
 from balie_agent.tools.custom.declared import EffectTool, ReadTool, RequestTool
+from balie_agent.tools.custom.guard import Guard
+from balie_agent.tools.custom.toolset import Toolsets
 from balie_agent.tools.orders import CheckShipmentStatus, ListOrders, LookupOrder
 from balie_agent.tools.paging import ReadData
 from balie_agent.tools.ports import Knowledge
 from balie_agent.tools.refund import IssueRefund
 from balie_agent.tools.search import SearchKnowledge
-from balie_agent.tools.spec import Tool
+from balie_agent.tools.spec import AnyTool
 from balie_agent.tools.staff import DraftReply, HandoffToHuman
 from balie_kit.errors import Misconfigured
 from balie_kit.keys import DEFAULT_ACCOUNT
@@ -39,7 +38,7 @@ _BUILT_IN = (
 
 @dataclass(frozen=True)
 class Toolbox:
-    tools: dict[str, Tool[Any]]
+    tools: dict[str, AnyTool]
 
     async def specs(self) -> list[ToolSpec]:
         """For a run to freeze in its first step."""
@@ -59,13 +58,12 @@ class Registry:
     def __init__(
         self,
         config: Config,
-        http: Http,
+        toolsets: Mapping[str, Toolsets],
         knowledge: Knowledge,
         sender: Sender,
         pages: ReadData,
         orders: Mapping[str, Orders],
     ) -> None:
-        self._http = http
         self._knowledge = knowledge
         self._sender = sender
         self._pages = pages
@@ -73,7 +71,10 @@ class Registry:
         for account_name, account in config.all_accounts().items():
             prefix = "" if account_name == DEFAULT_ACCOUNT else f"accounts.{account_name}."
             try:
-                own = [self._own_tool(name, tool, account) for name, tool in account.tools.items()]
+                own = [
+                    self._own_tool(name, tool, account, toolsets[account_name])
+                    for name, tool in account.tools.items()
+                ]
                 for name, agent in account.agents.items():
                     shop = self._shop_tools(orders.get(account_name), account, agent)
                     self._toolboxes[account_name, name] = self._toolbox(name, agent, [*shop, *own])
@@ -88,14 +89,14 @@ class Registry:
         tool = toolbox.tools.get(name) if toolbox else None
         return tool if isinstance(tool, _OPERATIONS) else None
 
-    def _shop_tools(self, orders: Orders | None, account: Account, agent: Agent) -> list[Tool[Any]]:
+    def _shop_tools(self, orders: Orders | None, account: Account, agent: Agent) -> list[AnyTool]:
         if orders is None:
             return []
         refund = IssueRefund(orders, self._sender, account, agent.refunds)
         return [ListOrders(orders), LookupOrder(orders), CheckShipmentStatus(orders), refund]
 
-    def _toolbox(self, name: str, agent: Agent, own: list[Tool[Any]]) -> Toolbox:
-        offered: list[Tool[Any]] = [SearchKnowledge(self._knowledge)] if agent.collection else []
+    def _toolbox(self, name: str, agent: Agent, own: list[AnyTool]) -> Toolbox:
+        offered: list[AnyTool] = [SearchKnowledge(self._knowledge)] if agent.collection else []
         offered += [
             Calculate(),
             *own,
@@ -116,23 +117,17 @@ class Registry:
         chosen = available if agent.tools is None else [*agent.tools, *always]
         return Toolbox({tool: available[tool] for tool in chosen})
 
-    def _own_tool(self, name: str, settings: CustomTool, account: Account) -> Tool[Any]:
+    def _own_tool(
+        self, name: str, settings: CustomTool, account: Account, toolsets: Toolsets
+    ) -> AnyTool:
         if name in _BUILT_IN:
             raise ValueError(f"tools.{name}: a built-in tool has this name; choose another")
         if settings.request is not None:
             return RequestTool(name, settings)
         try:
-            backend = self._backend(settings)
+            guard = Guard(settings, toolsets, account.business)
         except ValueError as error:
             raise ValueError(f"tools.{name}: {error}") from error
         if settings.effect:
-            parts = (name, settings, backend, self._http, account)
-            return EffectTool(settings.effect, self._sender, *parts)
-        return ReadTool(name, settings, backend, self._http, account)
-
-    def _backend(self, settings: CustomTool) -> Backend:
-        if settings.http:
-            return HttpBackend(self._http, settings, settings.http)
-        backend = PythonBackend(settings.python or "")
-        settings.check_placeholders(backend.arguments.model_json_schema()["properties"])
-        return backend
+            return EffectTool(name, guard, settings.effect, settings.timeout_seconds, self._sender)
+        return ReadTool(name, guard)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from balie_agent.agent.calls import Output
 from balie_agent.config.accounts import Account
@@ -15,11 +15,17 @@ from balie_agent.effects.ledger import Origin
 from balie_agent.effects.ports import DoneBefore, Operation, Proposal, Refused
 from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
+from balie_kit.config_file import describe
 from balie_kit.llm.port import ToolSpec
 
 
 class ToolError(Exception):
     """Goes back to the model as `is_error`."""
+
+
+class BadArguments(ToolError):
+    def __init__(self, faults: str) -> None:
+        super().__init__(f"Bad arguments. {faults}"[:1000])
 
 
 class NeedsIdentity(ToolError):
@@ -80,25 +86,47 @@ def effect_output(effect: Effect, is_new: bool) -> Output:
 Args = TypeVar("Args", bound=BaseModel)
 
 
-class Tool(ABC, Generic[Args]):
+class AnyTool(ABC):
     name: str
-    description: str
-    arguments: type[Args]
     writes = False  # a tool that writes never runs beside another
 
     @abstractmethod
-    async def run(self, arguments: Args, context: Context) -> Output: ...
-
     async def spec(self) -> ToolSpec | None:
         """What a run that starts now is offered, or None to leave the tool out of it.
 
         It knows no customer, so that all of them share one cached prompt. Every run waits for it.
         """
+
+    @abstractmethod
+    async def call(self, input: Any, context: Context) -> Output:
+        """`input` is as the model wrote it."""
+
+
+class Tool(AnyTool, Generic[Args]):
+    """One whose arguments are a Pydantic model."""
+
+    description: str
+    arguments: type[Args]
+
+    @abstractmethod
+    async def run(self, arguments: Args, context: Context) -> Output: ...
+
+    async def spec(self) -> ToolSpec | None:
         return self._fixed_spec
+
+    async def call(self, input: Any, context: Context) -> Output:
+        return await self.run(parsed(self.arguments, input), context)
 
     @cached_property
     def _fixed_spec(self) -> ToolSpec:
         return ToolSpec(self.name, self.description, schema_of(self.arguments))
+
+
+def parsed(arguments: type[Args], input: Any) -> Args:
+    try:
+        return arguments.model_validate(input, extra="forbid")
+    except ValidationError as error:
+        raise BadArguments(describe(error.errors())) from error
 
 
 def schema_of(arguments: type[BaseModel]) -> dict[str, Any]:

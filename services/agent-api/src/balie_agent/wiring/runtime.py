@@ -1,7 +1,5 @@
 """Builds runs, tools and effects."""
 
-import sys
-
 import structlog
 
 from balie_agent.adapters.business_api import BusinessApi
@@ -29,7 +27,7 @@ from balie_agent.tools.paging import ReadData
 from balie_agent.tools.registry import Registry
 from balie_agent.wiring.core import Core, Part
 from balie_agent.wiring.shops import build_orders
-from balie_kit.llm.prices import PriceList
+from balie_agent.wiring.toolsets import build_all_toolsets
 from balie_kit.llm.providers import build_models
 
 log = structlog.get_logger()
@@ -37,9 +35,9 @@ log = structlog.get_logger()
 
 def build_runtime(core: Core) -> Part:
     config, database, lease_seconds = core.config, core.database, core.settings.lease_seconds
-    if path := core.settings.config_path():  # Python tools may live beside balie.yaml
-        sys.path.append(str(path.resolve().parent))
-    models, prices, http = build_models(core.settings), PriceList(config.prices), BusinessApi()
+    models, http = build_models(core.settings), BusinessApi()
+    prices = models.prices(config.prices)
+    toolsets, listings = build_all_toolsets(core, http)
     core.closing.push_async_callback(models.close)
     core.closing.push_async_callback(http.close)
     for model in filter(None, (models.main, models.judge)):
@@ -51,7 +49,9 @@ def build_runtime(core: Core) -> Part:
 
     ledger = Ledger(database, config, core.outbox, core.handoffs)
     sender, pages = Sender(ledger), ReadData(database)
-    registry = Registry(config, http, core.rag, sender, pages, build_orders(config, http, database))
+    registry = Registry(
+        config, toolsets, core.rag, sender, pages, build_orders(config, http, database)
+    )
     lookup = Lookup(core.rag)
     closing = Closing(database, core.outbox, core.handoffs, core.spend)
     meter = Meter(prices, core.spend)
@@ -72,4 +72,5 @@ def build_runtime(core: Core) -> Part:
             RunQueue(database, config, runner, abandoning, lease_seconds),
             EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
         ],
+        chores=listings,
     )

@@ -1,0 +1,93 @@
+"""Whether an answer says that an effect happened. A 2xx or a result alone does not."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from balie_agent.config.tools import CustomTool
+from balie_agent.effects.ports import Refused
+from balie_agent.tools.custom.fields import field_of, keep_fields
+from balie_kit.errors import Unavailable
+
+_ERROR_FIELD = re.compile(
+    r"(user)?_?(errors?|err|exception|maintenance)_?(code|message|msg|description)?", re.I
+)
+_VERDICT_FIELDS = {"ok", "success", "status", "result"}
+_BAD_VERDICT = re.compile(
+    r"false|[45]\d\d|error|fail(ed|ure)?|maintenance|unavailable|denied|declined|refused|rejected",
+    re.I,
+)
+_PROSE_FIELDS = {"text", "message", "msg", "detail", "title", "description"}
+_PLAIN_YES = re.compile(r"(ok|accepted|created|done|success(ful)?|true|null)?[.!]?", re.I)
+_PLAIN_NO = re.compile(r"\W*(error|failed|false)\b|\s*<(!doctype|html)", re.I)
+
+
+def confirm(answer: Any, tool: CustomTool, fill: Callable[[str], str]) -> None:
+    """Raises `Refused` if it certainly did not happen, and `Unavailable` if that is unknown."""
+    assert tool.effect
+    success, refusal = tool.effect.success, tool.effect.refusal
+    if isinstance(answer, str | bool):
+        answer = {"text": str(answer)}
+    quoted = json.dumps(answer, ensure_ascii=False)[:200]
+    if refusal and _fits(answer, refusal, fill):
+        said = "; ".join(str(field_of(answer, path))[:200] for path in refusal)
+        raise Refused(f"The business's system refused. {said}")
+    if _reports_failure(answer, success) or (not success and _holds_error(answer)):
+        raise Unavailable(f"The answer reports an error: {quoted}")
+    if not _fits(answer, success, fill):
+        raise Unavailable(f"The answer does not fit `effect.success`: {quoted}")
+    if not success and not _is_plausible(answer, tool):
+        raise Unavailable(f"The answer confirms nothing, without `effect.success`: {quoted}")
+
+
+def _fits(answer: Any, shape: Mapping[str, Sequence[str]], fill: Callable[[str], str]) -> bool:
+    return all(
+        any(_matches(field_of(answer, path), pattern, fill) for pattern in patterns)
+        for path, patterns in shape.items()
+    )
+
+
+def _matches(value: Any, pattern: str, fill: Callable[[str], str]) -> bool:
+    if value in (None, "", [], {}) or (value is False and pattern == "*"):
+        return False
+    try:
+        return Decimal(str(value)) == Decimal(fill(pattern))
+    except InvalidOperation:
+        # Filled after the split, so that a `*` in an argument is only a `*`.
+        wanted = ".*".join(re.escape(fill(part)) for part in pattern.split("*"))
+        return bool(re.fullmatch(wanted, str(value), re.IGNORECASE | re.DOTALL))
+
+
+def _reports_failure(answer: Any, explained: Collection[str]) -> bool:
+    """A field that `success` names is not judged: to some tools, `rejected` is success."""
+    return isinstance(answer, dict) and any(
+        _is_error(name, value)
+        or (name.lower() in _VERDICT_FIELDS and _BAD_VERDICT.fullmatch(str(value)))
+        for name, value in answer.items()
+        if name not in explained
+    )
+
+
+def _holds_error(answer: Any) -> bool:
+    """At any depth, as in GraphQL."""
+    if isinstance(answer, dict):
+        return any(_is_error(name, value) or _holds_error(value) for name, value in answer.items())
+    return isinstance(answer, list) and any(map(_holds_error, answer))
+
+
+def _is_error(name: str, value: Any) -> bool:
+    return bool(_ERROR_FIELD.fullmatch(name) and value) and str(value).lower() not in ("0", "ok")
+
+
+def _is_plausible(answer: Any, tool: CustomTool) -> bool:
+    if not isinstance(answer, dict) or not answer:
+        return True
+    prose = [str(value) for name, value in answer.items() if name.lower() in _PROSE_FIELDS]
+    is_only_prose = bool(prose) and len(prose) == len(answer.keys() - {"code"})
+    if not tool.http:  # MCP and Python have a way of their own to report an error
+        return not (is_only_prose and any(map(_PLAIN_NO.match, prose)))
+    if is_only_prose:  # to code, a notice of maintenance looks like a sentence of confirmation
+        return all(map(_PLAIN_YES.fullmatch, prose))
+    return not tool.keep or bool(keep_fields(answer, tool.keep))

@@ -1,0 +1,90 @@
+"""What the customer is told about an own tool's effect is so in the other system."""
+
+from datetime import timedelta
+
+from sqlalchemy import update
+
+from balie_agent.schema.effects import Effect
+from balie_kit import clock
+from tests.agent.tools.test_own_tools import EXAMPLES
+from tests.fakes.brains import call
+from tests.support.desk import JOAO, merged
+from tests.support.programs import wait_until
+
+BOOKINGS = ("book_appointment", "move_appointment", "cancel_order")
+
+
+def by_default():
+    """The examples, with nothing said about what undoes a change or what confirms it."""
+    config = merged(EXAMPLES, {"tools": {name: {"effect": {}} for name in BOOKINGS}})
+    for name in BOOKINGS:
+        del config["tools"][name]["effect"]["undone_by"], config["tools"][name]["effect"]["success"]
+    return config
+
+
+def slots(desk):
+    return [each["id"] for each in desk.use(call("free_slots"))[0].json["items"]]
+
+
+def outcome(desk, tool, customer=None, **arguments):
+    result = desk.use(call(tool, **arguments), **{"customer": customer} if customer else {})[0].json
+    return "repeat" if result.get("asked_before") else result.get("status")
+
+
+def last_reply(desk):
+    return desk.items("/v1/runs")[0]["final_answer"]
+
+
+def test_bookings_and_moves_are_done_again_but_a_plain_repeat_is_not(open_desk, database_url):
+    desk = open_desk(EXAMPLES, database_url=database_url)
+    first, second, third, *_ = slots(desk)
+    move = {"appointment": "APT-2003"}
+    assert [
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "book_appointment", JOAO, slot=third),
+        outcome(desk, "cancel_appointment", JOAO, appointment="APT-2002"),
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "cancel_appointment", appointment="APT-2001"),
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "move_appointment", slot=second, **move),
+        outcome(desk, "move_appointment", slot=first, **move),
+        outcome(desk, "move_appointment", slot=second, **move),
+        outcome(desk, "move_appointment", slot=second, **move),
+    ] == [*["done"] * 3, "repeat", "done", "done", "repeat", *["done"] * 3, "repeat"]
+    assert len(desk.shop.writes) == 8
+    assert f" de {second[:4]} às {second[-5:]}." in last_reply(desk)
+    outcome(desk, "book_appointment", JOAO, slot=third)
+    [only] = desk.use(call("my_appointments"))[0].json["items"]
+    assert (only["id"], only["starts_at"][:16]) == ("APT-2003", second)
+
+
+def test_by_default_a_repeat_that_may_have_been_undone_goes_to_a_person(open_desk):
+    desk = open_desk(by_default())
+    first, second, *_ = slots(desk)
+    assert [
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "cancel_appointment", appointment="APT-2001"),
+        outcome(desk, "book_appointment", slot=first),
+    ] == ["done", "repeat", "done", "waiting_for_approval"]
+    [approval] = desk.items("/v1/approvals")
+    assert "may have been undone" in approval["approval_reason"]
+    desk.json("POST", f"/v1/approvals/{approval['id']}/approve")
+    wait_until(lambda: desk.said(approval)[-1].startswith("Concluído: agendamento"))
+    assert len(desk.shop.writes) == 3
+
+    assert outcome(desk, "book_appointment", JOAO, slot=second) == "done"
+    assert outcome(desk, "cancel_order", order_number="ORD-1051") == "done"
+    desk.sql(update(Effect).values(created_at=clock.now() - timedelta(days=1)))
+    assert outcome(desk, "book_appointment", JOAO, slot=second) == "waiting_for_approval"
+    [stale] = desk.use(call("cancel_order", order_number="ORD-1051"))
+    assert "done once before" in stale.text and "cancelamento" not in last_reply(desk)
+
+
+def test_a_page_or_an_error_with_status_200_is_not_confirmed(open_desk):
+    desk = open_desk(by_default())
+    for slot, answer in zip(slots(desk), ("<html>Back soon</html>", {"error": "no"}), strict=False):
+        desk.shop.edit = lambda _body, answer=answer: answer
+        assert outcome(desk, "book_appointment", slot=slot) == "unknown"
+        assert "Ainda sem confirmação" in last_reply(desk)
