@@ -1,5 +1,7 @@
 """What a reply says was done, against the ledger and the records."""
 
+from importlib.resources import files
+
 import pytest
 
 from balie_kit.checking import Action, Draft, Evidence, check_reply
@@ -163,6 +165,8 @@ def test_a_booking_that_was_looked_up_may_be_confirmed():
     ("tool", "reply"),
     [
         ("cancel_order", "Cancelei o seu pedido."),
+        ("cancel_order", "Seu pedido foi cancelado como você pediu."),
+        ("book_appointment", "Your appointment is booked, write if you need more."),
         ("replace_order", "A replacement is on its way."),
         ("replace_order", "Sua reposição foi enviada."),
         ("update_address", "I've updated your address."),
@@ -183,6 +187,14 @@ def test_every_tool_that_changes_something_is_covered(tool, reply):
         ("Já redefini a sua senha.", "doubted"),
         ("Ik heb je account geblokkeerd.", "doubted"),
         ("Since the flight was cancelled, you can ask for a voucher.", "doubted"),
+        ("Assim que você confirmar, sua consulta fica marcada.", "doubted"),
+        ("Reply yes and your appointment is booked.", "doubted"),
+        ("Esse horário já está reservado.", "passes"),
+        ("The early slot is already booked.", "passes"),
+        ("O status do seu pedido foi atualizado.", "passes"),
+        ("Your tracking information has been updated.", "passes"),
+        ("Your order has been successfully delivered.", "passes"),
+        ("Seu pedido já está a caminho, e já dei uma olhada no rastreio.", "passes"),
         ("None of the flights were cancelled.", "passes"),
         ("Já verifiquei aqui e não achei o pedido.", "passes"),
         ("I've checked and I have listed the options below.", "passes"),
@@ -206,3 +218,18 @@ def test_a_page_s_own_words_are_a_claim_only_from_one_who_can_act():
     draft = Draft(reply, [page(f"The e-mail says: {reply}")], [])
     assert not check_reply(draft, "en", Evidence()).problems
     assert check_reply(draft, "en", Evidence(effect_tools=TOOLS)).problems
+
+
+def test_an_order_on_its_way_is_no_refund_on_its_way():
+    assert judged("Seu pedido de R$ 400,00 está a caminho.", results=[order()]) == "passes"
+    assert judged("Os R$ 400,00 já foram devolvidos.", results=[order()]) == "blocked"
+
+
+def test_every_section_of_the_demo_can_be_repeated_word_for_word():
+    folders = (files("balie_cli.demo") / "knowledge").iterdir()
+    pages = [file.read_text("utf-8") for folder in folders for file in folder.iterdir()]
+    sections = [section for text in pages for section in text.split("\n## ")[1:]]
+    assert len(sections) > 100
+    for text in sections:
+        found = check_reply(Draft(text, [page(text)], []), None, Evidence(effect_tools=TOOLS))
+        assert (found.problems, found.doubts, found.sources) == ([], [], [page(text)]), text

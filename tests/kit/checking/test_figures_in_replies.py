@@ -62,6 +62,7 @@ SHOP = page(
         ("", "Ligue para (11) 4002-8922.", "blocked"),
         ("", "Escreva para sac@loja.example.", "blocked"),
         ("", "Anote aí 8841273.", "blocked"),
+        ("", "Devolvemos 100% do valor, e o frete fica R$ 0,00.", "doubted"),
         ("", "Mande o arquivo nota.pdf, em MP3 não dá.", "doubted"),
     ],
 )
@@ -124,3 +125,9 @@ def test_an_earlier_answer_does_not_confirm_what_it_echoed_of_the_customer():
     earlier = {"customer_texts": ["quero R$ 480"], "cited_replies": ["Não são R$ 480, mas R$ 30."]}
     assert verdict("Você recebe R$ 30.", **earlier) == "passes"
     assert verdict("Você recebe R$ 480.", **earlier) == "blocked"
+
+
+def test_a_code_of_letters_alone_is_known_by_its_likeness_to_a_record():
+    records = [{"reservations": ["UHDAHF"]}]
+    assert verdict("Achei UHDAHF, OBRIGADO.", tool_results=records) == "passes"
+    assert verdict("Achei UQDAHF.", tool_results=records) == "blocked"

@@ -167,16 +167,17 @@ class _Comparison:
 
     def _unwitnessed(self) -> Fault:
         claim, evidence = self.claim, self.evidence
+        # A help page may use the same words, as in "your order has been cancelled".
         if not evidence.effect_tools:
-            # A help page may use the same words, as in "your order has been cancelled".
-            pages = "\n".join(passage.text for passage in self.draft.cited)
-            if claim.clause in " ".join(plain(pages).split()):
+            if self._is_quoted():
                 return None
-            if any(each.act == claim.act for each in read_claims(pages)):
+            if any(each.act == claim.act for p in self.draft.cited for each in read_claims(p.text)):
                 return self._doubt()
         has_tool = any(does(tool, claim.act, evidence) for tool in evidence.effect_tools)
         if claim.tense == "described" and (
-            claim.wording.reported.search(claim.clause) or (claim.act == "change" and not has_tool)
+            (claim.act == "booking" and claim.has_condition)
+            or claim.wording.reported.search(claim.clause)
+            or (claim.act == "change" and not has_tool)
         ):
             return self._doubt()
         was_tried = any(does(each.tool, claim.act, evidence) for each in evidence.actions)
@@ -207,7 +208,12 @@ class _Comparison:
         if done & meant:
             return None
         is_named = any(said & stems(tool) for tool in meant)
-        return _UNDONE["other"] if is_named and not done else self._doubt()
+        if is_named and not done:
+            return _UNDONE["other"]
+        return None if self._is_quoted() else self._doubt()
+
+    def _is_quoted(self) -> bool:
+        return any(self.claim.clause in " ".join(plain(p.text).split()) for p in self.draft.cited)
 
     def _doubt(self) -> Doubt:
         return Doubt(

@@ -21,6 +21,8 @@ class Claim:
     # The sentence's other clauses, less those that deny or claim something themselves.
     beside: tuple[str, ...]
     wording: Wording
+    # "Once you pay, it is booked", but not "It is booked, ask if you need more".
+    has_condition: bool
 
 
 def read_claims(reply: str) -> list[Claim]:
@@ -48,7 +50,9 @@ def _claims(sentence: str, wording: Wording) -> Iterator[Claim]:
     acts = {clause: _acts(clause, tenses, wording) for clause in clauses}
     beside = tuple(c for c in clauses if not acts[c] and not wording.negation.search(c))
     for clause, found in acts.items():
-        yield from (Claim(act, tense, clause, beside, wording) for act, tense in found.items())
+        has_condition = any(map(wording.condition.search, clauses[: clauses.index(clause) + 1]))
+        for act, tense in found.items():
+            yield Claim(act, tense, clause, beside, wording, has_condition)
 
 
 def _acts(clause: str, tenses: list[Tense], wording: Wording) -> dict[Act, Tense]:

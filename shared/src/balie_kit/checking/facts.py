@@ -24,6 +24,7 @@ _FILE_NAME = re.compile(
     r"(?i)[\w.-]+\.(pdf|docx?|xlsx?|csv|txt|jpe?g|png|json|xml|ya?ml|html?|js|php|exe|dll|jar|log"
     r"|ini|conf|cfg|pem|crt|key|sql|bat|tar|gz|properties)"
 )
+_LETTER_CODE = re.compile(r"[A-Z]{6,}")
 _SHORTEST_CODE = 4  # shorter ones are names and sizes: MP3, B2B, size 42
 
 
@@ -39,12 +40,14 @@ def check_figures(reply: str, lang: str | None, evidence: Evidence) -> FigureFin
     everything = figures_in(reply, lang)
     figures = [figure for figure in everything if figure.means]
     found = FigureFindings()
-    if not figures:
+    words = [each for each in everything if not each.means and _LETTER_CODE.fullmatch(each.text)]
+    if not (figures or words):
         return found
     counts = amounts.counts_in(everything)
     known = Known(evidence, lang, counts)
     discussed = _earlier_amounts(evidence, lang, known)
     proven, worked_out = _proven(figures, known.facts, counts)
+    found.problems += [_not_found(word).repair for word in words if _is_miscopied(word, known)]
     text = readable(reply)
     # What the customer gave, and a right calculation starts from.
     inputs = known.counted_from(fact for figure in proven for fact in figure.means)
@@ -101,12 +104,14 @@ def _earlier_amounts(evidence: Evidence, lang: str | None, known: Known) -> list
 
 def _is_money(figure: Figure, stance: Stance) -> bool:
     """Also a discount or fee in percent, and a bare number that is paid or given."""
+    if ("number", 0) in figure.shows or ("percent", 100) in figure.shows:
+        return False  # other words for "free" and "in full"
     if figure.kind != "quantity":
         return figure.kind == "amount"
     if any(unit == "percent" for unit, _ in figure.means):
         return stance.is_about_money
     is_bare = re.fullmatch(r"[\d.,]+", figure.text) and not stance.counts_something
-    return bool(is_bare) and (stance.is_about_money or bool(re.search(r",\d\d$", figure.text)))
+    return bool(is_bare) and (stance.is_paid or bool(re.search(r",\d\d$", figure.text)))
 
 
 def _money(
@@ -152,6 +157,17 @@ def _money(
         found.problems.append(repair)
 
 
+def _is_miscopied(word: Figure, known: Known) -> bool:
+    """A word in capitals may be just a word, unless a record has it but for one letter."""
+    if word.shows & (known.facts | known.typed):
+        return False
+    written = word.text.lower()
+    codes = (str(value) for unit, value in known.records.facts if unit == "code")
+    return any(
+        len(code) == len(written) and sum(map(str.__ne__, code, written)) == 1 for code in codes
+    )
+
+
 def _is_counted(figure: Figure, known: Known) -> bool:
     numbers = values_in(figure.shows, "number") if figure.kind == "quantity" else set()
     return any(("counted", number) in known.facts for number in numbers)
@@ -162,7 +178,7 @@ def _must_be_exact(figure: Figure) -> bool:
         return bool(re.fullmatch(r"\d{5,}", figure.text)) and not figure.text.endswith("00")
     if figure.kind == "code":
         return len(re.sub(r"\W", "", figure.text)) >= _SHORTEST_CODE
-    return figure.kind not in ("date", "time") and not _FILE_NAME.fullmatch(figure.text)
+    return figure.kind not in ("amount", "date", "time") and not _FILE_NAME.fullmatch(figure.text)
 
 
 def _holders(figure: Figure, passages: Sequence[Passage]) -> list[Passage]:

@@ -16,6 +16,7 @@ class Stance:
     # "If your order is R$ 200".
     is_supposed: bool
     is_about_money: bool
+    is_paid: bool  # "posso devolver 480"
     counts_something: bool
 
     def shares_words_with(self, text: str) -> bool:
@@ -37,6 +38,7 @@ def stance_on(figure: Figure, text: str, lang: str | None) -> Stance:
     spoken = wordings(lang)
     # "It is R$ 50, anything else?" asks only at its end, but "15 January, at 14:00?" throughout.
     is_asked = "?" in text[start:end] and (figure.kind in ("date", "time") or not later)
+    is_year = re.fullmatch(r"(19|20)\d\d", figure.text)
     next_word = re.match(r" ?[a-z]+", after)
     return Stance(
         text[start:end],
@@ -44,5 +46,6 @@ def stance_on(figure: Figure, text: str, lang: str | None) -> Stance:
         is_asked or any(w.negation.search(clause) or w.theirs.search(clause) for w in spoken),
         any(w.condition.search(before) or w.supposing.search(before.rstrip()) for w in spoken),
         any(w.paying.search(clause) for w in spoken),
+        any(w.paying.search(" ".join(before.split()[-2:])) for w in spoken) and not is_year,
         bool(next_word) and not any(w.linking.match(after.strip()) for w in spoken),
     )

@@ -28,8 +28,8 @@ done:
     - ({i} ({made}|shipped|ordered)|{i_am} (sending|shipping|arranging)) {the}(replacement|new one)
     - (a|the|your) (replacement|new one) … ({was} ({made}|shipped|ordered)|is on (its|the) way)
   other:
-    - (i've|i have|we've|i just|i already|i went ahead and){just} (?!{harmless}\b)(\w+ed|sent(?! you (our|the) )|reset|set up|put|frozen)
-    - (has|have) been successfully \w+|your … (has|have){just} been (reset|activated|deactivated|unlocked|blocked|paused|frozen|applied|added|removed|deleted|created|issued|renewed|resent)
+    - (i've|i have|we've|i just|i already|i went ahead and){just} (?!{harmless}\b|.* (below|above))(\w+ed|sent(?! you (our|the) )|reset|set up|put|frozen) (your?|it|the|an?|this|that)
+    - (has|have) been successfully (?!delivered|shipped|paid|processed|received)\w+|your … (has|have){just} been (reset|activated|deactivated|unlocked|blocked|paused|frozen|applied|added|removed|deleted|created|issued|renewed|resent)
   refund:
     - ({i}|{was}) (refunded|reimbursed)|{i_am} refunding|^refunded$
     - ({i} {made}|{i_am} (processing|issuing|sending)) {the}{refund}
@@ -53,9 +53,9 @@ described:
   cancellation:
     - ({was}|your \w+ … is) {cancelled}
   booking:
-    - (your|the) (\S+ ){0,2}{booking} … ({was}|is|are) ({booked}|confirmed|set for)
+    - (your (\S+ ){0,2}{booking}|the (appointment|booking|reservation)) … ({was}|is|are) ({booked}|confirmed|set for)
   change:
-    - your … {was} {changed}
+    - your (\S+ ){0,2}({booking}|address|e-?mail|phone|number|name|plan|subscription|order|flight|details|date)(?! status| tracking) … {was} {changed}
 promised:
   refund:
     - '{i_will} (refund|reimburse|(process|issue|send|arrange|approve|get) {the}{refund})'
@@ -86,7 +86,7 @@ hedge: can|could|may|might|would|whether|check|make sure|ensure|said|say|means|m
 threshold: over|above|under|below|up to [$€£]|more than|less than
 awaiting: (for|pending|awaiting) (approval|review)
 requested: requested|request|submitted
-reported: since|because|appears|seems|(flight|train|event|concert|show|match)s? (\S+ )?(was|were)|by the
+reported: (reply|say|confirm|pay) (\S+ ){0,3}and|(since|because|appears|seems) … {was}|(flight|train|event|concert|show|match)s? (\S+ )?(was|were)|by the
 in_full: in full|fully|full (refund|amount)|whole|entire
 unfinished: denied|declined|refused|rejected|failed|error|pending|request(ed)?|awaiting|waiting|not?|non|\w+able|eligible|expired|processing|progress|review|reversed|due|refund cancell?ed|unknown
 theirs: you('ve| have)? (said|say|mention(ed)?|asked|requested|wanted|want|prefer|told|gave|wrote|indicated|proposed|suggested)|you'd like|your (budget|request|preference|preferred|limit)|according to you|fully booked|unavailable|taken|closed|instead of

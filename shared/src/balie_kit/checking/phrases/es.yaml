@@ -30,8 +30,8 @@ done:
     - '{i_made} {the}(reemplazo|reposicion|sustitucion|reenvio)'
     - (reemplazo|reposicion|sustitucion) … ({was} {made}|esta en camino|va en camino)
   other:
-    - he (?!({harmless})\b)\w+[ai]do|acabo de (?!({harmless})\b)\w+r|(activ|desactiv|bloque|desbloque|apliqu|gener|registr|elimin|paus|renov)é
-    - '{was} \w+d[oa]s? con exito|(tu|su) … (ha sido|fue|ya esta) (activad|desactivad|bloquead|desbloquead|restablecid|pausad|eliminad|renovad)[oa]'
+    - he (?!({harmless})\b|.* (abajo|arriba))\w+[ai]do|acabo de (?!({harmless})\b)\w+r|(activ|desactiv|bloque|desbloque|apliqu|gener|registr|elimin|paus|renov)é
+    - '{was} (?!entregad|enviad|procesad|recibid)\w+d[oa]s? con exito|(tu|su) … (ha sido|fue|ya esta) (activad|desactivad|bloquead|desbloquead|restablecid|pausad|eliminad|renovad)[oa]'
   refund:
     - reembolsé|ya (te |le )?reembolse
     - '{have} (reembolsado|reintegrado)|estoy reembolsando|ya reembolsamos|se reembolso'
@@ -56,9 +56,9 @@ described:
   cancellation:
     - '{was} {cancelled}'
   booking:
-    - '{booking} … ({was}|queda) ({booked}|confirmad[oa]s?)'
+    - ((tu|su) {booking}|cita|reserva|visita) … ({was}|queda) ({booked}|confirmad[oa]s?)
   change:
-    - (tus?|sus?) … {was} {changed}
+    - ((?<!estado de )(tu|su) ({booking}|pedido|vuelo)|direccion|plan|suscripcion|correo|telefono|(tus|sus) datos) … {was} {changed}
 promised:
   refund:
     - '{i_will} (reembolsar{you}?|devolver{you}? {the}{money}|{to_make} {the}{refund})'
@@ -91,7 +91,7 @@ hedge: puedo|podemos|puedes?|quieres?|deseas?|gustaria|verificar si|dices?|por q
 threshold: mas de|menos de|a partir de|superiores? a|hasta [$€\d]\S* ?(euros|€)
 awaiting: (para|a|pendiente de) (su )?(aprobacion|revision)
 requested: solicit\w+|pedi
-reported: como|ya que|porque|puesto que|parece|(vuelo|tren|evento|concierto)s? (\S+ )?(fue|fueron|ha)|por (la aerolinea|el banco|el transportista)
+reported: al \w+r|(como|ya que|porque|puesto que|parece) … {was}|(vuelo|tren|evento|concierto)s? (\S+ )?(fue|fueron|ha)|por (la aerolinea|el banco|el transportista)
 in_full: integr[oa](mente)?|totalmente|completo|importe total|todo el
 unfinished: denegad[oa]|rechazad[oa]|fallid[oa]|pendiente|solicitad[oa]|espera|sin|revision|curso
 theirs: (dices|dijiste|mencionas|mencionaste|indicas|indicaste|pides|pediste|quieres|querias|prefieres|comentas)|(tu|su) presupuesto|ocupad[oa]|complet[oa]|agotad[oa]|cerrad[oa]s?|en (vez|lugar) de

@@ -23,7 +23,7 @@ done:
     - (heb|hebben) … (vervang\w+|nieuw exemplaar) … ({made}|verstuurd|opgestuurd)
     - (vervang\w+|nieuw exemplaar) … is … ({made}|verstuurd|opgestuurd)
   other:
-    - (ik heb|heb ik) … (?!({harmless})\b)((aan|op|toe|in|uit|stop)?ge\w+[dt]|verstuurd|verlengd|verwijderd|hersteld)$
+    - (ik heb|heb ik)(?!.* hier(onder|boven)) … (?!({harmless})\b)((aan|op|toe|in|uit|stop)?ge\w+[dt]|verstuurd|verlengd|verwijderd|hersteld)$
     - (je|uw) … is … (geactiveerd|gedeactiveerd|geblokkeerd|gedeblokkeerd|gereset|gepauzeerd|verwijderd|verlengd)
   refund:
     - '{was} … {repaid}'
@@ -45,7 +45,7 @@ described:
   booking:
     - (je|jouw|uw|de) {booking} … ((is|staat) … ({booked}|gepland|bevestigd|gemaakt)|staat( (op|voor|vast)|$))
   change:
-    - (je|jouw|uw) … (is|zijn) … {changed}
+    - (je|jouw|uw) ({booking}|\w*adres|\w*nummer|naam|abonnement|bestelling|vlucht|gegevens) … (is|zijn) … {changed}
 promised:
   refund:
     - '{i_will} … (terugbetalen|terugstorten|{refund} … (verwerken|regelen|starten))'
@@ -78,7 +78,7 @@ hedge: kan|kunt?|kunnen|wilt?|of|zegt|waarom|die|^(is|zijn|heeft|hebt?) (je|u|uw
 threshold: boven|onder|vanaf|meer dan|minder dan|maximaal
 awaiting: (ter|voor|op) (goedkeuring|beoordeling)
 requested: aangevraagd|ingediend
-reported: omdat|aangezien|doordat|lijkt|(vlucht|trein|evenement|concert) (\S+ )?(is|werd)|door de
+reported: (omdat|aangezien|doordat|lijkt) … {was}|(vlucht|trein|evenement|concert) (\S+ )?(is|werd)|door de
 in_full: volledige?|hele|helemaal
 unfinished: geweigerd|afgewezen|mislukt|fout|aangevraagd|wacht\w*|niet|geen|behandeling|\w+baar
 theirs: (je|u) (zei|zegt|noemt|noemde|vroeg|vraagt|wilt?|wilde|schrijft|aangeeft|aangaf)|(je|uw) budget|bezet|vol|volgeboekt|gesloten|dicht|in plaats van

@@ -18,13 +18,13 @@ terms:
   booked: (re)?(marcad|agendad|reservad)[oa]s?
   changed: (alterad|atualizad|modificad|corrigid|mudad)[oa]s?
   # Looking and telling change nothing.
-  harmless: (verifi|che|expli|bus|indi|identifi)(quei|car)|(consult|encontr|ach|olh|procur|inform|fal|mencion|analis|localiz|tent|pesquis|not|list|calcul|pergunt|coment|revis|pens|anot|cit|pass|confirm)(ei|ar)|ver|conferir|ler|receber|dizer
+  harmless: (verifi|che|expli|bus|indi|identifi)(quei|car)|(consult|encontr|ach|olh|procur|inform|fal|mencion|analis|localiz|tent|pesquis|not|list|calcul|pergunt|coment|revis|pens|anot|cit|separ|pass|confirm)(ei|ar)|ver|conferir|ler|receber|dizer
 done:
   booking:
     - (re)?(marquei|agendei|reservei)|ja (agendamos|marcamos|reservamos)|estou (agendando|reservando|marcando)
     - (acabei|acabo) de (re)?(marcar|agendar|reservar)|(confirmei|fiz|garanti) {the}{booking}|deixei … {booked}
     - ^({booking} )?{booked}( com sucesso| para .*| pra .*)?$|^{booking} confirmad[oa]|voce {was} {booked}
-    - ^(ja |tudo )?{was} {booked}
+    - ^(ja |tudo )?{was} {booked}($| para| pra)
   change:
     - alterei|atualizei|modifiquei|(mudei|troquei|corrigi) (o|a|seu|sua)|(acabei|acabo) de (alterar|atualizar|mudar)
     - '{changed} com sucesso'
@@ -32,9 +32,9 @@ done:
     - ({i_made}|enviei|mandei|estou enviando) {the}(reposicao|troca|substituicao|reenvio|outr[oa]$)|reenviei {the}(pedido|produto)
     - (reposicao|substituicao|reenvio|sua troca) … ({was} {made}|esta a caminho)
   other:
-    - ja (te |lhe )?(?!({harmless}|sei)\b)(\w+ei|fiz|emiti|inclui|abri|suspendi|redefini|removi)|(acabei|acabo) de (?!({harmless})\b)\w+r
+    - ja (te |lhe )?(?!({harmless}|sei|dei uma)\b)(\w+ei|fiz|emiti|abri|suspendi|redefini|removi)|(acabei|acabo) de (?!({harmless})\b)\w+r
     - ^(eu )?(ativei|desativei|bloqueei|desbloqueei|apliquei|gerei|emiti|cadastrei|registrei|adicionei|removi|exclui|pausei|tranquei|renovei|reenviei|redefini|liberei|suspendi)
-    - (foi|foram) \w+d[oa]s? com sucesso|s(eu|ua) … (foi|ja esta) (ativad|desativad|bloquead|desbloquead|redefinid|pausad|trancad|excluid|renovad)[oa]
+    - (foi|foram) (?!enviad|aprovad|processad|confirmad|recebid)\w+d[oa]s? com sucesso|s(eu|ua) … (foi|ja esta) (ativad|desativad|bloquead|desbloquead|redefinid|pausad|trancad|excluid|renovad)[oa]
   refund:
     - estornei|reembolsei|ressarci
     - ja (estornamos|reembolsamos)
@@ -66,9 +66,9 @@ described:
   cancellation:
     - '{was} {cancelled}'
   booking:
-    - '{booking} … ({was}|fica) ({booked}|confirmad[oa]s?|garantid[oa]s?)'
+    - (s(eu|ua) {booking}|consulta|agendamento|reserva|visita) … ({was}|fica) ({booked}|confirmad[oa]s?|garantid[oa]s?)
   change:
-    - (s(eu|ua)s?|endereco|cadastro|plano) … {was} {changed}
+    - ((?<!status do )s(eu|ua) ({booking}|pedido|voo)|endereco|cadastro|plano|assinatura|e-?mail|telefone|seus dados) … {was} {changed}
 promised:
   refund:
     - '{i_will} (estornar|reembolsar|ressarcir|devolver {the}{money}|{to_make} {the}{refund})'
@@ -103,7 +103,7 @@ hedge: posso|podemos|pode|quer|deseja|gostaria|verificar|disse|diz|informou|por 
 threshold: acima de|abaixo de|a partir de|ate r\$
 awaiting: (para|aguardando|pendente de) (aprovacao|analise)
 requested: solicit\w+|pedi|dei entrada
-reported: como|ja que|porque|pois|parece|(voo|evento|show|jogo)s? (\S+ )?(foi|foram)|pel[oa] (companhia|transportadora|banco|operadora)
+reported: ao \w+r|(como|ja que|porque|pois|parece) … {was}|(voo|evento|show|jogo)s? (\S+ )?(foi|foram)|pel[oa] (companhia|transportadora|banco|operadora)
 in_full: integral(mente)?|totalmente|valor total|tudo|todo o valor|inteiro
 unfinished: negad[oa]|recusad[oa]|rejeitad[oa]|falh\w+|erro|pendente|solicitad[oa]|aguardando|nao|sem|\w+avel|analise|andamento|(reembolso|estorno) cancelad[oa]
 theirs: voce (disse|diz|falou|mencionou|informou|pediu|quer|queria|prefere|citou|comentou|sugeriu|indicou)|seu orcamento|segundo voce|indisponivel|ocupad[oa]|lotad[oa]|esgotad[oa]|fechad[oa]s?|em vez d[eao]s?
