@@ -35,7 +35,6 @@ from tests.support.programs import wait_until
 ACCESS_TOKEN = "test-access-token"
 VERIFY_TOKEN = "test-verify-token"
 MEDIA_URL_SECONDS = 300
-PLACEHOLDER = re.compile(r"\{\{\w+\}\}")
 
 
 @dataclass
@@ -120,6 +119,8 @@ class FakeMeta:
         self._templates = {}
         self._media = {}
         self._media_urls = {}
+        self.gateway_status = None  # while it is set, every request gets this and no more
+        self.test_recipients = None  # a free test number only writes to these phones, as typed
         self._closed = set()
         self._faults = deque()
         self.add_number(PHONE_NUMBER_ID, ACCESS_TOKEN)
@@ -138,14 +139,17 @@ class FakeMeta:
         """Adding a number again replaces its token, which makes the old one invalid."""
         self.numbers[id] = Number(id, token, waba_id, display)
 
-    def add_template(self, name, language, text, *, status="APPROVED", waba_id=WABA_ID):
+    def add_template(self, name, language, text, *others, status="APPROVED", waba_id=WABA_ID):
+        """`text` is its body, and `others` are further components."""
         self._templates[waba_id, name, language] = {
             "id": _new_id(),
             "name": name,
             "language": language,
             "status": status,
             "category": "UTILITY",
-            "components": [{"type": "BODY", "text": text}],
+            "components": sorted(
+                [{"type": "BODY", "text": text}, *others], key=lambda each: each["type"] != "HEADER"
+            ),
         }
 
     def add_media(self, content, mime_type, *, id=None, url=None, phone_number_id=PHONE_NUMBER_ID):
@@ -189,6 +193,8 @@ class FakeMeta:
         if request.headers.get("content-type", "").startswith("application/json"):
             with suppress(ValueError):
                 body = await request.json()
+        if self.gateway_status:
+            return await HTMLResponse("Bad gateway", self.gateway_status)(scope, receive, send)
         try:
             response = await self._route(request, body)
         except GraphError as error:
@@ -245,6 +251,8 @@ class FakeMeta:
         )
         if sent.user == number.display:
             raise GraphError(131021, "The recipient cannot be the sender")
+        if self.test_recipients is not None and sent.user not in self.test_recipients:
+            raise GraphError(131030, "Recipient phone number not in allowed list")
         if sent.type != "template" and (number.id, sent.user) in self._closed:
             raise GraphError(131047, "More than 24 hours have passed since the user last wrote")
         return await self._answer(request, sent, self._faults.popleft() if self._faults else PASS)
@@ -277,12 +285,7 @@ class FakeMeta:
         if template.get("status") != "APPROVED":
             code = {"PAUSED": 132015, "DISABLED": 132016}.get(template.get("status"), 132001)
             raise GraphError(code, f"No usable template {asked.name} in {asked.language.code}")
-        text, values = template["components"][0]["text"], asked.body_values()
-        if len(values) != len(PLACEHOLDER.findall(text)):
-            raise GraphError(132000, "The number of parameters does not match the template")
-        if any(re.search(r"[\n\t]| {5}", value) for value in values):
-            raise GraphError(132018, "A parameter has a newline, a tab or over 4 spaces in a row")
-        return PLACEHOLDER.sub(lambda _: values.pop(0), text)
+        return asked.fill(template["components"])
 
     def _list_templates(self, waba_id, name):
         found = [t for key, t in self._templates.items() if key[0] == waba_id and name in key[1]]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 PHONE = re.compile(r"\+?[ ()-]*(?:[0-9][ ()-]*){7,15}")
+PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 USER_ID = re.compile(r"[A-Z]{2}\.(?:ENT\.)?[A-Za-z0-9]{1,128}")
 
 # Every other code comes with 400, the throttling ones included.
@@ -141,15 +142,34 @@ class Language(Part):
     policy: Literal["deterministic"] = "deterministic"
 
 
+class Link(Part):
+    link: str = Field(pattern=r"^https://")
+
+
 class Parameter(Part):
-    type: Literal["text"]
-    text: up_to(1024)
+    type: Literal["text", "image", "document", "video"]
+    text: up_to(1024) | None = None
+    image: Link | None = None
+    document: Link | None = None
+    video: Link | None = None
     parameter_name: str | None = None
+
+    @model_validator(mode="after")
+    def has_its_member(self):
+        assert getattr(self, self.type), f"{self.type} is required"
+        return self
 
 
 class Component(Part):
-    type: Literal["header", "body"]
+    type: Literal["header", "body", "button"]
+    sub_type: Literal["url"] | None = None
+    index: str | None = None
     parameters: list[Parameter] = []
+
+    @model_validator(mode="after")
+    def a_button_says_which(self):
+        assert self.type != "button" or (self.sub_type and self.index), "sub_type and index"
+        return self
 
 
 class Template(Part):
@@ -157,9 +177,33 @@ class Template(Part):
     language: Language
     components: list[Component] = []
 
-    def body_values(self):
-        bodies = [component for component in self.components if component.type == "body"]
-        return [parameter.text for body in bodies for parameter in body.parameters]
+    def fill(self, approved):
+        """The body that the user reads. Every component must get exactly its parameters."""
+        given = {(each.type, each.index): each.parameters for each in self.components}
+        texts = {}
+        for component in approved:
+            type, format = component["type"].lower(), component.get("format", "TEXT").lower()
+            if format == "text":
+                texts[type] = _filled(component.get("text", ""), given.pop((type, None), []))
+            elif [each.type for each in given.pop((type, None), [])] != [format]:
+                raise GraphError(132012, f"The header needs one {format}")
+            for index, button in enumerate(component.get("buttons", [])):
+                _filled(button.get("url", ""), given.pop(("button", str(index)), []))
+        if any(given.values()):
+            raise GraphError(132000, "The template has no such component")
+        return texts["body"]
+
+
+def _filled(text, parameters):
+    names = set(PLACEHOLDER.findall(text))
+    if len(parameters) != len(names):
+        raise GraphError(132000, "The number of parameters does not match the template")
+    values = {each.parameter_name or str(n): each.text for n, each in enumerate(parameters, 1)}
+    if set(values) != names:
+        raise GraphError(100, "A parameter's name is missing, or is not in the template")
+    if any(re.search(r"[\n\t]| {5}", value) for value in values.values()):
+        raise GraphError(132018, "A parameter has a newline, a tab or over 4 spaces in a row")
+    return PLACEHOLDER.sub(lambda match: values[match[1]], text)
 
 
 class Context(Part):

@@ -105,6 +105,14 @@ class Step(ResponseModel):
     created_at: datetime
 
 
+class Progress(ResponseModel):
+    """The data of a `step` event in a run's stream."""
+
+    kind: str = Field(description="Of the step. More kinds may be added.", examples=["tool"])
+    tool: str | None = Field(None, description="Only for a tool.", examples=["lookup_order"])
+    result: str | None = Field(None, description="Only for a tool: how it went.", examples=["ok"])
+
+
 class Agent(ResponseModel):
     name: str
     model: str | None = Field(description="None in quote mode.")

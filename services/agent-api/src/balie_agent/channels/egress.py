@@ -1,6 +1,7 @@
 """The rules that every channel applies at the moment it sends."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import select
@@ -12,6 +13,7 @@ from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Customer, Message
 from balie_agent.schema.outbox import Delivery
+from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.work.leases import Lease
 
@@ -35,6 +37,10 @@ class Egress:
         if chat.customer.opted_out_at and not message.details.get("confirms_consent"):
             reason = "The customer has opted out of messages."
             return Stop("failed" if message.author == "staff" else "cancelled", reason)
+        if (by := message.details.get("send_by")) and datetime.fromisoformat(by) < clock.now():
+            reason = "It could not leave in time, and may no longer be true."
+            self.report_undelivered(chat, message, reason)
+            return Stop("failed", reason)
         if message.author != "bot":
             return None
         returned_at = conversation.returned_at

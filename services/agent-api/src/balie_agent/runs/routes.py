@@ -1,8 +1,7 @@
 """Reading, following and cancelling runs, whichever channel they came from."""
 
-import json
 from collections.abc import AsyncIterator
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
@@ -24,6 +23,22 @@ Wait = Annotated[
     Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS)] | Literal["true", "false"],
     Query(description=f"Seconds to wait for the run to end; `true` is {MAX_WAIT_SECONDS}."),
 ]
+
+
+def _sent_event(name: str, data: dict[str, Any]) -> dict[str, Any]:
+    as_json = {"type": "string", "contentMediaType": "application/json", "contentSchema": data}
+    id = {"type": "string", "description": "Send it as `Last-Event-ID` to go on from here."}
+    properties = {"event": {"const": name}, "id": id, "data": as_json}
+    return {"title": name, "type": "object", "properties": properties, "required": [*properties]}
+
+
+_STREAM = {
+    "description": "Each event in the stream.",
+    "oneOf": [
+        _sent_event("step", wire.Progress.model_json_schema()),
+        _sent_event("end", {"$ref": "#/components/schemas/Run"}),
+    ],
+}
 
 
 def seconds_of(wait: float | str) -> float:
@@ -75,7 +90,7 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
         "/{id}/events",
         summary="Follow a run",
         response_class=StreamingResponse,
-        responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}},
+        responses={200: {"content": {"text/event-stream": {"schema": _STREAM}}}},
     )
     async def follow_run(
         caller: AnyCaller,
@@ -114,4 +129,4 @@ def _event(run: Run, step: Step) -> tuple[str, str]:
     if step.kind == "end":
         return "end", wire.Run.model_validate(run).model_dump_json()
     tool = {"tool": step.data["name"], "result": step.data["result"]} if step.kind == "tool" else {}
-    return "step", json.dumps({"kind": step.kind, **tool})
+    return "step", wire.Progress(kind=step.kind, **tool).model_dump_json(exclude_none=True)

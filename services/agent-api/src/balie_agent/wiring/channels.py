@@ -16,6 +16,8 @@ from balie_agent.channels.whatsapp import channel as whatsapp
 from balie_agent.conversations.contacts import Contacts
 from balie_agent.outbox.events import EventCourier, signing_key
 from balie_agent.outbox.relay import Courier, Relay
+from balie_agent.outreach.routes import outreach_router
+from balie_agent.outreach.service import Outreaches
 from balie_agent.wiring.core import Core, Part
 from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.work.ports import Chore
@@ -41,8 +43,9 @@ def build_channels(core: Core) -> Part:
     }
     relay = Relay(database, couriers, services.egress.abandon, lease_seconds)
     price = environment.transcription_usd_per_minute
+    outreaches = Outreaches(database, core.config, channels, outbox)
     return Part(
-        routers=[router for plug in plugs for router in plug.routers],
+        routers=[outreach_router(outreaches), *(each for plug in plugs for each in plug.routers)],
         queues=[
             InboxQueue(database, core.config, channels, outbox),
             MediaQueue(
@@ -51,6 +54,7 @@ def build_channels(core: Core) -> Part:
             relay,
         ],
         chores=[
+            Chore("send_outreach", 1, outreaches.send_due),
             Chore("measure_inbox", 10, services.inbox.measure),
             Chore("measure_outbox", 10, relay.measure),
             Chore("prune_inbox", 3600, services.inbox.prune),

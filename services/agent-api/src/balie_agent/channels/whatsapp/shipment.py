@@ -55,9 +55,9 @@ class Shipment(Chat):
             return None
         customer, message, delivery, address, _ = rows[0]
         parts = [part for *_, part in rows if part]
-        for part in parts:
-            if delivery.status == "failed" and part.status in _OPEN:  # it was ended from outside
-                part.status = "failed"
+        if (ended := delivery.status) in ("failed", "cancelled"):  # perhaps not by us
+            for part in parts:
+                part.status = ended if part.status in _OPEN else part.status
         return cls(session, customer, conversation, message, delivery, user_id_in(address), parts)
 
     @property
