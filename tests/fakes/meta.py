@@ -187,14 +187,15 @@ class FakeMeta:
 
     async def __call__(self, scope, receive, send):
         if scope["type"] != "http":
-            return
+            return None
         request = Request(scope, receive)
         body = None
         if request.headers.get("content-type", "").startswith("application/json"):
             with suppress(ValueError):
                 body = await request.json()
         if self.gateway_status:
-            return await HTMLResponse("Bad gateway", self.gateway_status)(scope, receive, send)
+            await HTMLResponse("Bad gateway", self.gateway_status)(scope, receive, send)
+            return
         try:
             response = await self._route(request, body)
         except GraphError as error:

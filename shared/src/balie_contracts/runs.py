@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PlainSerializer, model_validator
+from pydantic import ConfigDict, Field, PlainSerializer, field_validator, model_validator
 
 from balie_contracts.base import Name, RequestModel, ResponseModel
 from balie_contracts.rag import Source
@@ -43,6 +43,12 @@ class Upload(RequestModel):
     )
     content: bytes = Field(min_length=1, description="In base64.", examples=["/9j/4AAQ"])
     filename: str | None = Field(None, max_length=255, examples=["foto.jpg"])
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _unwrap(cls, content: Any) -> Any:
+        """The `base64` command breaks its lines."""
+        return "".join(content.split()) if isinstance(content, str) else content
 
 
 class RunRequest(RequestModel):

@@ -40,7 +40,11 @@ def test_the_export_has_every_table_that_holds_customers_data(lived_in):
     raw = archive.read("data.json").decode()
     data = json.loads(raw)
     assert {*data, *IMPERSONAL} == {name.removeprefix("agent_") for name in schema.metadata.tables}
-    assert {name for name, rows in data.items() if not rows} == {"outreach", "downloads"}
+    assert {name for name, rows in data.items() if not rows} == {
+        "outreach",
+        "downloads",
+        "deletions",
+    }
     assert archive.read(data["attachments"][0]["file"]) == PHOTO
     assert data["attachments"][0]["file"] == f"attachments/{lived_in.photo}.png"
     assert data["inbox"][0]["body"]["item"] == lived_in.refund.body

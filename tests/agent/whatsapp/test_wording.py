@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from balie_agent.channels.consent import is_opt_in, is_opt_out
-from balie_agent.channels.whatsapp.formatting import from_markdown, length, source_line, split
+from balie_agent.channels.sources import source_line
+from balie_agent.channels.whatsapp.formatting import from_markdown, length, split
 from balie_agent.channels.whatsapp.parts import compose
 from balie_agent.config.accounts import Account
 from balie_agent.schema.conversations import Conversation, Message

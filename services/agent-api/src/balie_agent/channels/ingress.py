@@ -17,7 +17,7 @@ from balie_agent.conversations.repository import add_message
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.intake import Intake
-from balie_agent.schema.conversations import Attachment, Message
+from balie_agent.schema.conversations import Attachment, Deletion, Message
 from balie_agent.schema.inbox import Download
 from balie_agent.schema.runs import Run
 from balie_kit import clock
@@ -102,6 +102,8 @@ class Ingress:
         if not (versions := await self._begin(chat, revoke)):
             _store(chat, replace(revoke, content=Content("revoked"), details={}))
         for message in versions:
+            if message.text.strip():
+                chat.session.add(Deletion(message_id=message.id, text=message.text))
             message.kind, message.text, message.details = "revoked", "", {}
             message.preparing = False
             await chat.session.execute(delete(Attachment).filter_by(message_id=message.id))
@@ -109,6 +111,7 @@ class Ingress:
             run = await _run_of(chat, message)
             if run and run.status in _OPEN:
                 await self._start_over(chat, run)
+            await self.outbox.announce(chat.session, chat.conversation, message)
 
     async def _begin(self, chat: Chat, arrival: Arrival) -> list[Message]:
         """Steps aside for a colleague, and returns what is stored under the arrival's id."""

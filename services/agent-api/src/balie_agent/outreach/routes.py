@@ -33,7 +33,9 @@ def outreach_router(outreaches: Outreaches) -> APIRouter:
     @router.get("/outreach", summary="List the messages with which the business wrote first")
     async def list_outreach(
         caller: StaffCaller,
-        scheduled: Annotated[bool, Query(description="Only those that wait for their time.")] = False,
+        scheduled: Annotated[
+            bool, Query(description="Only those that wait for their time.")
+        ] = False,
         cursor: str | None = None,
         limit: Annotated[int, Query(ge=1, le=200)] = 50,
     ) -> Page[wire.Outreach]:

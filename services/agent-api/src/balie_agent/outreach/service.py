@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
-from typing import get_args
 
 from sqlalchemy import func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -24,7 +23,7 @@ from balie_kit.columns import new_id
 from balie_kit.database import Database
 from balie_kit.errors import Conflict, Invalid, NotFound, RateLimited
 from balie_kit.keys import digest
-from balie_kit.language import Language
+from balie_kit.language import LANGUAGES
 from balie_kit.paging import newest_first
 
 # "Your appointment is tomorrow" must not arrive on the day after it, whatever held it up.
@@ -107,7 +106,9 @@ class Outreaches:
                 return await _describe(session, outreach)
             if status != "scheduled":
                 unsent = update(Delivery).filter_by(message_id=outreach.message_id, status="queued")
-                if not await session.scalar(unsent.values(status="cancelled").returning(Delivery.id)):
+                if not await session.scalar(
+                    unsent.values(status="cancelled").returning(Delivery.id)
+                ):
                     what = "failed" if status == "failed" else "left"
                     raise Conflict(f"The message has already {what}.")
                 (await session.get_one(Message, outreach.message_id)).status = "cancelled"
@@ -175,7 +176,7 @@ def _introduce(chat: Chat, request: wire.OutreachRequest) -> None:
         raise OptedOut("This customer has asked not to be sent messages.")
     chat.customer.name = chat.customer.name or request.customer.name
     language = request.template.language.partition("_")[0].lower()
-    if chat.conversation.customer_wrote_at is None and language in get_args(Language):
+    if chat.conversation.customer_wrote_at is None and language in LANGUAGES:
         chat.conversation.language = language
 
 

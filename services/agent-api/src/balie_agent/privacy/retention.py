@@ -23,7 +23,6 @@ log = structlog.get_logger()
 _AT_ONCE = 50  # so that a webhook never waits long for SQLite's one writer
 _LONGEST_DAYS = 100 * 365
 _AT_REST = and_(
-    Conversation.state == "bot",
     ~exists().where(Run.conversation_id == Conversation.id, Run.ended_at.is_(None)),
     ~exists().where(Effect.conversation_id == Conversation.id, Effect.status.in_(OPEN)),
     ~exists().where(Delivery.conversation_id == Conversation.id, Delivery.status.in_(UNSENT)),

@@ -113,3 +113,14 @@ class Attachment(Base):
     filename: Mapped[str | None]
     size: Mapped[int]
     content: Mapped[bytes] = mapped_column(LargeBinary, deferred=True)
+
+
+class Deletion(Base):
+    """What a deleted message said, kept only until `privacy.deletions` has found its copies."""
+
+    __tablename__ = "agent_deletions"
+
+    message_id: Mapped[int] = mapped_column(
+        SerialId, ForeignKey(Message.id, ondelete="CASCADE"), primary_key=True
+    )
+    text: Mapped[str]

@@ -1,5 +1,6 @@
 """Exporting and erasing a person, and retention."""
 
+from balie_agent.privacy.deletions import finish_deletions
 from balie_agent.privacy.retention import Retention
 from balie_agent.privacy.routes import privacy_router
 from balie_agent.privacy.service import Privacy
@@ -16,6 +17,7 @@ def build_privacy(core: Core) -> Part:
         routers=[privacy_router(privacy)],
         chores=[
             Chore("retention", 3600, Retention(core.database, core.config).enforce),
+            Chore("finish_deletions", 2, lambda: finish_deletions(core.database)),
             Chore("sweep_traces", 3600, lambda: sweep_traces(core.database)),
         ],
     )

@@ -1,16 +1,12 @@
-"""Markdown as WhatsApp shows it, the source line, and cutting a long text into parts."""
+"""Markdown as WhatsApp shows it, and cutting a long text into parts."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
-_MOST_SOURCES = 3
-_LONGEST_TITLE = 80
 # Where to cut, best first: between paragraphs, lines, sentences, words.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\n", r"\n", r"(?<=[.!?]) ", r" ")]
 
@@ -24,19 +20,6 @@ def _parser() -> MarkdownIt:
 
 def from_markdown(markdown: str) -> str:
     return _blocks(SyntaxTreeNode(_parser().parse(markdown)), "\n\n").strip() or markdown.strip()
-
-
-def source_line(label: str, sources: Sequence[dict[str, Any]]) -> str:
-    documents: dict[str, str] = {}
-    for source in sources:
-        title = " ".join((source.get("title") or source["document_id"]).split())
-        if len(title) > _LONGEST_TITLE:
-            title = title[: _LONGEST_TITLE - 1] + "…"
-        page = f", p. {source['page']}" if source.get("page") else ""
-        url = source.get("url") or ""
-        link = f" ({url})" if url.startswith(("https://", "http://")) else ""
-        documents.setdefault(source["document_id"], title + page + link)
-    return f"{label}: " + "; ".join(list(documents.values())[:_MOST_SOURCES])
 
 
 def length(text: str) -> int:

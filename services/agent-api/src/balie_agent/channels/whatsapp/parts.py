@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from balie_agent.channels.whatsapp.formatting import from_markdown, length, source_line, split
+from balie_agent.channels.sources import sources_under
+from balie_agent.channels.whatsapp.formatting import from_markdown, length, split
 from balie_agent.channels.whatsapp.tables import MessagePart, PartKind
 from balie_agent.channels.whatsapp.templates import one_line
 from balie_agent.config.accounts import Account
@@ -22,14 +23,12 @@ _CALLBACK = re.compile(r"outbox:(part_[0-9a-f]+):([0-9]{1,9})")
 def compose(
     message: Message, account: Account, conversation: Conversation
 ) -> list[tuple[PartKind, str]]:
-    language, agent = conversation.language, account.agents.get(conversation.agent)
     if message.kind == "template":
         return [("template", message.text)]
     # A draft that staff send unchanged still has its `sources`, and is still Markdown.
     is_typed = message.author == "staff" and "sources" not in message.details
     text = message.text if is_typed else from_markdown(message.text)
-    if (sources := message.details.get("sources")) and (agent is None or agent.source_line):
-        text += "\n\n" + source_line(account.text("source", language), sources)
+    text += sources_under(message, account, conversation)
     if _fits_a_list(message.details.get("choices")) and length(text) <= TEXT_LIMIT:
         return [("choices", text)]
     parts: list[tuple[PartKind, str]] = [("text", each) for each in split(text, TEXT_LIMIT)]
@@ -37,7 +36,7 @@ def compose(
         return parts
     if 0 < length(text) <= INTERACTIVE_LIMIT:
         return [("request_contact", text)]
-    return [*parts, ("request_contact", account.text("share_contact", language))]
+    return [*parts, ("request_contact", account.text("share_contact", conversation.language))]
 
 
 def as_parameters(text: str) -> list[tuple[PartKind, str]]:

@@ -1,0 +1,91 @@
+"""A customer on each channel, so that one suite can test them all. A new channel adds its own."""
+
+import base64
+import secrets
+
+from tests.fakes import webhooks
+from tests.support.whatsapp import Phone, settle
+
+
+class Driver:
+    """One customer, who has not written yet."""
+
+    @staticmethod
+    def set_up(stack):
+        """Starts any stand-in that the desk lacks, and returns its part of balie.yaml."""
+        return {}
+
+    def __init__(self, desk):
+        self.desk = desk
+
+    def write(self, text):
+        """Returns a function that delivers the very same message again."""
+        raise NotImplementedError
+
+    def send_file(self, content, media_type):
+        raise NotImplementedError
+
+    def heard(self):
+        """Every text that has reached them, once no work is left."""
+        raise NotImplementedError
+
+    @property
+    def conversation_id(self):
+        raise NotImplementedError
+
+
+class OnWhatsApp(Driver):
+    def __init__(self, desk):
+        self.desk, self.phone = desk, Phone(desk)
+
+    def write(self, text):
+        item = self.phone.write(text)
+        return lambda: self.desk.deliver(item)
+
+    def send_file(self, content, media_type):
+        type = "image" if media_type.startswith("image/") else "document"
+        id = self.desk.meta.add_media(content, media_type)
+        self.phone.post(webhooks.media, type, id, media_type)
+
+    def heard(self):
+        return self.phone.replies()
+
+    @property
+    def conversation_id(self):
+        return self.phone.conversation.id
+
+
+class OverRest(Driver):
+    conversation_id = None
+
+    def __init__(self, desk):
+        self.desk, self.customer = desk, {"id": secrets.token_hex(4)}
+
+    def _post(self, **fields):
+        body = {"customer": self.customer, "conversation_id": self.conversation_id, **fields}
+        headers = {"Idempotency-Key": secrets.token_hex(8)}
+
+        def post():
+            return self.desk.json("POST", "/v1/runs", json=body, headers=headers)
+
+        self.conversation_id = post()["conversation_id"]
+        return post
+
+    def write(self, text):
+        return self._post(input=text)
+
+    def send_file(self, content, media_type):
+        file = {"media_type": media_type, "content": base64.b64encode(content).decode()}
+        self._post(attachments=[file])
+
+    def heard(self):
+        """A service learns of replies from its events."""
+        settle(self.desk)
+        events = self.desk.staff.bodies("/events")
+        ours = [each for each in events if each["conversation_id"] == self.conversation_id]
+        field = {"run.ended": "final_answer", "message": "text"}
+        texts = [each["data"][field[each["type"]]] for each in ours if each["type"] in field]
+        return list(filter(None, texts))
+
+
+DRIVERS = {"whatsapp": OnWhatsApp, "rest": OverRest}
