@@ -187,7 +187,7 @@ class FakeMeta:
 
     async def __call__(self, scope, receive, send):
         if scope["type"] != "http":
-            return None
+            return
         request = Request(scope, receive)
         body = None
         if request.headers.get("content-type", "").startswith("application/json"):
