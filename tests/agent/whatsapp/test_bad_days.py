@@ -138,9 +138,7 @@ def test_a_flood_of_stop_and_start_is_obeyed_but_not_confirmed_each_time(desk, p
 
 
 def test_a_deleted_card_number_is_gone_from_every_copy(desk, phone):
-    desk.claude.brain = script(
-        call("handoff_to_human", reason="Card 4111111111111111"), say("")
-    )
+    desk.claude.brain = script(call("handoff_to_human", reason="Card 4111111111111111"), say(""))
     secret = phone.write("Meu cartao 4111 1111 1111 1111 passa ai?")
     settle(desk)
     desk.claude.brain = lambda _request: say("Pode repetir?")
