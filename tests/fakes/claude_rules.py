@@ -155,9 +155,10 @@ def _media(source, kind, at):
     require(source.get("media_type") in _MEDIA[kind], f"{at}.source.media_type: not supported")
     require(kind != "image" or len(source["data"]) <= 5 * 2**20, f"{at}: image exceeds 5 MB")
     try:
-        base64.b64decode(source["data"], validate=True)
+        content = base64.b64decode(source["data"], validate=True)
     except binascii.Error:
         raise Refused(f"{at}.source.data: invalid base64") from None
+    require(b"/Encrypt" not in content, f"{at}.source.data: The PDF is password protected")
 
 
 def _pairs(turns):

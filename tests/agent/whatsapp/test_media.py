@@ -1,14 +1,16 @@
 """Images, documents and voice notes."""
 
 import base64
+import io
 from contextlib import ExitStack
 
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 from balie_agent.adapters.transcription import OpenAITranscriber
 from balie_agent.channels.whatsapp.client import may_see_token
 from balie_agent.config.texts import TEXTS
-from tests.fakes.brains import fail
+from tests.fakes.brains import fail, say
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.webhooks import media
 from tests.support.desk import RETURNS
@@ -70,6 +72,50 @@ def test_staff_and_the_model_see_a_file_and_its_caption(desk, phone, type, conte
     assert attachment(phone).content == content
     request = desk.claude.requests[0]
     assert base64.b64encode(content).decode() in str(request.body) and request.text.endswith("Oi")
+
+
+def pdf(pages, password=None):
+    canvas = Canvas(file := io.BytesIO(), encrypt=password)
+    for page in range(pages):
+        canvas.drawString(72, 720, f"Fatura, página {page + 1}")
+        canvas.showPage()
+    canvas.save()
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "told", "refusals"),
+    [
+        pytest.param(pdf(4), None, 0, id="short"),
+        pytest.param(pdf(20), "is too long", 0, id="long"),
+        pytest.param(pdf(1, "senha"), "could not be opened", 1, id="password"),
+    ],
+)
+def test_a_pdf_that_the_model_cannot_have_does_not_fail_the_run(
+    desk, phone, content, told, refusals
+):
+    assert len(send(phone, "document", content, "application/pdf", caption=RETURNS)) == 1
+    run, [request] = desk.items("/v1/runs")[0], desk.claude.requests
+    assert (run["outcome"], run["turns_used"], len(desk.claude.refusals)) == (
+        "answered",
+        1,
+        refusals,
+    )
+    assert told in request.text if told else "application/pdf" in str(request.body)
+    desk.claude.refusals.clear()
+
+
+def test_a_judge_that_refuses_a_file_is_asked_without_it(desk, phone, monkeypatch):
+    saw_it = []
+
+    def judge(request):
+        saw_it.append("image/png" in str(request.body))
+        return fail(400) if saw_it[-1] else "SUPPORTED"
+
+    monkeypatch.setattr(desk.claude, "judge", judge)
+    desk.claude.brain = say("Vejo que a jarra da foto está trincada perto da alça.")
+    assert "trincada" in send(phone, "image", PNG, "image/png", caption="Olha isso")[0]
+    assert saw_it == [True, False]
 
 
 def test_files_can_stay_with_staff_and_by_default_voice_notes_are_not_sent_anywhere(

@@ -63,6 +63,11 @@ class ModelError(Exception):
         self.status: int | None = None
         self.provider_message = ""  # it can quote the prompt, so it is never logged or stored
 
+    @property
+    def refuses_content(self) -> bool:
+        """It is about what the request holds, such as a file, so another request may work."""
+        return self.status in (400, 413, 415, 422)
+
     def answered(self, status: int, provider_message: str) -> "ModelError":
         self.status, self.provider_message = status, provider_message[:500]
         return self

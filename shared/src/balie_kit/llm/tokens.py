@@ -41,10 +41,10 @@ def estimate_text_tokens(text: str) -> int:
 
 
 def _blocks(blocks: Iterable[Block]) -> int:
-    return sum(_FRAMING_TOKENS + _block(block) for block in blocks)
+    return sum(_FRAMING_TOKENS + estimate_block_tokens(block) for block in blocks)
 
 
-def _block(block: Block) -> int:
+def estimate_block_tokens(block: Block) -> int:
     match block:
         case {"type": "text", "text": text}:
             return estimate_text_tokens(text)

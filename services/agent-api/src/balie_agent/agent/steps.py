@@ -104,6 +104,7 @@ class Judgement(BaseModel):
 class Failure(BaseModel):
     purpose: Purpose
     message: str
+    refuses_content: bool = False
 
 
 class Probe(BaseModel):

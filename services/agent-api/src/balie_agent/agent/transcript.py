@@ -45,6 +45,7 @@ class Transcript:
     aside: Response | None = None  # the latest that gave a cited answer beside a tool call
     judgement: Judgement | None = None  # on `response`
     has_had_last_word: bool = False  # the model has responded since it handed off
+    refused_files: set[int] = field(default_factory=set)  # by message id
     open_attempt: Attempt | None = None
     length: int = 0
     turns_used: int = 0
@@ -79,6 +80,10 @@ class Transcript:
                 self.open_attempt = data
                 self.held_usd += data.held_usd
                 self.spend_day = data.day
+            case Failure(purpose="model", refuses_content=True):
+                # Earlier files were accepted, and the model's thinking is bound to them.
+                latest = (block for turn in self.turns[-1:] for block in turn["content"])
+                self.refused_files |= {b["message_id"] for b in latest if b["type"] == "attachment"}
             case Response():
                 self._hear(data)
             case Judgement():

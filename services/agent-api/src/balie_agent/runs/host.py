@@ -21,7 +21,7 @@ from balie_agent.runs.closing import Closing
 from balie_agent.runs.history import load_past
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.lookup import Lookup
-from balie_agent.runs.metering import Meter
+from balie_agent.runs.metering import ContentRefused, Meter
 from balie_agent.tools.executor import Executor
 from balie_agent.tools.registry import Registry, Toolbox
 from balie_agent.tools.spec import Context
@@ -103,9 +103,20 @@ class DurableHost:
         return await asyncio.gather(*map(self._call_tool, uses))
 
     async def with_files(self, turns: list[Message]) -> list[Message]:
-        return await attachments.with_files(self._shared.database, turns)
+        refused, limits = self.transcript.refused_files, self._case.agent.limits
+        return await attachments.with_files(self._shared.database, turns, refused, limits.tokens)
 
     async def call_model(self, purpose: Purpose, request: ModelRequest) -> None:
+        refused_before = len(self.transcript.refused_files)
+        try:
+            await self._call_model(purpose, request)
+        except (ContentRefused, RunFailed):
+            if purpose == "judge" and (bare := attachments.without_files(request)):
+                await self._call_model(purpose, bare)
+            elif len(self.transcript.refused_files) == refused_before:
+                raise  # otherwise the loop asks again, and `with_files` leaves those out
+
+    async def _call_model(self, purpose: Purpose, request: ModelRequest) -> None:
         models = self._shared.models
         model = models.judge if purpose == "judge" else models.main
         assert model

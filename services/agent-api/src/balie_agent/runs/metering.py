@@ -34,6 +34,10 @@ _PROBE_SECONDS = 15
 _ROOM_POLL_SECONDS = 0.25
 
 
+class ContentRefused(NoModel):
+    """The provider refused this request, and may take another."""
+
+
 @dataclass(frozen=True)
 class _Call:
     case: Case
@@ -74,7 +78,8 @@ class Meter:
             delay = max(delay, error.retry_after or 0)
             if not error.retryable or delay >= call.seconds_left:
                 outage.is_lasting = error.retryable
-                raise NoModel(f"{purpose}_unavailable")
+                kind = ContentRefused if error.refuses_content else NoModel
+                raise kind(f"{purpose}_unavailable")
             await asyncio.sleep(delay)
 
     async def _attempt(
@@ -148,7 +153,10 @@ class Meter:
             if error.maybe_billed:
                 transcript.write_off_attempt(str(error))
             else:
-                transcript.add(Failure(purpose=call.purpose, message=str(error)))
+                refuses = error.refuses_content
+                transcript.add(
+                    Failure(purpose=call.purpose, message=str(error), refuses_content=refuses)
+                )
             return error
         for kind, count in vars(response.usage).items():
             TOKENS.labels(kind.removesuffix("_tokens")).inc(count)
