@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks import knowledge, model_use, runs, whatsapp
+from benchmarks import knowledge, model_use, runs, tables, whatsapp
 from benchmarks.processes import ROOT
 from benchmarks.report import Failed, Row, note, table
 from benchmarks.rig import Rig
@@ -21,6 +21,7 @@ from benchmarks.rig import Rig
 # The rows of one group share its servers.
 GROUPS: dict[tuple[str, ...], Callable[[Rig], Iterator[Row]]] = {
     ("search", "ingestion", "memory", "busy", "scale"): knowledge.measure,
+    ("tables",): tables.measure,
     ("runs",): runs.measure,
     ("idle", "steady", "webhooks"): whatsapp.measure,
     ("cost", "faq"): model_use.measure,

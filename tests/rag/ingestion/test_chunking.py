@@ -119,3 +119,11 @@ def test_a_huge_table_header_is_not_repeated():
 def test_an_overlap_as_large_as_the_chunk_is_refused():
     with pytest.raises(Invalid, match="at most half"):
         chunk("text", size=100, overlap=100)
+
+
+def test_a_very_long_table_loses_no_row_and_keeps_its_header():
+    header = "| Item | Nota |\n| --- | --- |\n"
+    rows = [f"| {n} | {'x' * 38} {'y' * 38} {'z' * 38} |" for n in range(5000)]
+    texts = [each.text for each in chunk(header + "\n".join(rows))]
+    assert all(text.startswith(header) for text in texts)
+    assert [line for text in texts for line in text.splitlines()[2:]] == rows

@@ -61,6 +61,11 @@ async def test_sizes():
             await read(name, file.getvalue(), max_unpacked_mb=1)
 
 
+async def test_a_file_of_more_sections_than_the_service_could_hold():
+    with pytest.raises(TooLarge, match="storing it takes more than 512 MB"):
+        await read("a.md", "# a\nb\n" * 110_000, parse_memory_mb=512)
+
+
 @pytest.mark.parametrize("limit", [{"parse_seconds": 0.2}, {"parse_memory_mb": 128}])
 async def test_a_heavy_file_is_stopped_and_the_next_one_is_read(limit, parser):
     with pytest.raises(TooLarge, match=next(iter(limit))):

@@ -4,8 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from balie_rag.ingestion.chunking import chunk_document
-from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.markup import as_rendered, struck
 from tests.rag.readers.making import read, read_text
 
@@ -65,12 +63,6 @@ def test_what_only_looks_like_markup_stays(text):
 @given(st.text("R$ 249,~`|*\n<>", min_size=1).map(lambda text: f"7{text}7"))
 def test_no_text_survives_being_struck_out(text):
     assert as_rendered(f"Custa {struck(text)} R$ 1") == "Custa R$ 1"
-
-
-def test_text_that_went_through_no_reader_is_chunked_as_rendered():
-    parts = [Part("<!--\n# Margem\n40%\n-->\nCusta ~~R$ 9~~ R$ 7"), Part("Sim", section="~~Pix?~~")]
-    chunks = chunk_document(Document("Jarra", parts), 100, 0, len)
-    assert [(chunk.section, chunk.text) for chunk in chunks] == [(None, "Custa R$ 7")]
 
 
 @pytest.mark.parametrize(

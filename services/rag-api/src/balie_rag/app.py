@@ -13,7 +13,13 @@ from balie_kit.keys import KeyStore
 from balie_kit.web.app import new_app
 from balie_kit.web.auth import Guard
 from balie_rag import schema, wiring
-from balie_rag.api import collection_routes, document_routes, job_routes, search_routes
+from balie_rag.api import (
+    collection_routes,
+    document_routes,
+    job_routes,
+    search_routes,
+    table_routes,
+)
 from balie_rag.config import Config
 from balie_rag.inference.models import Models
 from balie_rag.settings import Settings
@@ -69,6 +75,6 @@ def create_app(settings: Settings, models: Models | None = None) -> FastAPI:
         check_ready=check_ready,
         lifespan=lifespan,
     )
-    for routes in (search_routes, document_routes, job_routes, collection_routes):
+    for routes in (search_routes, table_routes, document_routes, job_routes, collection_routes):
         app.include_router(routes.router)
     return app

@@ -121,6 +121,29 @@ class Chunk(Base):
     window_vectors: Mapped[bytes]
 
 
+class Table(Base):
+    """A sheet's rows as typed data, made from its document's parts. Never changed, like a chunk."""
+
+    __tablename__ = "rag_tables"
+    __table_args__ = (
+        ForeignKeyConstraint(
+            ["collection_id", "document_id"],
+            [Document.collection_id, Document.id],
+            ondelete="CASCADE",
+        ),
+        Index(None, "collection_id", "document_id"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    collection_id: Mapped[str]
+    document_id: Mapped[str]
+    staff_only: Mapped[bool]
+    is_embedded: Mapped[bool]  # else its one chunk only describes it
+    tags: Mapped[list[Any]]
+    info: Mapped[dict[str, Any]]
+    data: Mapped[bytes] = mapped_column(deferred=True)
+
+
 class Wording(Base):
     """A way in which customers ask for a document. It outlives the document's versions."""
 

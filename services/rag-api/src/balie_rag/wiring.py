@@ -40,6 +40,7 @@ from balie_rag.sources.ports import Source
 from balie_rag.sources.site.sync import sync_site
 from balie_rag.sources.url import sync_url
 from balie_rag.store.indexer import Indexer
+from balie_rag.tables.store import Tables
 
 log = structlog.get_logger()
 
@@ -56,6 +57,7 @@ class Services:
     documents: Documents
     sites: Sites
     search: Search
+    tables: Tables
     answerer: Answerer
 
 
@@ -92,7 +94,8 @@ async def running(
         ingestor = Ingestor(database, indexer, preparer, wordings, defaults)
         queue = JobQueue(database, settings.lease_seconds)
         max_tokens = knowledge.cache_augmented_max_tokens
-        search = Search(database, indexer, ingestor, Searcher(models), max_tokens)
+        tables = Tables(database)
+        search = Search(database, indexer, ingestor, Searcher(models), tables, max_tokens)
         meter = Meter(database, prices, knowledge.answers.daily_spend_usd)
         services = Services(
             models=models,
@@ -105,6 +108,7 @@ async def running(
             documents=Documents(database, ingestor, queue),
             sites=Sites(database, ingestor, queue),
             search=search,
+            tables=tables,
             answerer=Answerer(search, language_models, meter, knowledge.answers),
         )
         await services.collections.reindex_outdated()

@@ -9,7 +9,8 @@ import structlog
 from balie_agent.adapters.calls import tls
 from balie_agent.config.accounts import Config
 from balie_contracts.rag import Filter, SearchRequest, SearchResponse, WholeCollection
-from balie_kit.errors import Unavailable
+from balie_contracts.tables import TableInfo, TableList, TableQuery, TableRows
+from balie_kit.errors import Invalid, Unavailable
 from balie_kit.web.middleware import ID_HEADERS
 
 _NOTHING_FOUND = SearchResponse(answerable=False, confidence=0, passages=[])
@@ -35,6 +36,20 @@ class RagClient:
         if response.status_code == 404:
             return WholeCollection(active=False, passages=[])
         return WholeCollection.model_validate_json(_body(response))
+
+    async def tables(self, account: str, collection: str, filter: Filter) -> list[TableInfo]:
+        path = f"/v1/collections/{collection}/tables"
+        response = await self.send(account, "GET", path, params={"filter": json.dumps(filter)})
+        if response.status_code == 404:
+            return []
+        return TableList.model_validate_json(_body(response)).items
+
+    async def query_table(self, account: str, collection: str, query: TableQuery) -> TableRows:
+        path = f"/v1/collections/{collection}/tables/query"
+        response = await self.send(account, "POST", path, json=query.model_dump())
+        if response.status_code in (404, 422):
+            raise Invalid(response.json()["detail"])
+        return TableRows.model_validate_json(_body(response))
 
     async def embed(self, account: str, texts: list[str]) -> list[list[float]]:
         response = await self.send(account, "POST", "/v1/embeddings", json={"texts": texts})

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from balie_contracts.rag import Filter, SearchRequest, SearchResponse, WholeCollection
+from balie_contracts.tables import TableInfo, TableQuery, TableRows
 
 
 class Knowledge(Protocol):
@@ -13,5 +14,10 @@ class Knowledge(Protocol):
     ) -> SearchResponse: ...
 
     async def whole(self, account: str, collection: str, filter: Filter) -> WholeCollection: ...
+
+    async def tables(self, account: str, collection: str, filter: Filter) -> list[TableInfo]: ...
+
+    async def query_table(self, account: str, collection: str, query: TableQuery) -> TableRows:
+        """Raises `Invalid`, with the cause, for a table, column or value that does not fit."""
 
     async def embed(self, account: str, texts: list[str]) -> list[list[float]]: ...

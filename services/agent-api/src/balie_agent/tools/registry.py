@@ -21,6 +21,7 @@ from balie_agent.tools.refund import IssueRefund
 from balie_agent.tools.search import SearchKnowledge
 from balie_agent.tools.spec import AnyTool
 from balie_agent.tools.staff import DraftReply, HandoffToHuman
+from balie_agent.tools.tables import QueryTable
 from balie_kit.errors import Misconfigured
 from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.llm.port import ToolSpec
@@ -77,7 +78,8 @@ class Registry:
                 ]
                 for name, agent in account.agents.items():
                     shop = self._shop_tools(orders.get(account_name), account, agent)
-                    self._toolboxes[account_name, name] = self._toolbox(name, agent, [*shop, *own])
+                    tools = [*self._knowledge_tools(account_name, agent), Calculate(), *shop, *own]
+                    self._toolboxes[account_name, name] = self._toolbox(name, agent, tools)
             except ValueError as error:
                 raise Misconfigured(f"balie.yaml: {prefix}{error}") from error
 
@@ -95,15 +97,13 @@ class Registry:
         refund = IssueRefund(orders, self._sender, account, agent.refunds)
         return [ListOrders(orders), LookupOrder(orders), CheckShipmentStatus(orders), refund]
 
+    def _knowledge_tools(self, account: str, agent: Agent) -> list[AnyTool]:
+        if agent.collection is None:
+            return []
+        return [SearchKnowledge(self._knowledge), QueryTable(self._knowledge, account, agent)]
+
     def _toolbox(self, name: str, agent: Agent, own: list[AnyTool]) -> Toolbox:
-        offered: list[AnyTool] = [SearchKnowledge(self._knowledge)] if agent.collection else []
-        offered += [
-            Calculate(),
-            *own,
-            DraftReply(),
-            HandoffToHuman(agent.always_escalate),
-            self._pages,
-        ]
+        offered = [*own, DraftReply(), HandoffToHuman(agent.always_escalate), self._pages]
         available = {tool.name: tool for tool in offered}
         for wanted in [*(agent.tools or []), *agent.tool_roles]:
             if wanted not in available:

@@ -3,26 +3,22 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import TypeAdapter, ValidationError
 
 from balie_contracts.rag import (
     AnswerRequest,
     AnswerResponse,
     EmbeddingsRequest,
     EmbeddingsResponse,
-    Filter,
     SearchRequest,
     SearchResponse,
     WholeCollection,
 )
-from balie_kit.config_file import describe
-from balie_kit.errors import Forbidden, Invalid
+from balie_kit.errors import Forbidden
 from balie_kit.web.auth import AnyCaller
-from balie_rag.api.routes import COLLECTION, CollectionName, Rag
+from balie_rag.api.routes import COLLECTION, CollectionName, FilterParameter, Rag
 
 router = APIRouter(tags=["search"])
 
-_FILTER: TypeAdapter[Filter | None] = TypeAdapter(Filter | None)
 _EMBEDDING_BATCH = 8
 
 
@@ -47,15 +43,11 @@ async def get_whole_collection(
     collection: CollectionName,
     caller: AnyCaller,
     rag: Rag,
-    filter: Annotated[str | None, Query(description="As in a search, written as JSON.")] = None,
+    filter: FilterParameter,
     lang: Annotated[str | None, Query(max_length=16, description="To put first.")] = None,
 ) -> WholeCollection:
-    try:
-        fields = _FILTER.validate_json(filter or "null")
-    except ValidationError as error:
-        raise Invalid(f"filter: {describe(error.errors())}") from None
     found = await rag.collections.find(caller.account, collection)
-    return await rag.search.whole(found, fields, lang)
+    return await rag.search.whole(found, filter, lang)
 
 
 @router.post("/v1/embeddings", summary="Embed short texts, to compare them by meaning")

@@ -6,15 +6,15 @@ from typing import Any
 
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document
-from balie_rag.ingestion.readers.markup import rendered_parts
 from balie_rag.ingestion.sections import Outline
-from balie_rag.retrieval.spans import CountTokens, Words
+from balie_rag.retrieval.spans import CountTokens, Tables, Words
 
 CHUNKER_VERSION = 1  # raise it when the same document would give other chunks
 
 DEFAULT_SIZE = 480
 DEFAULT_OVERLAP = 64
 SMALLEST_SIZE = 32
+_STRETCH = 500_000  # characters
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,7 @@ def chunk_document(
         )
     chunks = []
     pages = Outline()
-    # Text from the API has been through no reader, and keeps its comments for whoever edits it.
-    for part in rendered_parts(document.parts):
+    for part in document.parts:
         # Headings carry over from page to page, but not from one FAQ row to the next.
         outline = pages if part.page is not None and not part.section else Outline()
         for section in outline.sections(part.text):
@@ -57,6 +56,19 @@ def _path(title: str, part_section: str | None, headings: tuple[str, ...]) -> st
 
 
 def _texts(text: str, size: int, overlap: int, count_tokens: CountTokens) -> Iterator[str]:
-    words = Words(text, count_tokens)
-    for start, end in words.split(size, overlap):
-        yield words.header_above(start, size) + text[start:end]
+    for stretch in _stretches(text):
+        words = Words(stretch, count_tokens)
+        for start, end in words.split(size, overlap):
+            yield words.header_above(start, size) + stretch[start:end]
+
+
+def _stretches(text: str) -> Iterator[str]:
+    """Weighing every word takes forty times their size in memory, so a long text goes in turns."""
+    tables, start = Tables(text), 0
+    while start < len(text):
+        end = start + _STRETCH
+        if end < len(text):
+            cuts = (text.rfind(gap, start + _STRETCH // 2, end) for gap in ("\n\n", "\n", " "))
+            end = next((cut + 1 for cut in cuts if cut > 0), end)
+        yield tables.header_above(start) + text[start:end]
+        start = end

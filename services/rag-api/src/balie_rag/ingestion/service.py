@@ -22,6 +22,8 @@ from balie_rag.ingestion.wordings import WordingPreparer, split_off_wordings
 from balie_rag.schema import Collection
 from balie_rag.store import collections, versions
 from balie_rag.store.indexer import Indexer
+from balie_rag.tables.store import replace_tables
+from balie_rag.tables.table import TABLES_VERSION
 
 log = structlog.get_logger()
 
@@ -72,7 +74,7 @@ class Ingestor:
         return Chunking(size, min(round(size * settings.chunk_overlap), size // 2))
 
     def recipe_of(self, collection: Collection) -> str:
-        return digest_of(self.embedder, self.chunking_of(collection).fingerprint)
+        return digest_of(self.embedder, self.chunking_of(collection).fingerprint, TABLES_VERSION)
 
     @asynccontextmanager
     async def changing(
@@ -137,7 +139,7 @@ class Ingestor:
             await self._set_provenance(stored, provenance)
             return Outcome(stored, changed=False)
 
-        chunks, embedded = await self._preparer.prepare(
+        chunks, tables, embedded = await self._preparer.prepare(
             collection.id, document_id, document, self.chunking_of(collection), on_progress
         )
         async with self.changing(collection.id, guard) as (session, locked):
@@ -146,6 +148,7 @@ class Ingestor:
             require_version(stored)
             is_foreign(stored)
             stored = await versions.swap(session, locked, document_id, values, chunks)
+            await replace_tables(session, locked.id, document_id, tables)
             await reworded.apply(session, locked)
         EMBEDDED.inc(embedded)
         log.info("document_stored", collection_id=locked.id, chunks=len(chunks), embedded=embedded)
@@ -162,7 +165,7 @@ class Ingestor:
             return 0
         parts = [Part(**part) for part in old.parts]
         document = Document(old.title, parts, lang=old.lang, url=old.url, metadata=old.fields)
-        chunks, embedded = await self._preparer.prepare(
+        chunks, tables, embedded = await self._preparer.prepare(
             collection.id, document_id, document, self.chunking_of(collection), on_progress
         )
         async with self.changing(collection.id, guard) as (session, locked):
@@ -171,6 +174,7 @@ class Ingestor:
             if current and current.revision == old.revision:  # else a newer version has won
                 values = {"digest": old.digest, "recipe": self.recipe_of(collection)}
                 await versions.swap(session, locked, document_id, values, chunks)
+                await replace_tables(session, locked.id, document_id, tables)
         EMBEDDED.inc(embedded)
         return embedded
 

@@ -24,6 +24,8 @@ from balie_rag.schema import Chunk, Collection
 from balie_rag.store import collections
 from balie_rag.store.corpus import PASSAGE_COLUMNS, IndexedCorpus, require_searchable
 from balie_rag.store.indexer import Indexer
+from balie_rag.tables.search import with_rows
+from balie_rag.tables.store import Tables
 
 log = structlog.get_logger()
 
@@ -41,12 +43,14 @@ class Search:
         indexer: Indexer,
         ingestor: Ingestor,
         searcher: Searcher,
+        tables: Tables,
         cache_augmented_max_tokens: int,
     ) -> None:
         self._database = database
         self._indexer = indexer
         self._ingestor = ingestor
         self._searcher = searcher
+        self._tables = tables
         self._max_tokens = cache_augmented_max_tokens
 
     async def search(self, collection: Collection, request: SearchRequest) -> SearchResponse:
@@ -63,10 +67,9 @@ class Search:
             history=request.history,
             max_tokens=request.max_tokens,
         )
-        SEARCHES.labels("passed" if result.answerable else "refused").inc()
         VERDICTS.labels(result.verdict).inc()
         passages = [Passage.model_validate(vars(hit.chunk) | vars(hit)) for hit in result.hits]
-        return SearchResponse(
+        found = SearchResponse(
             answerable=result.answerable,
             verdict=result.verdict,
             confidence=result.confidence,
@@ -75,6 +78,10 @@ class Search:
                 Question(text=text, verdict=each) for text, each in result.questions.items()
             ],
         )
+        wanted = tag_filter(normalised_filter(request.filter), staff=request.audience == "staff")
+        response = await with_rows(self._tables, collection, wanted, request, found)
+        SEARCHES.labels("passed" if response.answerable else "refused").inc()
+        return response
 
     async def whole(
         self, collection: Collection, filter: Mapping[str, Any] | None, lang: str | None
@@ -83,12 +90,14 @@ class Search:
         opted_in = self._is_cache_augmented(collection)
         if not (opted_in or self._costs_one_search(collection)):
             return WholeCollection(active=False, passages=[])
+        wanted = tag_filter(normalised_filter(filter), staff=False)
+        if not all(table.is_embedded for table in await self._tables.visible(collection, wanted)):
+            return WholeCollection(active=False, passages=[])  # its rows are in no chunk
         query = select(*PASSAGE_COLUMNS, Chunk.id, Chunk.tags).where(
             Chunk.collection_id == collection.id, ~Chunk.staff_only
         )
         async with self._database.read() as session:
             rows = await session.execute(query)
-        wanted = tag_filter(normalised_filter(filter), staff=False)
         first = language(lang) or ""
         allowed = sorted(
             (row for row in rows if matches(row.tags, wanted)),

@@ -1,10 +1,11 @@
 """CSV and TSV, whichever separator the spreadsheet program chose."""
 
 import csv
-import io
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from balie_kit.errors import Invalid
@@ -15,6 +16,7 @@ from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, decode
 
 _SEPARATORS = "\t;,|"  # the earlier wins a tie: commas also occur in prices and prose
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def read_csv(source: Source) -> Document:
@@ -23,8 +25,9 @@ def read_csv(source: Source) -> Document:
     if hint := re.match(r'"?sep=(.)"?.*\n', text, re.IGNORECASE):  # Excel's own note
         separator, text = hint[1], text[hint.end() :]
     else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text, candidate))
+        separator = max(_SEPARATORS, key=partial(_fit, text))
     rows = all_rows(text, separator)
+    del text  # the rows take several times its size, and the table is yet to be written
     if header := find_header(rows):
         _refuse_split_cells(rows, header, separator)
     return Document("", sheet_parts(rows))
@@ -34,7 +37,7 @@ def rows_of(
     text: str, separator: str, *, strict: bool = False, quoted: bool = True
 ) -> Iterator[Row]:
     reader = csv.reader(
-        io.StringIO(text),
+        (line[0] for line in _LINE.finditer(text)),  # a StringIO takes four bytes a letter
         delimiter=separator,
         skipinitialspace=True,
         strict=strict,
@@ -53,8 +56,9 @@ def rows_of(
 
 def _cell(text: str) -> str:
     text = clean(text)
-    formula = re.fullmatch(r'="([^"]*)"', text)  # how exports keep Excel off leading zeros
-    return formula[1] if formula else text
+    # How exports keep Excel off leading zeros.
+    formula = text.startswith("=") and re.fullmatch(r'="([^"]*)"', text)
+    return sys.intern(formula[1] if formula else text)  # a colour is in thousands of rows
 
 
 def _fit(text: str, separator: str) -> tuple[bool, int]:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from balie_kit.errors import Invalid
+from balie_kit.errors import Invalid, TooLarge
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.delimited import read_csv
 from balie_rag.ingestion.readers.json_lines import read_json_lines
+from balie_rag.ingestion.readers.limits import MB
 from balie_rag.ingestion.readers.markdown import read_markdown
 from balie_rag.ingestion.readers.markup import as_rendered, rendered_parts
 from balie_rag.ingestion.readers.office import read_docx, read_odt, read_pptx
@@ -32,6 +33,7 @@ _READERS: dict[str, Callable[[Source], Document]] = {
     "markdown": read_markdown,
 }
 _MAX_TITLE = 300
+_SECTION_BYTES, _LETTER_BYTES = 5000, 16  # what the service holds until a document is stored
 
 
 def read(source: Source) -> list[Document]:
@@ -42,7 +44,20 @@ def read(source: Source) -> list[Document]:
     documents = [_finish(document, source) for document in documents]
     if not documents or not all(document.parts for document in documents):
         raise Invalid("the file has no text.")
+    if max(map(_bytes_to_store, documents)) > source.limits.parse_memory_mb * MB:
+        raise TooLarge(
+            f"storing it takes more than {source.limits.parse_memory_mb} MB of "
+            "memory (parse_memory_mb). Split it into several files."
+        )
     return documents
+
+
+def _bytes_to_store(document: Document) -> int:
+    """The service cannot be stopped at a limit as this process can, so its share is reckoned."""
+    sections = sum(1 + part.text.count("\n#") for part in document.parts)
+    return (
+        sections * _SECTION_BYTES + sum(len(part.text) for part in document.parts) * _LETTER_BYTES
+    )
 
 
 def _finish(document: Document, source: Source) -> Document:

@@ -48,7 +48,7 @@ _RAISED = re.compile(
     rf"(?P<after>(?=\** ?(?:{CURRENCY}|reais|euro)))?",
     _FLAGS,
 )
-_MAY_BE_RAISED = re.compile(rf"[{_DIGITS}^]|<sup>", re.IGNORECASE)
+_MAY_BE_RAISED = re.compile(rf"[{_DIGITS}^<](?<=[\d.,* ].)(?:(?<!<)|sup>)", re.IGNORECASE)
 # In these fonts a letter draws a tick or a cross. Some programs store it 0xF000 higher.
 _SYMBOL_FONTS = {
     "wingdings": {"ü": TICK, "þ": TICK, "û": CROSS, "ý": CROSS},

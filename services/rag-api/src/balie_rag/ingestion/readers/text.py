@@ -30,6 +30,8 @@ def decode(data: bytes, declared: Sequence[str] = ()) -> str:
 
 
 def clean(text: str) -> str:
+    if text.isprintable():  # as nearly every cell of a sheet is
+        return unicodedata.normalize("NFC", text).strip()
     text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", _LINE_BREAK.sub("\n", text)))
     text = "\n".join(line.rstrip() for line in text.split("\n"))
     return unicodedata.normalize("NFC", re.sub(r"\n{3,}", "\n\n", text)).strip()
@@ -57,6 +59,9 @@ def opening_heading(markdown: str) -> str:
 def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     """The first row is the header."""
     width = max(map(len, rows))
-    cells = [[one_line(cell).replace("|", r"\|") for cell in row] for row in rows]
-    cells.insert(1, ["---"] * width)
-    return "\n".join(f"| {' | '.join(row + [''] * (width - len(row)))} |" for row in cells)
+
+    def line(row: Sequence[str]) -> str:
+        cells = [one_line(cell).replace("|", r"\|") for cell in row] + [""] * (width - len(row))
+        return f"| {' | '.join(cells)} |"
+
+    return "\n".join(map(line, [rows[0], ["---"] * width, *rows[1:]]))
