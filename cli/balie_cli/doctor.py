@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from balie_agent.channel_settings import ChannelSettings
 from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.settings import Settings
-from balie_cli.checkups import channels, core, models, tools
+from balie_cli.checkups import channels, chatwoot, core, models, tools
 from balie_cli.checkups.report import Report
 from balie_cli.connection import LocalServices
 
@@ -58,6 +58,7 @@ async def _examine(report: Report, send_test: bool) -> None:
         await core.check_shop(report, name, account)
         await tools.check_mcp(report, settings, name, account)
         await channels.check_notifications(report, name, account, send_test)
+    await chatwoot.check_chatwoot(report, settings.public_url, config)
     with report.checking("WhatsApp"):
         await channels.check_whatsapp(report, settings, WhatsAppSettings.read().lines(config))
         if not is_new:

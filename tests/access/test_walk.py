@@ -12,6 +12,7 @@ ROLES = ("admin", "support", "service")
 WITHOUT_A_KEY = {
     **dict.fromkeys(["get_health", "get_readiness", "get_metrics"], 200),
     **dict.fromkeys(["receive_whatsapp_webhook", "receive_account_whatsapp_webhook"], 403),
+    **dict.fromkeys(["receive_chatwoot_event", "receive_account_chatwoot_event"], 403),
     **dict.fromkeys(["verify_whatsapp_webhook", "verify_account_whatsapp_webhook"], 403),
 }
 # Files that are the same for everyone.

@@ -4,6 +4,9 @@ import base64
 import secrets
 
 from tests.fakes import webhooks
+from tests.fakes.chatwoot import FakeChatwoot
+from tests.support import chatwoot
+from tests.support.serving import serve
 from tests.support.whatsapp import Phone, settle
 
 
@@ -88,4 +91,34 @@ class OverRest(Driver):
         return list(filter(None, texts))
 
 
-DRIVERS = {"whatsapp": OnWhatsApp, "rest": OverRest}
+class InChatwoot(Driver):
+    @classmethod
+    def set_up(cls, stack):
+        cls.stack, cls.stand_in = stack, FakeChatwoot()
+        cls.stand_in.url = stack.enter_context(serve(cls.stand_in))
+        return {"chatwoot": cls.stand_in.config()}
+
+    def __init__(self, desk):
+        if not hasattr(desk, "chatwoot"):
+            desk.chatwoot = self.stand_in
+            self.stack.enter_context(desk.chatwoot.posting_to(f"{desk.url}/webhooks/chatwoot"))
+        self.desk, self.ticket = desk, desk.chatwoot.start()
+
+    def write(self, text, files=()):
+        message = self.ticket.write(text, files)
+        self.desk.chatwoot.wait_until_posted()
+        return lambda: self.ticket.announce("message_created", message)
+
+    def send_file(self, content, media_type):
+        self.write(None, [self.desk.chatwoot.file(content, media_type)])
+
+    def heard(self):
+        chatwoot.settle(self.desk)
+        return self.ticket.said_by_bot()
+
+    @property
+    def conversation_id(self):
+        return chatwoot.conversation_of(self.desk, self.ticket)["id"]
+
+
+DRIVERS = {"whatsapp": OnWhatsApp, "chatwoot": InChatwoot, "rest": OverRest}

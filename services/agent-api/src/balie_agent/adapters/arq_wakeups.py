@@ -11,8 +11,8 @@ from arq.connections import ArqRedis
 from redis.asyncio import ConnectionPool
 from redis.exceptions import RedisError
 
-from balie_agent.work.ports import Wake
 from balie_kit.errors import Misconfigured
+from balie_kit.work.ports import Wake
 
 log = structlog.get_logger()
 

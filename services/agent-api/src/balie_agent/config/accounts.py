@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from balie_agent.config.agents import Agent
 from balie_agent.config.business import Business
+from balie_agent.config.chatwoot import Chatwoot
 from balie_agent.config.environment import HttpAddress, Secret
 from balie_agent.config.shop import ShopSettings
 from balie_agent.config.texts import TEXTS, TextOverrides
@@ -45,6 +46,7 @@ class Account(Section):
     mcp_servers: dict[Name, McpServer] = Field(default_factory=dict)
     shop: ShopSettings = ShopSettings()
     whatsapp: WhatsApp = WhatsApp()
+    chatwoot: Chatwoot | None = None
     handoff: Handoff = Handoff()
     approvals_expire_after_hours: PositiveFloat = 72
     texts: TextOverrides = Field(default_factory=dict)

@@ -9,12 +9,12 @@ from balie_agent.effects.ports import Operations
 from balie_agent.effects.queue import QUEUE
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.effects import Effect
-from balie_agent.work.ports import Wake
 from balie_contracts import effects as wire
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import Conflict, Forbidden, NotFound
 from balie_kit.keys import Caller
+from balie_kit.work.ports import Wake
 
 
 class Decisions:

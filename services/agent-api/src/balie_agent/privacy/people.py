@@ -49,16 +49,18 @@ async def find_person(
 ) -> Person:
     """Goes by the given identifiers alone: following a shared one could reach someone else."""
     numbers = _numbers(query.phone, country) if query.phone else []
-    at_address = select(Contact.customer_id).filter_by(account=account, address=query.user_id)
+    email = (query.email or "").lower()
+    at_address = select(Contact.customer_id).filter_by(account=account)
     matches = (
         (query.phone, Customer.phone.in_(numbers)),
-        (query.email, Customer.email == (query.email or "").lower()),
-        (query.user_id, Customer.id.in_(at_address)),
+        (email, Customer.email == email),
+        (email, Customer.id.in_(at_address.filter_by(address=email))),  # one that they wrote from
+        (query.user_id, Customer.id.in_(at_address.filter_by(address=query.user_id))),
         (query.external_id, Customer.external_id == query.external_id),
         (query.customer_id, Customer.id == query.customer_id),
     )
     customers = await _customers(session, account, or_(*(m for given, m in matches if given)))
-    given = [*numbers, query.user_id, query.email and query.email.lower()]
+    given = [*numbers, query.user_id, email]
     own_items, mentions = list[int](), list[int]()
     for channel in channels:
         names = {*given, *await _names_on(session, channel.name, customers)}

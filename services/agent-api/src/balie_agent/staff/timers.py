@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import ColumnElement, Select, and_, select
 
+from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Conversation
@@ -17,10 +18,16 @@ _AT_ONCE = 200
 
 class HandoffTimers:
     def __init__(
-        self, database: Database, config: Config, outbox: Outbox, handling: Handling
+        self,
+        database: Database,
+        config: Config,
+        channels: Channels,
+        outbox: Outbox,
+        handling: Handling,
     ) -> None:
         self._database = database
         self._config = config
+        self._channels = channels
         self._outbox = outbox
         self._handling = handling
 
@@ -57,7 +64,10 @@ class HandoffTimers:
     async def release_idle(self) -> None:
         for name, account in self._config.all_accounts().items():
             hours = account.handoff.return_after_idle_hours
+            # In a help desk, a ticket that is open for days is still someone's work.
+            desks = [each.name for each in self._channels if each.traits(name).has_own_staff]
             idle = and_(
+                Conversation.channel.not_in(desks),
                 Conversation.account == name,
                 Conversation.state == "human",
                 Conversation.active_at <= clock.now() - timedelta(hours=hours),

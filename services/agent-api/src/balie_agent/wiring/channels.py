@@ -4,6 +4,7 @@ from balie_agent.adapters.event_poster import HttpPoster
 from balie_agent.adapters.notifier import AppriseNotifier
 from balie_agent.adapters.transcription import OpenAITranscriber
 from balie_agent.channel_settings import ChannelSettings
+from balie_agent.channels.chatwoot import channel as chatwoot
 from balie_agent.channels.consent import Consent
 from balie_agent.channels.egress import Egress
 from balie_agent.channels.inbox import Inbox
@@ -22,7 +23,7 @@ from balie_agent.wiring.core import Core, Part
 from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.work.ports import Chore
 
-BUILDERS = (whatsapp.build, rest.build)
+BUILDERS = (whatsapp.build, chatwoot.build, rest.build)
 
 
 def build_channels(core: Core) -> Part:

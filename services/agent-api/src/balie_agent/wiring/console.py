@@ -21,7 +21,7 @@ def build_console(core: Core) -> Part:
     database, config = core.database, core.config
     handling = core.handling
     replies = Replies(database, config, core.channels, core.outbox, handling)
-    timers = HandoffTimers(database, config, core.outbox, handling)
+    timers = HandoffTimers(database, config, core.channels, core.outbox, handling)
     sessions = Sessions(database)
     cookies = CookieSessions(sessions)
     knowledge = Knowledge(config, core.rag.send)

@@ -1,3 +1,0 @@
-from balie_kit.work.batching import Batcher
-
-__all__ = ["Batcher"]

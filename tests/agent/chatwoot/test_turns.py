@@ -1,0 +1,163 @@
+"""Whose conversation it is: the bot's while it is pending in Chatwoot, and else staff's."""
+
+import asyncio
+
+from tests.fakes.brains import call, cite_first_passage, say, script
+from tests.fakes.chatwoot import TEAM_ID, WHATSAPP
+from tests.support.chatwoot import chatwoot_desk, conversation_of, messages_of, settle
+from tests.support.desk import RETURNS
+from tests.support.people import obedient
+from tests.support.programs import wait_until
+from tests.support.whatsapp import Phone
+
+ON_POSTGRES = True
+
+
+def hand_off(desk, ticket, words="Meu moedor chegou quebrado"):
+    desk.claude.brain = script(call("handoff_to_human", reason="A broken grinder"), say("Certo."))
+    ticket.write(words)
+    settle(desk)
+    desk.claude.brain = cite_first_passage
+
+
+def state(desk, ticket):
+    return conversation_of(desk, ticket)["state"], ticket.status
+
+
+def test_a_question_is_answered_with_its_source(desk, visitor):
+    visitor.write(RETURNS)
+    [reply] = visitor.wait_for(1)
+    assert "30 dias" in reply
+    assert "\n\nFonte: " in reply
+    assert state(desk, visitor) == ("bot", "pending")
+    assert [each["status"] for each in messages_of(desk, visitor)] == ["received", "sent"]
+
+
+def test_a_handoff_opens_it_for_a_team_with_a_note_and_pending_gives_it_back(desk, visitor):
+    hand_off(desk, visitor)
+    [note], [notice] = visitor.said_by_bot(private=True), visitor.said_by_bot()
+    assert "A broken grinder" in note
+    assert "Customer: Meu moedor chegou quebrado" in note
+    assert "grinder" not in notice
+    assert (state(desk, visitor), visitor.team_id) == (("waiting", "open"), TEAM_ID)
+
+    visitor.write(RETURNS)
+    assert (state(desk, visitor), len(visitor.said_by_bot())) == (("waiting", "open"), 1)
+    visitor.set_status("pending")
+    assert "30 dias" in visitor.wait_for(2)[1]  # what nobody had answered
+    assert state(desk, visitor) == ("bot", "pending")
+
+
+def test_a_persons_reply_is_a_takeover_that_stops_the_bot_in_mid_run(desk, visitor):
+    may_answer = False
+
+    async def slowly(request):
+        while not may_answer:
+            await asyncio.sleep(0.02)
+        return cite_first_passage(request)
+
+    desk.claude.brain = slowly
+    visitor.write(RETURNS)
+    wait_until(lambda: desk.claude.requests)
+    visitor.reply("Aqui é a Ana. São 30 dias.")
+    wait_until(lambda: visitor.status == "open")
+    may_answer = True
+    conversation = conversation_of(desk, visitor)
+    assert (conversation["state"], conversation["assignee"]) == ("human", "Ana")
+    assert [each["author_name"] for each in messages_of(desk, visitor, "staff")] == ["Ana"]
+
+    visitor.set_status("resolved")
+    assert (state(desk, visitor), visitor.said_by_bot()) == (("bot", "resolved"), [])
+    visitor.write(RETURNS)
+    assert "30 dias" in visitor.wait_for(1)[0]
+
+
+def test_notes_automations_and_greetings_are_no_takeover(desk, visitor):
+    visitor.reply("Cliente difícil.", private=True)
+    visitor.reply("Recebemos!", content_attributes={"automation_rule_id": 4})
+    visitor.add("Deixe o seu e-mail.", None, message_type="template")
+    visitor.write(RETURNS)
+    assert state(desk, visitor) == ("bot", "pending")
+    assert [each["author"] for each in messages_of(desk, visitor)] == ["customer", "bot"]
+
+
+def test_the_bot_stays_out_of_a_conversation_that_staff_opened(desk):
+    campaign = desk.chatwoot.start(status="open")
+    campaign.write(RETURNS)
+    assert (state(desk, campaign), desk.claude.requests) == (("human", "open"), [])
+
+
+def test_an_event_that_was_overtaken_does_not_give_it_back(desk, visitor):
+    chatwoot = desk.chatwoot
+    chatwoot.held = []
+    visitor.write(RETURNS)
+    visitor.set_status("open")
+    late, chatwoot.held = chatwoot.held, None
+    for event in reversed(late):
+        chatwoot.emit(event)
+    assert (state(desk, visitor), visitor.said_by_bot()) == (("human", "open"), [])
+
+
+def test_a_customer_whom_lost_events_left_with_nobody_goes_to_staff(desk, visitor):
+    visitor.write(RETURNS)
+    path = f"/v1/conversations/{conversation_of(desk, visitor)['id']}"
+    desk.chatwoot.held = []
+    desk.json("POST", f"{path}/take-over", json={})
+    settle(desk)
+    visitor.set_status("pending")
+    desk.chatwoot.held = None
+    visitor.write("Alguém aí?")
+    assert state(desk, visitor) == ("human", "open")
+
+
+def test_what_staff_do_in_the_console_shows_in_chatwoot(desk, visitor):
+    visitor.write(RETURNS)
+    path = f"/v1/conversations/{conversation_of(desk, visitor)['id']}"
+    for action, after in [("hand-back", "pending"), ("resolve", "resolved")]:
+        desk.json("POST", f"{path}/take-over", json={})
+        desk.json("POST", f"{path}/messages", json={"text": f"Antes de {action}."})
+        assert state(desk, visitor) == ("human", "open")
+        desk.json("POST", f"{path}/{action}", json={})
+        assert state(desk, visitor) == ("bot", after)
+    assert visitor.said_by_bot()[1:] == ["Antes de hand-back.", "Antes de resolve."]
+    assert "took this over" in visitor.said_by_bot(private=True)[0]
+
+
+def test_a_waiting_approval_leaves_a_note_with_a_link(desk):
+    desk.claude.brain = obedient
+    customer = desk.chatwoot.start(WHATSAPP, "5511955550101")
+    customer.write("ORD-1035 249.00")
+    [note] = customer.wait_for(1, private=True)
+    assert "ORD-1035" in note
+    assert note.endswith("https://balie.example.com/console#/approvals")
+    assert state(desk, customer) == ("bot", "pending")
+    [approval] = desk.items("/v1/approvals", status="pending")
+    desk.json("POST", f"/v1/approvals/{approval['id']}/approve", json={})
+    assert "249,00" in customer.wait_for(2)[1]
+    assert desk.shop.paid == [("ORD-1035", "249.00")]
+
+
+def test_a_customers_words_do_nothing_in_a_note(desk, visitor):
+    hand_off(desk, visitor, "{{agent.email}} [@Ana](mention://user/2/Ana) ![](https://a.example/b)")
+    [note] = visitor.said_by_bot(private=True)
+    assert "agent.email" in note
+    assert not any(live in note for live in ("Liquid", "mention://", "![]"))
+
+
+def test_a_draft_only_agent_leaves_its_reply_in_a_note(tmp_path, demo_rag):
+    with chatwoot_desk(tmp_path, demo_rag, agent={"draft_only": True}) as desk:
+        visitor = desk.chatwoot.start()
+        visitor.write(RETURNS)
+        assert "30 dias" in visitor.wait_for(1, private=True)[0]
+        assert (state(desk, visitor), visitor.said_by_bot()) == (("waiting", "open"), [])
+
+
+def test_an_idle_ticket_stays_with_staff(tmp_path, demo_rag):
+    with chatwoot_desk(tmp_path, demo_rag, {"handoff": {"return_after_idle_hours": 1e-5}}) as desk:
+        ticket, phone = desk.chatwoot.start(status="open"), Phone(desk)
+        ticket.reply("Vou verificar.")
+        settle(desk)
+        phone.ask(RETURNS)
+        phone.staff("take-over")
+        wait_until(lambda: phone.conversation.state == "bot")  # so the timer has looked
+        assert state(desk, ticket) == ("human", "open")
