@@ -1,5 +1,6 @@
 """What the customer is told about an own tool's effect is so in the other system."""
 
+import re
 from datetime import timedelta
 
 from sqlalchemy import update
@@ -80,6 +81,20 @@ def test_by_default_a_repeat_that_may_have_been_undone_goes_to_a_person(open_des
     assert outcome(desk, "book_appointment", JOAO, slot=second) == "waiting_for_approval"
     [stale] = desk.use(call("cancel_order", order_number="ORD-1051"))
     assert "done once before" in stale.text and "cancelamento" not in last_reply(desk)
+
+
+def test_a_booking_is_made_again_within_one_run_and_doubted_after_staff_wrote(open_desk):
+    desk = open_desk(EXAMPLES)
+    book = call("book_appointment", slot=slots(desk)[0])
+    results = desk.use(book, call("cancel_appointment", appointment="APT-2001"), book)
+    assert [each.json["status"] for each in results] == ["done"] * 3
+    assert re.findall(r"Concluído: (\w+)", last_reply(desk)) == [
+        "agendamento",
+        "cancelamento",
+        "agendamento",
+    ]
+    desk.sql("UPDATE agent_messages SET author = 'staff' WHERE author != 'customer'")
+    assert desk.use(book)[0].json["status"] == "waiting_for_approval"
 
 
 def test_a_page_or_an_error_with_status_200_is_not_confirmed(open_desk):

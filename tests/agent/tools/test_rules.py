@@ -217,11 +217,27 @@ def offered(properties):
 
 
 @pytest.mark.parametrize(
-    "properties", [{"a": {"type": "text"}}, {"a[]": {}}, {"a": {"description": "x" * 30_000}}]
+    "properties",
+    [
+        {"a": {"type": "text"}},
+        {"a[]": {}},
+        {"a": {"description": "x" * 30_000}},
+        {"a": {"$ref": "#/$defs/gone"}},
+        {"a": {"$ref": "another.json"}},
+        7,
+    ],
 )
 def test_a_schema_that_a_provider_would_refuse_is_not_offered(properties):
-    with pytest.raises(ValueError, match="under `parameters`"):
+    with pytest.raises(ValueError, match="has a"):
         offered(properties)
+
+
+def test_nested_arguments_are_checked_against_the_servers_schema():
+    lines = {"type": "array", "items": {"$ref": "#/properties/count"}}
+    parse = offered({"count": {"type": "integer"}, "lines": lines}).parse
+    assert parse({"lines": [1, 2]}) == {"lines": [1, 2]}
+    with pytest.raises(BadArguments, match=r"lines\[1\]"):
+        parse({"lines": [1, "two"]})
 
 
 @pytest.mark.parametrize(

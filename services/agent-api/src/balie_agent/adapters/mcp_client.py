@@ -23,6 +23,7 @@ from balie_agent.config.tools import McpServer
 from balie_agent.effects.http import NotSent
 from balie_agent.tools.custom.mcp_schema import Listed
 from balie_agent.tools.custom.toolset import ErrorAnswer
+from balie_contracts.base import storable
 from balie_kit.errors import Unavailable
 
 CONNECT_SECONDS = 60  # `npx` and `uvx` may have to download the server first
@@ -196,7 +197,7 @@ async def _list(client: Client) -> dict[str, Listed]:
         for _ in range(_MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             for tool in page.tools:
-                listed[tool.name] = Listed(tool.description or "", tool.input_schema)
+                listed[tool.name] = Listed(*storable([tool.description or "", tool.input_schema]))
             if not (cursor := page.next_cursor):
                 break
     return listed

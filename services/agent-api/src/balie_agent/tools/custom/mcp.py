@@ -64,7 +64,7 @@ class McpToolset:
     async def listed(self) -> Mapping[str, Listed]:
         """The last list. It outlives an outage, which so changes no prompt."""
         if self._listed is None:
-            listing = self.start_listing()
+            listing = self._listing or self.start_listing()
             if (patience := self._patient_until - time.monotonic()) > 0:
                 await asyncio.wait([listing], timeout=patience)
         if self._listed is None:

@@ -10,6 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, SchemaError
 from referencing import Registry
 from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
 
 from balie_agent.config.tools import CustomTool, McpCall
 from balie_agent.tools.custom.parameters import arguments_model
@@ -19,6 +20,7 @@ from balie_agent.tools.spec import BadArguments
 _MAX_DESCRIPTION = 2000
 _MAX_SCHEMA = 20_000
 _ARGUMENT_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)  # a provider refuses the request for others
+_REFERENCE = re.compile(r'"\$ref": ("(?:[^"\\]|\\.)*")')
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -26,6 +28,15 @@ _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 class Listed:
     description: str
     schema: dict[str, Any]
+
+    @property
+    def is_well_formed(self) -> bool:
+        properties, required = (
+            self.schema.get("properties") or {},
+            self.schema.get("required") or [],
+        )
+        are_names = isinstance(required, list) and all(isinstance(each, str) for each in required)
+        return isinstance(properties, dict) and are_names
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -39,6 +50,8 @@ def is_open(tool: CustomTool) -> bool:
 
 def signature(tool: CustomTool, call: McpCall, listed: Listed) -> Signature:
     """Raises `ValueError` with the end of a sentence about the tool."""
+    if not listed.is_well_formed:
+        raise ValueError("has a schema that does not list its arguments")
     description = tool.description or listed.description[:_MAX_DESCRIPTION] or call.tool
     if gone := [name for name in call.arguments if name not in listed.properties]:
         raise ValueError(f"has no argument `{gone[0]}`, only {', '.join(listed.properties)}")
@@ -99,13 +112,17 @@ def _require_usable(schema: dict[str, Any]) -> None:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"has a schema that is not valid at {error.json_path}; {fix}") from error
+    # A reference can also lead to an argument that is not offered.
+    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    try:
+        for reference in _REFERENCE.findall(json.dumps(schema)):
+            resolver.lookup(json.loads(reference))
+    except (Unresolvable, ValueError, TypeError) as error:
+        raise ValueError(f"has a schema that refers to a part that is not in it; {fix}") from error
 
 
 def _parse(validator: Draft202012Validator, given: Any) -> dict[str, Any]:
-    try:
-        faults = [f"{each.json_path}: {each.message}" for each in validator.iter_errors(given)]
-    except Unresolvable:
-        faults = ["The tool's schema refers to a part that it does not hold."]
+    faults = [f"{each.json_path}: {each.message}" for each in validator.iter_errors(given)]
     if faults:
         raise BadArguments("; ".join(faults[:10]))
     return dict(given)
