@@ -139,7 +139,8 @@ class Closing:
             self._handoffs.request(
                 session, conversation, reason, is_urgent=is_urgent, headline=headline
             )
-        facts = list(dict.fromkeys(facts))
+        # Each in its last place, since "booked, cancelled, booked" must end in the booking.
+        facts = list(dict.fromkeys(reversed(facts)))[::-1]
         text = self._compose(case, conversation, ending, facts)
         if text:
             details: dict[str, Any] = {"sources": [each.model_dump() for each in ending.sources]}
