@@ -43,10 +43,12 @@ constraints: | $(UV)
 		--group dev --output-file constraints.txt pyproject.toml $(ARGS)
 
 .venv/.installed: pyproject.toml constraints.txt | $(UV)
+	@$(PYTHON) deploy/check_python.py
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install --quiet --python .venv --constraints constraints.txt --editable . --group dev
 	@touch $@
 
 .tools/bin/uv:
+	@$(PYTHON) deploy/check_python.py
 	$(PYTHON) -m venv .tools
 	.tools/bin/pip install --quiet uv

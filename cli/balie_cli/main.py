@@ -46,6 +46,7 @@ def _options(
     ] = False,
 ) -> None:
     """A self-hosted customer-support agent for WhatsApp and REST."""
+    pkgutil.resolve_name("balie_cli.variables:check_names")()
 
 
 def build_app(wanted: str | None) -> typer.Typer:

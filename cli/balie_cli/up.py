@@ -26,6 +26,7 @@ from balie_cli.rag_calls import pages
 from balie_cli.serving import bind, forever, run_until_stopped, serving, url_of
 from balie_kit.errors import Conflict, Invalid, Misconfigured
 from balie_kit.keys import new_secret
+from balie_kit.language import fold
 from balie_kit.logs import configure_logging
 from balie_rag import app as rag_api
 from balie_rag.settings import Settings as RagSettings
@@ -83,7 +84,7 @@ async def _serve(
         rag_app.state.not_ready_because = None
         local.save(settings.data_dir)
         await running.enter_async_context(serving(agent_app, agent))
-        await asyncio.to_thread(_welcome, local, key, show_key=not given_key)
+        await asyncio.to_thread(_welcome, local, key, None if given_key else settings.data_dir)
         await forever()
 
 
@@ -123,19 +124,38 @@ def _has_collection(rag: httpx.Client) -> bool:
     return any(each["name"] == "default" for each in pages(rag, "/v1/collections"))
 
 
-def _welcome(local: LocalServices, key: str, *, show_key: bool) -> None:
-    with client(local.agent_url, key) as agent:
-        model = agent.get("/v1/agents").json()["items"][0]["model"]
-        link = agent.post("/v1/staff/links", json={"name": "admin", "role": "admin"}).json()["path"]
+def _welcome(local: LocalServices, key: str, kept_in: Path | None) -> None:
+    """Output that is redirected ends up in logs, so only a terminal is shown a secret."""
+    is_watched = sys.stdout.isatty()
     path = min(sys.argv[0], os.path.relpath(sys.argv[0]), key=len)
     balie = "balie" if shutil.which("balie") else path
+    with client(local.agent_url, key) as agent:
+        model = agent.get("/v1/agents").json()["items"][0]["model"]
+        console = _way_in(agent, balie, is_watched)
+    shown_key = "from BALIE_ADMIN_KEY"
+    if kept_in:
+        shown_key = key if is_watched else f"in {kept_in / 'cli.json'}"
     rows = {
-        "Console": f"{local.agent_url}{link}/playground  (signs you in, once)",
+        "Console": f"{local.agent_url}{console}",
         "Chat": f"{balie} chat",
         "Agent API": f"{local.agent_url}/docs",
         "RAG API": f"{local.rag_url}/docs",
-        "Admin key": key if show_key else "from BALIE_ADMIN_KEY",
+        "Admin key": shown_key,
         "Model": model or "none, so replies quote your documents; set ANTHROPIC_API_KEY for Claude",
     }
     lines = (f"  {name:<11}{value}" for name, value in rows.items())
     typer.echo("\n".join(["", "Balie is ready. Ctrl-C stops it.", "", *lines, ""]))
+
+
+def _way_in(agent: httpx.Client, balie: str, is_watched: bool) -> str:
+    """Adds the member `admin` the first time. What was changed about them since, stays."""
+    members = agent.get("/v1/staff").json()["items"]
+    admin = next((each for each in members if fold(each["name"]) == "admin"), None)
+    if admin and admin["revoked_at"]:
+        return "/console"
+    if is_watched or not admin:
+        asked = {"name": "admin", "role": None if admin else "admin"}
+        link = agent.post("/v1/staff/links", json=asked).json()["path"]
+        if is_watched:
+            return f"{link}/playground  (signs you in, once)"
+    return f"/console  (`{balie} staff link admin` gives a link that signs you in)"

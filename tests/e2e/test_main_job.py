@@ -63,12 +63,16 @@ def test_embedded_with_no_key_at_all(tmp_path, meta):
         assert not any(key.encode() in file.read_bytes() for file in tmp_path.glob(".balie/*.db*"))
         shell.run("keys", "revoke", shell.run("keys", "list").stdout.split()[0])
         assert "revoked" in shell.run("chat", "Oi", BALIE_API_KEY=key, check=False).stderr
+        assert "/console#/link/" in shell.run("staff", "link", "admin").stdout
+        shell.run("staff", "revoke", "admin")
     shown = up.log.read_text()
-    assert re.search(r"Admin key +balie_\S{40}", shown)
+    assert re.search(r"Admin key +in .balie/cli.json", shown)
+    assert not re.search(r"balie_\S{40}|#/link/", shown)
     assert "passagens" not in shown  # no message text in the logs
 
     with shell.start("up", "--rag-port", 0, port=port):  # the demo's pages must not outlive it
         assert "Handed off" in shell.run("chat", RETURNS).stdout
+        assert "revoked" in shell.run("staff", "list").stdout
 
 
 def test_production_with_claude(tmp_path, meta, postgres, redis):

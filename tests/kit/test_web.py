@@ -32,6 +32,8 @@ class KeysNamedAfterRoles:
     async def authenticate(self, secret):
         if secret == "storage-down":
             raise OSError
+        if secret == "other-account":
+            return Caller(secret, "other", "admin", secret)
         if secret not in ("admin", "support", "service"):
             raise Unauthenticated("Unknown.")
         return Caller(secret, "default", secret, secret)
@@ -176,3 +178,11 @@ async def test_a_bug_shows_nothing_but_the_id_to_find_it_by(client):
     assert "secret" not in response.text
     assert response.headers["x-request-id"] == "mine-1"
     assert refusal(await client.get("/nowhere"))[0] == 404
+
+
+@pytest.mark.parametrize("header", ["X-Forwarded-For", "Forwarded", "CF-Connecting-IP", "Via"])
+async def test_metrics_need_a_key_through_a_proxy(client, header):
+    assert (await client.get("/metrics")).status_code == 200
+    for secret, status in ((None, 401), ("other-account", 403), ("service", 200)):
+        response = await client.get("/metrics", headers={header: "192.0.2.1"} | key(secret))
+        assert response.status_code == status

@@ -3,17 +3,20 @@
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import Lifespan
 
-from balie_kit.errors import Unavailable
-from balie_kit.web.auth import Guard
+from balie_kit.errors import Forbidden, Unavailable
+from balie_kit.keys import DEFAULT_ACCOUNT
+from balie_kit.web.auth import Guard, RequireRole
 from balie_kit.web.middleware import RequestMiddleware
 from balie_kit.web.openapi import complete_openapi
 from balie_kit.web.problems import answer_errors_as_problems
+
+_ADDED_BY_PROXIES = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-")
 
 
 def new_app(
@@ -58,10 +61,21 @@ def new_app(
     @app.get(
         "/metrics", tags=["operations"], summary="Read Prometheus metrics", response_class=Response
     )
-    async def get_metrics() -> Response:
+    async def get_metrics(request: Request) -> Response:
+        """Through a proxy or a tunnel, it needs a key of the account `default`."""
+        if _is_forwarded(request):
+            caller = await RequireRole("admin", "support", "service").admit_early(request)
+            if caller.account != DEFAULT_ACCOUNT:
+                raise Forbidden("The metrics are of all accounts, and need a key of `default`.")
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return app
+
+
+def _is_forwarded(request: Request) -> bool:
+    """nginx adds no header unless it is told to, but has long spoken HTTP/1.0 onwards."""
+    is_old = request.scope.get("http_version") == "1.0"
+    return is_old or any(name.startswith(_ADDED_BY_PROXIES) for name in request.headers)
 
 
 def _operation_id(route: APIRoute) -> str:

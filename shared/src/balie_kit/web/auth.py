@@ -69,9 +69,9 @@ class RequireRole:
             raise Forbidden(f"This needs the role {needed}; yours is {caller.role}.")
         return caller
 
-    async def admit_early(self, request: Request) -> None:
+    async def admit_early(self, request: Request) -> Caller:
         """Before the body is read. The request is still counted once."""
-        await self(request, await _bearer(request))
+        return await self(request, await _bearer(request))
 
 
 def guard_of(route: object) -> RequireRole | None:

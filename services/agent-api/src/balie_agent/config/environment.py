@@ -4,14 +4,15 @@ import os
 import re
 from typing import Annotated, Any
 
-from dotenv import dotenv_values
 from pydantic import BeforeValidator, Field, SecretStr
+
+from balie_kit.env_file import read_env_file
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def read_variable(name: str) -> str:
-    value = os.environ.get(name) or dotenv_values(".env", encoding="utf-8-sig").get(name)
+    value = os.environ.get(name) or read_env_file().get(name)
     if not value:
         raise ValueError(f"${{{name}}} is not set; add it to the environment or to .env")
     return value
