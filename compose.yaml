@@ -127,6 +127,11 @@ services:
       BALIE_REQUESTS_PER_MINUTE:
       HF_ENDPOINT:
       HF_TOKEN:
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_HEADERS:
+      OTEL_RESOURCE_ATTRIBUTES:
+      OTEL_TRACES_SAMPLER:
+      OTEL_TRACES_SAMPLER_ARG:
     volumes:
       - *config
       - {<<: *config, source: ./knowledge, target: /business/knowledge}

@@ -11,6 +11,7 @@ from starlette.applications import Starlette
 
 from balie_cli.databases import opened
 from balie_cli.serving import bind, forever, run_until_stopped, serving
+from balie_kit import tracing
 from balie_kit.logs import configure_logging
 from balie_kit.settings import CommonSettings
 from balie_migrations import Service, require_current
@@ -49,10 +50,16 @@ def worker(
     from balie_agent.app import create_worker_app
     from balie_agent.settings import Settings
 
-    _run("agent", lambda: create_worker_app(Settings()), host, port)
+    _run("worker", lambda: create_worker_app(Settings()), host, port)
 
 
-def _run(service: Service, create_app: Callable[[], Starlette], host: str, port: int) -> None:
+def _run(
+    role: Literal["agent", "rag", "worker"],
+    create_app: Callable[[], Starlette],
+    host: str,
+    port: int,
+) -> None:
+    service: Service = "rag" if role == "rag" else "agent"
     settings = CommonSettings()
     configure_logging(settings.log_level)
     listener = bind(host, port)
@@ -63,4 +70,5 @@ def _run(service: Service, create_app: Callable[[], Starlette], host: str, port:
         async with serving(create_app(), listener):
             await forever()
 
-    run_until_stopped(main)
+    with tracing.exporting(f"balie-{role}"):
+        run_until_stopped(main)

@@ -24,6 +24,7 @@ from balie_cli.demo.shop import create_shop
 from balie_cli.knowledge import mirror_folder
 from balie_cli.rag_calls import pages
 from balie_cli.serving import bind, forever, run_until_stopped, serving, url_of
+from balie_kit import tracing
 from balie_kit.errors import Conflict, Invalid, Misconfigured
 from balie_kit.keys import new_secret
 from balie_kit.language import fold
@@ -53,7 +54,7 @@ def up(
             f"Another `balie up` is using {settings.data_dir.resolve()}."
             " Stop it, or set another BALIE_DATA_DIR."
         ) from None
-    with lock:
+    with lock, tracing.exporting("balie"):
         agent = bind("127.0.0.1", port)
         rag = bind("127.0.0.1", rag_port, "--rag-port")
         run_until_stopped(lambda: _serve(settings, demo, agent, rag))

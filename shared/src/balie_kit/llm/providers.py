@@ -8,10 +8,12 @@ from urllib.parse import urlsplit
 import structlog
 from pydantic import AnyHttpUrl
 
+from balie_kit import tracing
 from balie_kit.errors import Misconfigured
 from balie_kit.llm.port import LanguageModel
 from balie_kit.llm.prices import Price, PriceList
 from balie_kit.settings import CommonSettings
+from balie_kit.tracing.models import TracedModel
 
 CLAUDE_JUDGE = "claude-haiku-5-5"
 
@@ -68,6 +70,12 @@ def _is_on_claude(name: str, settings: CommonSettings) -> bool:
 
 
 def _connect(name: str, settings: CommonSettings) -> LanguageModel:
+    model = _client(name, settings)
+    provider = "anthropic" if _is_on_claude(name, settings) else "openai"
+    return TracedModel(model, provider) if tracing.is_on() else model
+
+
+def _client(name: str, settings: CommonSettings) -> LanguageModel:
     # A provider is imported only when used: the Anthropic SDK alone takes tens of megabytes.
     if _is_on_claude(name, settings):
         from balie_kit.llm.claude import Claude

@@ -10,6 +10,7 @@ from prometheus_client import Histogram
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from balie_kit import tracing
 from balie_kit.web.bodies import CheckedBody
 from balie_kit.web.problems import problem_for
 
@@ -39,12 +40,21 @@ class RequestMiddleware:
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
+        structlog.contextvars.clear_contextvars()
+        if not tracing.is_on() or scope["path"] in _UNLOGGED:
+            await self._serve(scope, receive, send, headers)
+            return
+        # Anyone can call a webhook, and should not choose what is traced.
+        parent = None if scope["path"].startswith("/webhooks/") else headers.get("traceparent")
+        with tracing.span(scope["method"], kind="server", parent=parent):
+            await self._serve(scope, receive, send, headers)
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send, headers: Headers) -> None:
         ids = {"request_id": secrets.token_hex(8)} | {
             name: value
             for name, header in ID_HEADERS.items()
             if _PLAIN_ID.fullmatch(value := headers.get(header, ""))
         }
-        structlog.contextvars.clear_contextvars()
         structlog.contextvars.bind_contextvars(service=self._service, **ids)
         started, status = time.perf_counter(), 0
 
@@ -75,3 +85,11 @@ class RequestMiddleware:
             REQUEST_SECONDS.labels(self._service, route, status).observe(seconds)
             milliseconds = round(seconds * 1000, 1)
             log.info("request", method=scope["method"], route=route, status=status, ms=milliseconds)
+            answered: tracing.Attributes = {
+                "http.request.method": scope["method"],
+                "http.route": route,
+                "http.response.status_code": status,
+                "balie.service": self._service,
+            }
+            error = str(status) if status >= 500 else None
+            tracing.annotate(answered, name=f"{scope['method']} {route}", error=error)

@@ -26,7 +26,7 @@ from sqlalchemy import (
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import Mapped, class_mapper, mapped_column
 
-from balie_kit import clock
+from balie_kit import clock, tracing
 from balie_kit.columns import UtcDateTime
 from balie_kit.database import DATABASE_ERRORS, Database
 from balie_kit.work.ports import Claimed
@@ -52,6 +52,7 @@ class Leased:
     fence: Mapped[int] = mapped_column(default=0, server_default="0")
     # How many leases in a row ran out instead of being ended.
     recoveries: Mapped[int] = mapped_column(default=0, server_default="0")
+    traceparent: Mapped[str | None] = mapped_column(default=tracing.traceparent)
 
 
 Row = TypeVar("Row", bound=Leased)
@@ -242,9 +243,10 @@ class LeasedQueue(ABC, Generic[Row]):
         """Ends a job that crashed or killed its worker each time. It should do very little."""
 
     async def work(self, lease: Lease[Row]) -> None:
-        async with self.leases.kept(lease):
-            if lease.row.recoveries > self.most_recoveries:
-                log.error("job_given_up", queue=self.name, id=lease.id)
-                await self.give_up(lease)
-            else:
-                await self.attempt(lease)
+        with tracing.job(self.name, lease.row.traceparent):
+            async with self.leases.kept(lease):
+                if lease.row.recoveries > self.most_recoveries:
+                    log.error("job_given_up", queue=self.name, id=lease.id)
+                    await self.give_up(lease)
+                else:
+                    await self.attempt(lease)

@@ -10,6 +10,7 @@ from balie_agent.adapters.calls import tls
 from balie_agent.config.accounts import Config
 from balie_contracts.rag import Filter, SearchRequest, SearchResponse, WholeCollection
 from balie_contracts.tables import TableInfo, TableList, TableQuery, TableRows
+from balie_kit import tracing
 from balie_kit.errors import Invalid, Unavailable
 from balie_kit.web.middleware import ID_HEADERS
 
@@ -68,7 +69,10 @@ class RagClient:
             "Authorization": f"Bearer {key.get_secret_value()}",
         }
         try:
-            return await self._http.request(method, path, headers=headers, **options)
+            with tracing.span(f"{method} RAG API", {"http.request.method": method}, "client"):
+                if parent := tracing.traceparent():
+                    headers["traceparent"] = parent
+                return await self._http.request(method, path, headers=headers, **options)
         except httpx.HTTPError as error:
             raise Unavailable(f"The RAG API did not answer ({type(error).__name__}).") from error
 

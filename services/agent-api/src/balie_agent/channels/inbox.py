@@ -21,7 +21,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from balie_agent.config.accounts import Config
 from balie_agent.schema.inbox import RECEIPT, InboxItem, erasing_items
-from balie_kit import clock
+from balie_kit import clock, tracing
 from balie_kit.columns import UtcDateTime
 from balie_kit.database import Database
 from balie_kit.work.batching import Batcher
@@ -44,6 +44,7 @@ class NewItem(NamedTuple):
     body: str
     line: str | None = None
     line_owner: str | None = None
+    traceparent: str | None = None
 
 
 class Inbox:
@@ -56,6 +57,8 @@ class Inbox:
 
     async def store(self, items: Sequence[NewItem]) -> int:
         """Returns, once they are committed, how many were new. The others are skipped."""
+        if parent := tracing.traceparent():
+            items = [item._replace(traceparent=parent) for item in items]
         return await self._batcher.add(items) if items else 0
 
     async def _write(self, webhooks: list[Sequence[NewItem]]) -> list[int]:

@@ -16,7 +16,7 @@ from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.inbox import InboxItem
-from balie_kit import clock
+from balie_kit import clock, tracing
 from balie_kit.database import Database
 from balie_kit.errors import BalieError
 from balie_kit.work.ports import Claimed
@@ -69,7 +69,9 @@ class InboxQueue:
         try:
             async with self._database.write() as session:
                 if item := await _lock_if_due(session, job):
-                    await self._handle(session, item)
+                    with tracing.job(QUEUE, item.traceparent):
+                        await self._handle(session, item)
+                        await session.flush()  # what it queued takes the span that is open now
         except Exception as error:
             log.exception("inbox_item_failed", item_id=job)
             try:

@@ -11,7 +11,7 @@ from sqlalchemy.orm import aliased
 
 from balie_agent.outbox.service import QUEUE
 from balie_agent.schema.outbox import Delivery
-from balie_kit import clock
+from balie_kit import clock, tracing
 from balie_kit.database import Database
 from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
 from balie_kit.work.ports import Claimed
@@ -107,6 +107,7 @@ class Relay(LeasedQueue[Delivery]):
             self._under_way[lease.row.destination] -= 1
 
     async def attempt(self, lease: Lease[Delivery]) -> None:
+        tracing.annotate({"balie.destination": lease.row.destination})
         await self._couriers[lease.row.destination].deliver(lease)
 
     async def give_up(self, lease: Lease[Delivery]) -> None:

@@ -12,7 +12,7 @@ from balie_agent.runs.history import load_past
 from balie_agent.runs.intake import PREFETCH_QUEUE
 from balie_agent.runs.lookup import Lookup
 from balie_agent.schema.runs import Run
-from balie_kit import clock
+from balie_kit import clock, tracing
 from balie_kit.database import Database
 from balie_kit.work.leases import LeaseLost
 from balie_kit.work.ports import Claimed
@@ -49,7 +49,9 @@ class PrefetchQueue:
                 return
             history = (await load_past(self._database, case)).questions
             deadline = asyncio.get_running_loop().time() + case.agent.limits.seconds
-            if found := await self._lookup.search(case, question, history, deadline):
+            with tracing.job(self.name, case.run.traceparent):
+                found = await self._lookup.search(case, question, history, deadline)
+            if found:
                 store = update(Run).filter_by(id=run_id, status="pending")
                 store = store.values(prefetched=found.model_dump(mode="json"))
                 await self._database.write_one(store.returning(Run.id), {})

@@ -16,7 +16,7 @@ from balie_agent.runs.intake import QUEUE
 from balie_agent.runs.journal import Claim
 from balie_agent.runs.runner import MAX_RECOVERIES, Runner
 from balie_agent.schema.runs import Run
-from balie_kit import clock
+from balie_kit import clock, tracing
 from balie_kit.database import Database
 from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
 from balie_kit.work.ports import Claimed
@@ -120,7 +120,9 @@ class RunQueue(LeasedQueue[Run]):
 
     async def attempt(self, lease: Lease[Run]) -> None:
         run = lease.row
-        await self._runner.execute(Claim(run.id, run.fence, run.recoveries, lease.interrupted))
+        about = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": run.agent}
+        with tracing.span(f"invoke_agent {run.agent}", about | {"balie.account": run.account}):
+            await self._runner.execute(Claim(run.id, run.fence, run.recoveries, lease.interrupted))
 
     async def give_up(self, lease: Lease[Run]) -> None:
         await self._abandoning.abandon(self.leases, lease)

@@ -46,6 +46,7 @@ class InboxItem(Base):
     attempts: Mapped[int]
     due_at: Mapped[datetime | None]
     received_at: Mapped[datetime]
+    traceparent: Mapped[str | None]
 
 
 class Download(Leased, Base):

@@ -12,6 +12,7 @@ from balie_agent.tools.paging import MAX_RESULT_BYTES, ReadData
 from balie_agent.tools.registry import Toolbox
 from balie_agent.tools.spec import BadArguments, Context, NeedsIdentity, ToolError
 from balie_contracts.base import storable
+from balie_kit import tracing
 from balie_kit.database import DATABASE_ERRORS
 from balie_kit.errors import Unavailable
 from balie_kit.llm.port import Block
@@ -30,7 +31,22 @@ class Executor:
         self, use: Block, toolbox: Toolbox, context: Context, first: ToolCall | None
     ) -> ToolCall:
         """`first` is the earlier, identical call of this run, if there was one."""
+        # An invented name is the model's text, which belongs in no log, label or trace.
+        name = use["name"] if use["name"] in toolbox.tools else "unknown"
+        about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
         started = time.perf_counter()
+        with tracing.span(f"execute_tool {name}", about):
+            call = await self._call(use, toolbox, context, first)
+            error = "tool_error" if call.result == "error" else None
+            tracing.annotate({"balie.tool.result": call.result}, error=error)
+        TOOL_CALLS.labels(name, call.result).inc()
+        milliseconds = round((time.perf_counter() - started) * 1000, 1)
+        log.info("tool_call", tool=name, result=call.result, ms=milliseconds)
+        return call
+
+    async def _call(
+        self, use: Block, toolbox: Toolbox, context: Context, first: ToolCall | None
+    ) -> ToolCall:
         if first:
             note = "This exact call was made before, and was not run again. Use its result above."
             data = {"repeated": True, "note": note}
@@ -42,11 +58,6 @@ class Executor:
             call.data = storable(call.data)
         if len((text := as_json(call.data)).encode()) > MAX_RESULT_BYTES:
             call.first_page = await self._pages.store(text, context.origin.conversation_id)
-        # An invented name is the model's text, which belongs in neither logs nor labels.
-        name = call.name if call.name in toolbox.tools else "unknown"
-        TOOL_CALLS.labels(name, call.result).inc()
-        milliseconds = round((time.perf_counter() - started) * 1000, 1)
-        log.info("tool_call", tool=name, result=call.result, ms=milliseconds)
         return call
 
     async def _run(self, use: Block, toolbox: Toolbox, context: Context) -> tuple[str, Output]:
