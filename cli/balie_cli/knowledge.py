@@ -132,11 +132,11 @@ def ask(
 
 def calibrate(
     questions: Annotated[
-        Path,
+        Path | None,
         typer.Argument(
             exists=True, dir_okay=False, help="Labelled questions, as for `balie eval`."
         ),
-    ],
+    ] = None,
     collection: Collection = "default",
     max_false_accept: Annotated[
         float, typer.Option(help="The share of unanswerable questions that may pass.")
@@ -148,8 +148,16 @@ def calibrate(
     force: Annotated[
         bool, typer.Option("--force", help="Apply a gate that was fitted on too few questions.")
     ] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to the default gate.")] = False,
 ) -> None:
     """Fit a collection's gate to labelled questions."""
+    if reset == bool(questions):
+        raise Invalid("Give either a file of labelled questions, or --reset.")
+    if questions is None:
+        with rag_client() as client:
+            client.delete(f"{collection_path(collection)}/calibration")
+        typer.echo(f"`{collection}` uses the default gate.")
+        return
     labelled = [question.model_dump() for question in _read_questions(questions, split)]
     body = {"questions": labelled, "max_false_accept": max_false_accept, "force": force}
     with rag_client() as client, Console(stderr=True).status(f"Searching {len(labelled)} times"):
@@ -164,9 +172,9 @@ def calibrate(
     ):
         if rate:
             figures = f"{rate.count} of {rate.total}; 95% interval {rate.low:.0%}-{rate.high:.0%}"
-            typer.echo(f"{name:<34}{rate.value:>5.0%}  ({figures})")
+            typer.echo(f"{name:<41}{rate.value:>5.0%}  ({figures})")
     if report.auroc is not None:
-        typer.echo(f"{'AUROC':<34}{report.auroc:.3f}")
+        typer.echo(f"{'AUROC':<41}{report.auroc:.3f}")
     if not report.fitted:
         raise typer.Exit(1)
 
@@ -235,13 +243,19 @@ def _read_questions(path: Path, split: str | None) -> list[LabelledQuestion]:
     from balie_evals.questions.reading import read_golden
 
     # Fitting on the test split would flatter the figures that are measured on it later.
+    everything = read_golden(path).questions
     chosen: list[LabelledQuestion] = [
         each
-        for each in read_golden(path).questions
+        for each in everything
         if (split in ("all", each.split) if split else each.split != "test")
     ]
     if not chosen:
         raise Invalid(f"{path} has no questions for this split. Try --split all.")
+    if len(chosen) < len(everything):
+        typer.echo(
+            f"Using {len(chosen)} of {len(everything)} questions. The others are in another split,"
+            " kept back to measure with `balie eval`. Pass --split all to use them too.\n"
+        )
     return chosen
 
 

@@ -138,6 +138,22 @@ class GoldenLabel(RequestModel):
     )
 
 
+class MarkCount(ResponseModel):
+    marked: int = Field(description="Different questions; one that is marked twice counts once.")
+    needed: int = Field(description="From how many a fitted gate is applied.")
+
+
+class MarkCounts(ResponseModel):
+    answerable: MarkCount
+    unanswerable: MarkCount
+
+
+class MarksCalibration(RequestModel):
+    force: bool = Field(
+        False, description="Apply the gate even if it was fitted on too few.", examples=[False]
+    )
+
+
 class GoldenMark(ResponseModel):
     message_id: int
     conversation_id: str

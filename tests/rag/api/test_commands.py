@@ -170,8 +170,12 @@ def test_calibrate_leaves_the_test_split_out(balie, shelf, tmp_path):
     questions.append({"question": "Tem frete?", "answerable": False, "split": "test"})
     path = tmp_path / "questions.jsonl"
     path.write_text("\r\n".join(map(json.dumps, questions)) + "\r\n\r\n", "utf-8-sig")
-    assert "Unanswerable questions that pass" in balie("calibrate", path, "--force")
+    output = balie("calibrate", path, "--force")
+    assert "Using 10 of 11 questions" in output
+    assert "Unanswerable questions that pass" in output
     assert shelf.request("GET")["gate"]["report"]["unanswerable"] == 5
+    balie("calibrate", "--reset")
+    assert shelf.request("GET")["gate"]["status"] == "default"
     balie("calibrate", path, "--split", "test", code=1)
 
     path.write_text('{"question": "Oi?", "answerable": "perhaps"}')

@@ -36,12 +36,15 @@ class Knowledge:
         agents = self._config.account(account).agents.values()
         return list(dict.fromkeys(agent.collection for agent in agents if agent.collection))
 
+    def require_own(self, account: str, collection: str) -> None:
+        if collection not in self.collections(account):
+            raise errors.NotFound(f"No agent of this account uses a collection `{collection}`.")
+
     async def call(
         self, account: str, method: str, collection: str, *path: str, **options: Any
     ) -> Any:
         """The JSON that it answers. Each part of `path` stays one segment."""
-        if collection not in self.collections(account):
-            raise errors.NotFound(f"No agent of this account uses a collection `{collection}`.")
+        self.require_own(account, collection)
         return await self.call_any(account, method, collection, *path, **options)
 
     async def call_any(

@@ -6,22 +6,31 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 
 from balie_agent.console.knowledge import Knowledge
+from balie_agent.reports.golden import GoldenSet
 from balie_contracts import documents as wire
 from balie_contracts.base import Page
+from balie_contracts.calibration import (
+    ENOUGH_ANSWERABLE,
+    ENOUGH_UNANSWERABLE,
+    CalibrationReport,
+    CalibrationRequest,
+)
 from balie_contracts.rag import SearchRequest, SearchResponse
-from balie_kit.errors import NotFound
-from balie_kit.web.auth import StaffCaller
+from balie_contracts.reports import MarkCount, MarkCounts, MarksCalibration
+from balie_kit.errors import Conflict, NotFound
+from balie_kit.web.auth import AdminCaller, StaffCaller
 
 # In the query, because a browser would resolve an id such as `a/../b` in the path.
 Id = Annotated[wire.DocumentId, Query(description="The document's id.")]
 Limit = Annotated[int, Query(ge=1, le=200)]
 Short = Annotated[str | None, Query(max_length=1000)]
 
+_SLOW_SECONDS = 900  # for thousands of searches, or of pages to remove
 _FILE = {"type": "object", "properties": {"file": {"type": "string", "format": "binary"}}}
 _UPLOAD = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILE}}}}
 
 
-def knowledge_router(knowledge: Knowledge) -> APIRouter:
+def knowledge_router(knowledge: Knowledge, golden: GoldenSet) -> APIRouter:
     router = APIRouter(prefix="/v1/knowledge", tags=["knowledge"])
     call = knowledge.call
 
@@ -107,7 +116,14 @@ def knowledge_router(knowledge: Knowledge) -> APIRouter:
     async def delete_site(
         caller: StaffCaller, collection: str, url: Annotated[str, Query(max_length=512)]
     ) -> None:
-        await call(caller.account, "DELETE", collection, "sites", params={"url": url}, timeout=600)
+        await call(
+            caller.account,
+            "DELETE",
+            collection,
+            "sites",
+            params={"url": url},
+            timeout=_SLOW_SECONDS,
+        )
 
     @router.post("/{collection}/wordings", status_code=204, summary="Add wordings to a document")
     async def add_document_wordings(
@@ -138,5 +154,32 @@ def knowledge_router(knowledge: Knowledge) -> APIRouter:
     ) -> SearchResponse:
         found = await call(caller.account, "POST", collection, "search", json=body.model_dump())
         return SearchResponse.model_validate(found)
+
+    @router.get("/{collection}/marks", summary="Count the marked questions that calibrating needs")
+    async def count_marks(caller: StaffCaller, collection: str) -> MarkCounts:
+        knowledge.require_own(caller.account, collection)
+        labels = [each.answerable for each in await golden.questions(caller.account, collection)]
+        return MarkCounts(
+            answerable=MarkCount(marked=labels.count(True), needed=ENOUGH_ANSWERABLE),
+            unanswerable=MarkCount(marked=labels.count(False), needed=ENOUGH_UNANSWERABLE),
+        )
+
+    @router.post("/{collection}/calibrate", summary="Fit the gate to the marked questions")
+    async def calibrate_gate(
+        caller: AdminCaller, collection: str, body: MarksCalibration
+    ) -> CalibrationReport:
+        """Takes a search for each. With too few, the gate stays as it was unless `force` is set."""
+        knowledge.require_own(caller.account, collection)
+        if not (questions := await golden.questions(caller.account, collection)):
+            raise Conflict("No questions are marked yet.")
+        request = CalibrationRequest(questions=questions, force=body.force).model_dump()
+        report = await call(
+            caller.account, "POST", collection, "calibrate", json=request, timeout=_SLOW_SECONDS
+        )
+        return CalibrationReport.model_validate(report)
+
+    @router.delete("/{collection}/calibration", status_code=204, summary="Use the default gate")
+    async def reset_gate(caller: AdminCaller, collection: str) -> None:
+        await call(caller.account, "DELETE", collection, "calibration")
 
     return router

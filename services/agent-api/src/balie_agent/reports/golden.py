@@ -1,6 +1,7 @@
 """Customers' questions that staff labelled, to measure retrieval and to calibrate its gate."""
 
 import json
+from typing import Any
 
 from sqlalchemy import Select, delete, select
 
@@ -8,6 +9,7 @@ from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import lock_conversation
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.staff import GoldenMark
+from balie_contracts.calibration import MAX_QUESTIONS, LabelledQuestion
 from balie_contracts.rag import MAX_QUERY_CHARACTERS
 from balie_contracts.reports import GoldenLabel
 from balie_kit import clock
@@ -61,6 +63,13 @@ class GoldenSet:
             if not await session.scalar(query.returning(GoldenMark.id)):
                 raise NotFound("This message is not in the golden set.")
 
+    async def questions(self, account: str, collection: str) -> list[LabelledQuestion]:
+        """To calibrate on: of both splits, and by its newest mark where one is marked twice."""
+        query = marks(account, collection=collection).order_by(GoldenMark.marked_at)
+        async with self._database.read() as session:
+            newest = {_words(mark): mark for mark in await session.scalars(query)}
+        return [LabelledQuestion(**_fields(mark)) for mark in newest.values()][-MAX_QUESTIONS:]
+
     async def export(self, account: str, collection: str | None) -> str:
         query = marks(account, collection=collection).order_by(GoldenMark.id)
         async with self._database.read() as session:
@@ -73,9 +82,16 @@ def marks(account: str, **wanted: str | None) -> Select[GoldenMark]:
     return query.join(Message).where(Message.kind != "revoked")
 
 
+def _fields(mark: GoldenMark) -> dict[str, Any]:
+    names = ("id", "question", "lang", "answerable", "document_ids", "answers")
+    return {name: getattr(mark, name) for name in names}
+
+
+def _words(mark: GoldenMark) -> str:
+    return " ".join(fold(mark.question).split())
+
+
 def _line(mark: GoldenMark) -> str:
-    fields = ("id", "question", "lang", "answerable", "document_ids", "answers")
     # By its words, so that a question asked twice is never both tuned on and reported on.
-    is_test = int(digest(" ".join(fold(mark.question).split())), 16) % 2
-    line = {field: getattr(mark, field) for field in fields}
-    return json.dumps(line | {"split": "test" if is_test else "calibrate"}) + "\n"
+    is_test = int(digest(_words(mark)), 16) % 2
+    return json.dumps(_fields(mark) | {"split": "test" if is_test else "calibrate"}) + "\n"

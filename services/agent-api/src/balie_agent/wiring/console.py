@@ -25,13 +25,14 @@ def build_console(core: Core) -> Part:
     sessions = Sessions(database)
     cookies = CookieSessions(sessions)
     knowledge = Knowledge(config, core.rag.send)
+    golden = GoldenSet(database, config)
     return Part(
         routers=[
             conversations_router(ConversationReader(database, core.channels), handling, replies),
             session_router(config, sessions, cookies),
             team_router(config, Team(database, core.settings.public_url)),
-            reports_router(database, Overviews(database, config), GoldenSet(database, config)),
-            knowledge_router(knowledge),
+            reports_router(database, Overviews(database, config), golden),
+            knowledge_router(knowledge, golden),
             console_router(),
         ],
         chores=[

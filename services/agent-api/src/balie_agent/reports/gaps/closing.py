@@ -66,7 +66,6 @@ class GapClosing:
     async def attach(self, caller: Caller, link: wire.GapAttachment) -> wire.GapDocument:
         shelf = Shelf.of(self._call_rag, self._config, caller.account, link.agent)
         questions = await self._questions(caller, link.run_ids)
-        _require_unanswered(questions, link.document_id)
         return await self._teach(caller, shelf, questions, link.document_id, link.section)
 
     async def dismiss(self, caller: Caller, run_ids: list[str]) -> None:
@@ -110,37 +109,32 @@ class GapClosing:
         document_id: str,
         section: str | None,
     ) -> wire.GapDocument:
-        """A question is closed only once a search for it puts the answer first."""
-        closed: Sequence[str] = []
+        """A question stays closed only if a search for it now puts the answer first."""
+        await self._close(caller, questions, document_id)  # first, to keep a colleague out
+        works = set()
         try:
             await self._wordings.teach(shelf, questions, document_id, section)
-            works = set()
             for asked in {(each.text, each.lang) for each in questions}:
                 best = await shelf.answering(*asked)
                 if best and best.document_id == document_id and section in (None, best.section):
                     works.add(asked)
-            answered = [each for each in questions if (each.text, each.lang) in works]
-            closed = await self._close(caller, answered, document_id)
         finally:
-            before = {each.run_id for each in questions if each.document_id == document_id}
-            still_open = sorted({each.run_id for each in questions} - before - set(closed))
+            still_open = [each.run_id for each in questions if (each.text, each.lang) not in works]
+            async with self._database.write() as session:
+                await session.execute(delete(ClosedGap).where(ClosedGap.run_id.in_(still_open)))
             await self._wordings.withdraw(still_open, document_id)
         return wire.GapDocument(
             collection=shelf.collection, document_id=document_id, still_open=still_open
         )
 
-    async def _close(
-        self, caller: Caller, questions: Sequence[Question], document_id: str
-    ) -> Sequence[str]:
+    async def _close(self, caller: Caller, questions: Sequence[Question], document_id: str) -> None:
         async with self._database.write() as session:
             ids = await _lock(session, questions)
             these = ClosedGap.run_id.in_(ids)
-            _require_unanswered(
-                (await session.scalars(select(ClosedGap).where(these))).all(), document_id
-            )
+            earlier = select(ClosedGap.document_id, ClosedGap.closed_by).where(these)
+            _require_unanswered((await session.execute(earlier)).all(), document_id)
             await session.execute(delete(ClosedGap).where(these))
             session.add_all(ClosedGap(**_closing(caller, id, document_id)) for id in ids)
-        return ids
 
 
 async def _lock(session: AsyncSession, questions: Sequence[Question]) -> Sequence[str]:

@@ -2,12 +2,13 @@
 
 import { get, path, post } from "../api.js";
 import { fill, h } from "../dom.js";
-import { dateTime, number, percent, relative } from "../format.js";
-import { plural, t } from "../i18n.js";
+import { number, relative } from "../format.js";
+import { t } from "../i18n.js";
 import { pagedTable, panel } from "../live.js";
 import { searchResult } from "../trace.js";
-import { badge, button, card, empty, facts, form, pageHeader, searchBox, select } from "../ui.js";
+import { badge, button, card, empty, form, pageHeader, searchBox, select } from "../ui.js";
 import { collectionNames, editDocument, showDocument } from "./documents.js";
+import { gateCard } from "./gate.js";
 import { sites } from "./sites.js";
 import { uploads } from "./uploads.js";
 
@@ -41,7 +42,7 @@ function collectionPage(signal, name, names) {
     ],
     whenEmpty: () => h("div.card", words ? empty("search", t("Nothing found")) : empty("knowledge", t("No documents yet"), t("The agent answers only from what you add here."))),
   });
-  const gate = panel({ signal, seconds: 30, load: () => get("/v1/knowledge"), render: ({ items }) => gateCard(items.find((each) => each.name === name)) });
+  const gate = gateCard(signal, name);
   const adding = uploads(signal, url, refresh);
   const websites = sites(signal, url, refresh);
   const onchange = ({ target }) => (location.hash = `#/knowledge/${target.value}`);
@@ -71,27 +72,4 @@ function trySearch(url) {
   const input = h("input", { name: "query", required: true, maxlength: 2000, autocomplete: "off", "aria-label": t("Question"), placeholder: t("Ask as a customer would") });
   const search = async (body) => fill(result, searchResult(await post(`${url}/search`, body)));
   return card(t("Try a search"), h("div.one-line", form(input, t("Search"), search, { look: "plain" })), result);
-}
-
-function gateCard(collection) {
-  if (!collection) return null;
-  const { status, report, calibrated_at: at } = collection.gate;
-  const [label, tone, advice] = {
-    calibrated: [t("Calibrated"), "good", t("The gate decides when the documents answer a question. It was fitted to your own questions.")],
-    default: [t("Not calibrated"), "warn", t("The gate decides when the documents answer a question. It does better once it is fitted to your own: star questions in the Inbox, download the golden set, and run:")],
-    stale: [t("Out of date"), "bad", t("The models or the chunk size changed, so the default gate is in use. Fit it again:")],
-  }[status];
-  const option = collection.name === "default" ? "" : ` --collection ${collection.name}`;
-  const rate = (value) => value && `${percent(value.value)} (${value.count} / ${value.total})`;
-  return h("section.card",
-    h("div.spread", h("h2", t("Gate")), badge(label, tone)),
-    h("p.muted", advice),
-    status === "calibrated"
-      ? facts([[t("Fitted"), at && dateTime(at)], [t("Answerable, and passed"), rate(report?.coverage)], [t("Unanswerable, yet passed"), rate(report?.false_accepts)]])
-      : [h("pre", `balie calibrate questions.jsonl${option}`), h("a", { href: "#/gaps/golden" }, t("Golden set"))],
-    h("small.muted",
-      plural(collection.documents, "{count} document", "{count} documents"), " · ", plural(collection.chunks, "{count} chunk", "{count} chunks"),
-      collection.status === "reembedding" && [" · ", t("being indexed again")],
-    ),
-  );
 }

@@ -31,12 +31,12 @@ export function refreshField(hours) {
 /** An element with an `add` method. `onChange` is called when the documents may have changed. */
 export function sites(signal, url, onChange) {
   const element = h("div.jobs", { "aria-live": "polite" });
-  let shown = [];
+  let [shown, loaded] = [[], []];
   const refresh = live({
     signal,
-    seconds: () => (shown.some(isSyncing) ? 1.5 : 30),
-    load: () => get(`${url}/sites`, { limit: 200 }),
-    show({ items }) {
+    seconds: () => (loaded.some(isSyncing) ? 1.5 : 30),
+    load: async () => (loaded = (await get(`${url}/sites`, { limit: 200 })).items),
+    show(items) {
       const state = (list) => list.map((site) => [site.pages, site.last_job?.finished_at]).join();
       if (state(items) !== state(shown)) onChange();
       shown = items;
@@ -82,7 +82,7 @@ function siteRow(site, url, refresh) {
     ),
     isSyncing(site) && meter(progress.fraction, t("Reading"), "info"),
     h("small.muted",
-      isSyncing(site) ? t("{done} of about {total} pages", { done: number(progress.documents_done), total: number(progress.documents_total || 1) }) : plural(site.pages, "{count} page", "{count} pages"),
+      isSyncing(site) && progress.documents_total > 1 ? t("{done} of about {total} pages", { done: number(progress.documents_done), total: number(progress.documents_total) }) : plural(site.pages, "{count} page", "{count} pages"),
       status === "completed" && [" · ", t("{changed} new or changed, {removed} removed", { changed: number(progress.documents_changed), removed: number(progress.documents_removed) })],
       at && [" · ", relative(at)],
     ),
