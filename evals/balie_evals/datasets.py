@@ -1,7 +1,9 @@
 """Public question sets: a folder with `documents.jsonl` and `questions.jsonl` for each."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -16,8 +18,18 @@ class SetDocument(BaseModel):
     wordings: list[str] = []
 
 
+class Turn(BaseModel):
+    speaker: str
+    text: str
+
+
 class SetQuestion(LabelledQuestion):
     split: str = "calibrate"
+    history: tuple[Turn, ...] = ()
+
+    @property
+    def earlier_messages(self) -> list[str]:
+        return [turn.text for turn in self.history if turn.speaker == "user"]
 
 
 @dataclass(frozen=True)
@@ -40,14 +52,30 @@ class QuestionSet:
 
 
 def load_set(folder: Path) -> QuestionSet:
-    documents = (folder / "documents.jsonl").read_bytes().splitlines()
-    questions = (folder / "questions.jsonl").read_bytes().splitlines()
-    return QuestionSet(
-        folder.name,
-        [SetDocument.model_validate_json(line) for line in documents if line.strip()],
-        [SetQuestion.model_validate_json(line) for line in questions if line.strip()],
-    )
+    documents = [SetDocument(**line) for line in _lines(folder / "documents.jsonl")]
+    questions = [SetQuestion(**line) for line in _lines(folder / "questions.jsonl")]
+    return QuestionSet(folder.name, documents, questions)
+
+
+def load_conversation_set(folder: Path) -> QuestionSet:
+    """These have no splits, so every second question is for testing.
+
+    A chatbot's topic has wordings and no answer, so its title stands in for its text.
+    """
+    if (topics := folder / "topics.jsonl").exists():
+        documents = [SetDocument(text=line["title"], **line) for line in _lines(topics)]
+    else:
+        documents = [SetDocument(**line) for line in _lines(folder / "documents.jsonl")]
+    questions = [
+        SetQuestion(split="test" if number % 2 else "calibrate", **line)
+        for number, line in enumerate(_lines(folder / "questions.jsonl"))
+    ]
+    return QuestionSet(folder.name, documents, questions)
 
 
 def load_sets(root: Path) -> list[QuestionSet]:
     return [load_set(path.parent) for path in sorted(root.glob("*/documents.jsonl"))]
+
+
+def _lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]

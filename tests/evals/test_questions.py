@@ -84,6 +84,9 @@ def test_a_sound_judge_marks_what_a_model_wrote(balie_eval, golden, monkeypatch,
             return unreadable.pop()
         return marks([True, False], "partial") if "anos" in answer else marks()
 
+    def writing(request):
+        return say("Não sei.") if FLIGHTS in request.text else cite_first_passage(request)
+
     pages = {
         "pt/trocas-e-devolucoes.md": (
             "Prazo",
@@ -91,9 +94,10 @@ def test_a_sound_judge_marks_what_a_model_wrote(balie_eval, golden, monkeypatch,
         ),
         "pt/garantia.md": ("Garantia", "A frigideira de ferro fundido tem garantia de 5 anos."),
     }
-    with claude(monkeypatch, capable(cite_first_passage, marking)), rag_api(tmp_path) as rag:
+    with claude(monkeypatch, capable(writing, marking)), rag_api(tmp_path) as rag:
         for id, (title, text) in pages.items():
             rag.shelf("default").put(id, text, title=title)
+        rag.shelf("default").request("PATCH", "/settings", json={"cache_augmented": False})
         monkeypatch.setenv("BALIE_RAG_URL", str(rag.base_url))
         result = balie_eval("--json", "all.json")
     answers = json.loads(Path("all.json").read_text())["sections"][1]

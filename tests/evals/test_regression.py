@@ -48,6 +48,7 @@ def make_eval(demo_rag, tmp_path_factory):
             patch.setattr(regression, "demo_services", lambda settings: nullcontext(local))
             patch.setattr(gate, "DEMO_SET", folder / "golden.jsonl")
             patch.setattr(gate, "DEMO_SCENARIOS", folder / "scenarios.yaml")
+            patch.setattr(gate.measuring, "measure", lambda folder: [])
             return CliRunner().invoke(app, [*paths, *options], catch_exceptions=False)
 
     assert run("--record").exit_code == 0
@@ -59,6 +60,8 @@ def test_the_same_product_passes(make_eval):
     result = make_eval()
     assert result.exit_code == 0, result.stdout
     assert "No regression against the baseline." in result.stdout
+    assert "Right passage shown to a model" in result.stdout
+    assert "Real chat was not measured" in result.stdout
 
 
 def test_a_worse_gate_fails(make_eval, monkeypatch):

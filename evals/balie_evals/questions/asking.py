@@ -12,9 +12,18 @@ import httpx
 from balie_cli.connection import ServiceError
 from balie_cli.rag_calls import collection_path
 from balie_contracts.documents import CollectionInfo, DocumentDetail
-from balie_contracts.rag import AnswerResponse, Passage, SearchResponse, WholeCollection
+from balie_contracts.rag import (
+    AnswerResponse,
+    Passage,
+    SearchRequest,
+    SearchResponse,
+    WholeCollection,
+)
+from balie_evals.datasets import SetDocument
 from balie_evals.questions.fields import GoldenQuestion
 from balie_evals.results.models import Asked
+from balie_kit.answering.passages import readable, search_request
+from balie_kit.answering.quoting import Quote, choose
 from balie_kit.errors import Forbidden
 from balie_rag.ingestion.readers.text import fold
 
@@ -61,20 +70,46 @@ class Collection:
                 raise
             return None
 
-    def search(self, question: GoldenQuestion, documents: Documents) -> Asked:
+    def put(self, documents: Iterable[SetDocument]) -> None:
+        for document in documents:
+            path = f"{self._path}/documents/{quote(document.id, safe='')}"
+            self._client.put(path, json=document.model_dump(exclude={"id"}))
+
+    def search(
+        self, question: GoldenQuestion, documents: Documents, history: Sequence[str] = ()
+    ) -> Asked:
         """The label's language is not sent, as a customer's message comes without one."""
-        body = {"query": question.question, "top_k": self.top_k, "filter": self._filter}
-        response = self._client.post(f"{self._path}/search", json=body)
-        found = SearchResponse.model_validate_json(response.content)
-        right = [each for each in found.passages if is_right(question, each)]
+        request = search_request(question.question, history, self._filter, None)
+        found = self._search(request)
+        ranked = found.passages[: self.top_k]
+        if len(ranked) < self.top_k:  # the rest may not have fitted in what a model is shown
+            unbounded = request.model_copy(update={"top_k": self.top_k, "max_tokens": None})
+            ranked = self._search(unbounded).passages
+        right = [each for each in ranked if is_right(question, each)]
+        shown = readable(found, has_judge=True)
+        choice = choose(found, question.question)
+        offered = choice.passages if choice else []
         return Asked(
             **question.model_dump(include={"id", "question", "lang", "answerable", "document_ids"}),
             passed=found.answerable,
             confidence=found.confidence,
-            passages=found.passages,
-            rank=found.passages.index(right[0]) + 1 if right else None,
+            verdict=found.verdict,
+            shown=shown,
+            is_shown_right=any(is_right(question, each) for each in shown),
+            quote_mode="quotes"
+            if isinstance(choice, Quote)
+            else "offers"
+            if choice
+            else "hands off",
+            is_quote_right=any(is_right(question, each) for each in offered),
+            passages=ranked,
+            rank=ranked.index(right[0]) + 1 if right else None,
             recall=recall(question, right, documents) if question.names_a_passage else None,
         )
+
+    def _search(self, request: SearchRequest) -> SearchResponse:
+        response = self._client.post(f"{self._path}/search", json=request.model_dump())
+        return SearchResponse.model_validate_json(response.content)
 
     def answer(self, asked: Asked) -> AnswerResponse:
         body = {"question": asked.question, "filter": self._filter}
@@ -85,11 +120,13 @@ class Collection:
         """What a judge holds an answer against: what was found, and the documents that it cites."""
         cited = {source.document_id for source in asked.answer.sources} if asked.answer else set()
         beyond = [passage for passage in self._whole if passage.document_id in cited]
-        return list({passage.text: passage for passage in [*asked.passages, *beyond]}.values())
+        return list(
+            {passage.text: passage for passage in [*asked.passages, *asked.shown, *beyond]}.values()
+        )
 
     @cached_property
     def _whole(self) -> list[Passage]:
-        """Empty unless the collection is cache-augmented, when the model has read all of it."""
+        """Empty unless the model may have read all of the collection."""
         response = self._client.get(f"{self._path}/whole")
         return WholeCollection.model_validate_json(response.content).passages
 

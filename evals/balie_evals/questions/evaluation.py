@@ -33,7 +33,7 @@ def evaluate(
         name="Search",
         subject=f"{info.gate.status} gate",
         fingerprint=fingerprint_of(questions),
-        metrics=search_metrics(asked, collection.top_k),
+        metrics=search_metrics(asked, collection.top_k) | reach_metrics(asked),
         notes=golden.notes + doubtful_labels(questions, documents),
     )
     if info.gate.status == "calibrated" and any(each.split != "test" for each in questions):
@@ -41,7 +41,9 @@ def evaluate(
     sections = [search]
     if answers:
         # The service refuses what the gate refuses, unless the model reads the whole collection.
-        to_answer = [each for each in asked if each.passed or info.cache_augmented_active]
+        to_answer = [
+            each for each in asked if each.verdict != "none" or info.cache_augmented_active
+        ]
         for each, answer in zip(to_answer, each_of(collection.answer, to_answer), strict=True):
             each.answer = answer
         sections.append(_answers_section(collection, asked, settings, search.fingerprint))
@@ -77,6 +79,18 @@ def search_metrics(asked: Sequence[Asked], top_k: int) -> dict[str, Metric]:
     )
 
 
+def reach_metrics(asked: Sequence[Asked]) -> dict[str, Metric]:
+    """What the three verdicts come to, with a model and without one."""
+    named = [each for each in asked if each.answerable and each.recall is not None]
+    known = named + [each for each in asked if not each.answerable]
+    wrong = (each.quote_mode == "quotes" and not each.is_quote_right for each in known)
+    return measured(
+        shown_right=share("Right passage shown to a model", (e.is_shown_right for e in named)),
+        quote_right=share("Right section quoted or offered", (e.is_quote_right for e in named)),
+        wrong_quotes=share("Wrong quotes", wrong, "lower"),
+    )
+
+
 def _auroc(asked: Sequence[Asked], smaller_kind: int) -> Metric | None:
     """It varies no more than a share of the smaller kind of questions would."""
     if not smaller_kind:
@@ -91,8 +105,10 @@ def _answers_section(
     collection: Collection, asked: Sequence[Asked], settings: CommonSettings, cases: str
 ) -> Section:
     modes = Counter(each.answer.mode for each in asked if each.answer)
-    # Only a model declines what the gate has passed.
-    has_model = bool(modes["model"]) or any(each.passed and not each.is_answered for each in asked)
+    # Only a model declines what could be quoted.
+    has_model = bool(modes["model"]) or any(
+        each.quote_mode == "quotes" and not each.is_answered for each in asked
+    )
     section = Section(
         name="Answers",
         subject="written by a model" if has_model else QUOTE_MODE,

@@ -19,6 +19,10 @@ from balie_kit.logs import configure_logging
 def main(
     record: Annotated[bool, typer.Option("--record", help="Make this the baseline.")] = False,
     data: Annotated[Path, typer.Option(help="The public question sets.")] = Path("../shared/data"),
+    conversations: Annotated[
+        Path | None, typer.Option(help="The conversation sets. Default: beside --data.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="All of the public sets.")] = False,
     baseline: Annotated[Path, typer.Option(show_default=False)] = gate.BASELINE,
     page: Annotated[Path, typer.Option("--report")] = Path(".balie/evals/regression.html"),
 ) -> None:
@@ -27,8 +31,11 @@ def main(
     settings = Settings()
     stored = load_baseline(baseline) if baseline.exists() or not record else []
     typer.echo("Starting the demo and measuring it.", err=True)
+    conversations = conversations or data.parent / "conversations"
     with demo_services(settings) as local:
-        report = gate.measure(local.rag_url, local.admin_key or "", settings, data)
+        report = gate.measure(
+            local.rag_url, local.admin_key or "", settings, data, conversations, full=full
+        )
     if not record:
         with_model = gate.has_model(settings)
         report.regressions = gate.failures(report.sections, stored, with_model=with_model)

@@ -7,10 +7,11 @@ from pathlib import Path
 from balie_agent.settings import Settings
 from balie_cli import demo
 from balie_cli.connection import client
+from balie_evals.checkers import measuring
 from balie_evals.questions.asking import Collection
 from balie_evals.questions.evaluation import evaluate
 from balie_evals.questions.reading import DEMO_SET, read_golden
-from balie_evals.regression import public_slice
+from balie_evals.regression import public_slice, reach
 from balie_evals.results.baseline import regressions
 from balie_evals.results.models import Report, Section
 from balie_evals.scenarios.playing import HARNESS_CHECK, play_all
@@ -29,17 +30,26 @@ def has_model(settings: Settings) -> bool:
     return bool(settings.anthropic_api_key or settings.openai_base_url)
 
 
-def measure(rag_url: str, key: str, settings: Settings, data: Path) -> Report:
+def measure(
+    rag_url: str, key: str, settings: Settings, data: Path, conversations: Path, *, full: bool
+) -> Report:
     with client(rag_url, key) as rag:
-        report = evaluate(Collection(rag, "default"), read_golden(DEMO_SET), settings)
+        golden = read_golden(DEMO_SET)
+        report = evaluate(Collection(rag, "default"), golden, settings)
         search, answers = report.sections
         if has_model(settings):
             answers.subject = answers.subject.replace("a model", settings.model)
         if public_slice.is_present(data):
             sets = [data / name for name in public_slice.SETS]
-            report.sections.insert(1, public_slice.measure(rag, sets))
+            report.sections.insert(1, public_slice.measure(rag, sets, full=full))
         else:
             search.notes.append(f"The public sets were not measured: they are not in {data}.")
+        held_out = {question.id for question in golden.questions if question.split == "test"}
+        of_demo = [asked for asked in report.questions if asked.id in held_out]
+        report.sections += reach.measure(rag, of_demo, conversations)
+        if not reach.is_present(conversations):
+            search.notes.append(f"Real chat was not measured: its sets are not in {conversations}.")
+    report.sections += measuring.measure(conversations)
     around = Surroundings(settings, Path(demo.__file__).with_name("balie.yaml"), rag_url, key)
     times = 3 if has_model(settings) else 1  # quote mode does the same every time
     scenarios = read_scenarios(DEMO_SCENARIOS)

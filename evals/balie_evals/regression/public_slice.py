@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import quote
 
 import httpx
 
-from balie_evals.datasets import QuestionSet, SetDocument, load_set
+from balie_evals.datasets import QuestionSet, SetDocument, SetQuestion, load_set
 from balie_evals.questions.asking import Collection, each_of
 from balie_evals.questions.evaluation import fingerprint_of, search_metrics
 from balie_evals.questions.fields import GoldenQuestion
@@ -23,16 +22,19 @@ def is_present(root: Path) -> bool:
     return all((root / name / "questions.jsonl").exists() for name in SETS)
 
 
-def measure(rag: httpx.Client, sets: Sequence[Path]) -> Section:
+def measure(rag: httpx.Client, sets: Sequence[Path], *, full: bool) -> Section:
     """All sets in one row, as 30 questions alone would show only a collapse."""
     questions: list[GoldenQuestion] = []
     asked: list[Asked] = []
     for folder in sets:
-        documents, own = sliced(load_set(folder))
+        whole = load_set(folder)
+        documents, own = (
+            (whole.documents, _golden(whole, whole.split("test"))) if full else sliced(whole)
+        )
         asked += _ask(rag, folder.name, documents, own)
         questions += own
     return Section(
-        name=NAME,
+        name=f"{NAME}, in full" if full else NAME,
         subject="default gate",
         fingerprint=fingerprint_of(questions),
         metrics=search_metrics(asked, 4),
@@ -57,21 +59,22 @@ def sliced(whole: QuestionSet) -> tuple[list[SetDocument], list[GoldenQuestion]]
             chosen.append(question)
     for id in by_id:
         keep([id])
+    return list(kept.values()), _golden(whole, chosen)
+
+
+def _golden(whole: QuestionSet, chosen: list[SetQuestion]) -> list[GoldenQuestion]:
     # TechQA's answers only open long spans, so there the document alone counts.
     without = {"answers"} if whole.name == "en-techqa" else set()
-    questions = [
+    return [
         GoldenQuestion(id=f"{whole.name} {number}", **each.model_dump(exclude=without))
         for number, each in enumerate(chosen, start=1)
     ]
-    return list(kept.values()), questions
 
 
 def _ask(
     rag: httpx.Client, name: str, documents: list[SetDocument], questions: list[GoldenQuestion]
 ) -> list[Asked]:
-    for document in documents:
-        path = f"/v1/collections/{name}/documents/{quote(document.id, safe='')}"
-        rag.put(path, json=document.model_dump(exclude={"id"}))
     collection = Collection(rag, name)
+    collection.put(documents)
     labelled = collection.labelled_documents(questions)
     return each_of(lambda question: collection.search(question, labelled), questions)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from balie_contracts.rag import AnswerResponse, Passage
+from balie_contracts.rag import AnswerResponse, Passage, Verdict
 from balie_kit import clock
 
 QUOTE_MODE = "quote mode"
@@ -49,6 +49,11 @@ class Asked(BaseModel):
     passages: list[Passage]
     rank: int | None  # of the first right passage
     recall: float | None  # None when the label does not say which passage is right
+    verdict: Verdict = "none"
+    shown: list[Passage] = Field([], exclude=True)  # to a model that has a judge
+    is_shown_right: bool = False
+    quote_mode: Literal["quotes", "offers", "hands off"] = "hands off"
+    is_quote_right: bool = False  # whether a right passage is among those quoted or offered
     answer: AnswerResponse | None = None
     judgement: Judgement | None = None
 

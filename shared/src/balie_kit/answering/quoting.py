@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from balie_contracts.rag import Passage, SearchResponse
 from balie_kit.answering.tables import TABLE, has_matching_rows, tables_as_lines
+from balie_kit.language import detect_language
 
 MOST_OPTIONS = 3
 
@@ -26,6 +27,10 @@ class Option:
 class Choices:
     options: list[Option]
 
+    @property
+    def passages(self) -> list[Passage]:
+        return [option.passage for option in self.options]
+
 
 def choose(found: SearchResponse, question: str) -> Quote | Choices | None:
     """A quote if every question has a strong passage, and None if a person must answer.
@@ -41,7 +46,10 @@ def choose(found: SearchResponse, question: str) -> Quote | Choices | None:
             [best[each.text] for each in found.questions if each.text in best] or passages[:1]
         )
     options: dict[str, Passage] = {}
-    for passage in passages:
+    # A runner-up may be in any language, but the last place goes to one that can surely be read.
+    lang = detect_language(question)
+    rest = sorted(passages[2:], key=lambda passage: bool(lang) and passage.lang not in (lang, None))
+    for passage in passages[:2] + rest:
         options.setdefault(_label(passage), passage)
     return Choices([Option(*option) for option in options.items()][:MOST_OPTIONS])
 

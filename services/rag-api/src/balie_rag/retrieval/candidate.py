@@ -27,6 +27,11 @@ class Candidate:
         return bool(self.wording and self.wording.is_exact)
 
     @property
+    def as_read(self) -> "Candidate":
+        """The version of its text that the cross-encoder gets."""
+        return self.clearer or self
+
+    @property
     def terms(self) -> AbstractSet[int]:
         return self.chunk.encoding.terms.keys() | (self.wording.terms if self.wording else ())
 

@@ -30,7 +30,7 @@ def gate_features(models: Models, query: Query, reading: Reading) -> dict[str, f
     features = {
         "rerank": min(reading.winner_logit, _HIGHEST_LOGIT),
         "rerank_blank": min(reading.blank_logit, _HIGHEST_BLANK),
-        "similarity": winner.similarity,
+        "similarity": winner.as_read.similarity,
         "lead": scores[0] - sum(background) / len(background),
         "margin": min(_margin(models, winner, others), _WIDEST_MARGIN),
         # Cubed: any page on the subject shares some words, but few share nearly all.

@@ -27,7 +27,11 @@ async def lacks_key_word(models: Models, query: Query, winner: Candidate) -> boo
     missing = {word for word in words if winner.terms.isdisjoint(count_terms(word))}
     if not 0 < len(missing) <= min(_MOST_MISSING, len(set(words)) - 1) or len(words) > _MOST_WORDS:
         return False
-    if winner.logit is None or winner.logit >= _CONVINCING or query.is_foreign(winner.chunk):
+    if (
+        winner.logit is None
+        or winner.logit >= _CONVINCING
+        or query.is_foreign(winner.as_read.chunk)
+    ):
         return False
     rest = _WORD.sub(lambda word: "" if fold(word[1]) in missing else word[0], query.text).strip()
     if winner.logit < _UNCONVINCING and _answers_a_twin(winner, rest):

@@ -46,7 +46,7 @@ def questions_in(message: str) -> list[str]:
         first, *rest = _BEFORE_QUESTION.split(sentence)
         # In "I moved and can I change my address" there is only one question.
         asks = "?" in first or _OPENS_QUESTION.match(without_small_talk(first))
-        pieces += [first, *rest] if asks else [sentence]
+        pieces += [first, *rest] if asks and topic_words(first) else [sentence]
     questions: list[str] = []
     for piece in filter(str.strip, pieces):
         if questions and not (_stands_alone(piece) and topic_words(questions[-1])):

@@ -49,7 +49,7 @@ async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> R
     question = shortened(models, query.text)
     weight = _LOGIT_WEIGHT / query.length  # long questions mislead the cross-encoder
     contenders = _contenders(query, candidates)
-    passages = [each.passage(each.window) for each in (c.clearer or c for c in contenders)]
+    passages = [c.as_read.passage(c.as_read.window) for c in contenders]
     logits = dict(zip(contenders, await models.rerank(question, passages), strict=True))
     for candidate, logit in logits.items():
         candidate.logit = logit
@@ -61,8 +61,9 @@ async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> R
             candidate.lift += weight * max(worded - logit, 0)
 
     finalists = _finalists(query, in_order(contenders))
-    longer = [c for c in finalists if c.whole != c.wide_window]  # a short chunk hides little
-    wholes = await models.rerank(question, [c.passage(c.whole) for c in longer])
+    # A short chunk hides little.
+    longer = [c for c in finalists if c.as_read.whole != c.as_read.wide_window]
+    wholes = await models.rerank(question, [c.as_read.passage(c.as_read.whole) for c in longer])
     gains = {c: whole - logits[c] for c, whole in zip(longer, wholes, strict=True)}
     worst = min([0, *gains.values()])  # so that no finalist falls behind the rest
     for candidate in finalists:
@@ -79,9 +80,10 @@ async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> R
 
 async def _last_look(models: Models, question: str, winner: Candidate) -> list[float]:
     """The logits of the winner's wide window, and of a passage that says nothing."""
-    if winner.logit is not None and winner.wide_window == winner.window:
+    read = winner.as_read
+    if winner.logit is not None and read.wide_window == read.window:
         return [winner.logit, *await models.rerank(question, [_BLANK])]
-    return await models.rerank(question, [winner.passage(winner.wide_window), _BLANK])
+    return await models.rerank(question, [read.passage(read.wide_window), _BLANK])
 
 
 def _weigh_languages(query: Query, logits: dict[Candidate, float]) -> None:
