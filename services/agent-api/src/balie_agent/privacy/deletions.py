@@ -6,13 +6,14 @@ A run's steps may not change while it is under way, so this waits until the conv
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.conversations.repository import lock_conversation
 from balie_agent.privacy.redaction import Redaction
 from balie_agent.privacy.traces import drop_deleted_pages
 from balie_agent.schema.conversations import Conversation, Deletion, Message
+from balie_agent.schema.gaps import TaughtWording
 from balie_agent.schema.outbox import Delivery
 from balie_agent.schema.runs import Run, Step
 from balie_agent.schema.staff import GoldenMark
@@ -60,7 +61,12 @@ async def _remove_copies(
     runs = select(Run).filter_by(conversation_id=conversation.id)
     for run in (await session.scalars(runs.where(Run.ended_at >= since))).all():
         redact(run, "tool_calls")
-        run.unanswered = redaction.of(run.unanswered, instead="") or None
+        if (left := redaction.of(run.unanswered, instead="")) != run.unanswered:
+            run.unanswered = left or None
+            # A wording without its run is taken out of the knowledge base.
+            await session.execute(
+                update(TaughtWording).filter_by(run_id=run.id).values(run_id=None)
+            )
         for step in await session.scalars(select(Step).filter_by(run_id=run.id)):
             redact(step, "data")
     later = select(Message).filter_by(conversation_id=conversation.id)

@@ -53,6 +53,7 @@ export function bubble(conversationId, message, { tools, actions } = {}) {
       message.attachment && attachment(conversationId, message),
       message.text && h("div.text", { dir: "auto" }, isWritten ? message.text : formatted(message.text)),
       message.sources.length > 0 && h("ul.sources", message.sources.map((source) => h("li", icon("file"), sourceLink(source)))),
+      message.context && h("blockquote.quoted", t("Only the agent was told: {context}", { context: message.context })),
       message.error && h("p.problem", fromServer(message.error)),
       actions && h("div.row", actions),
     ),

@@ -59,6 +59,7 @@ export default {
   "The 24-hour window has closed. Until they write again, {channel} takes only a template.": "A janela de 24 horas fechou. Até o cliente escrever de novo, o {channel} só aceita um modelo.",
   "Pick a template": "Escolher um modelo",
   "No approved templates": "Nenhum modelo aprovado",
+  "Only the agent was told: {context}": "Só o agente foi informado: {context}",
   "A template appears here once {channel} has approved it.": "Um modelo aparece aqui assim que o {channel} o aprovar.",
   "Value {number}": "Valor {number}",
   "Template": "Modelo de mensagem",
