@@ -24,6 +24,7 @@ class Turn(BaseModel):
 
 
 class SetQuestion(LabelledQuestion):
+    id: str = ""
     split: str = "calibrate"
     history: tuple[Turn, ...] = ()
 

@@ -85,7 +85,7 @@ def test_a_sound_judge_marks_what_a_model_wrote(balie_eval, golden, monkeypatch,
         return marks([True, False], "partial") if "anos" in answer else marks()
 
     def writing(request):
-        return say("Não sei.") if FLIGHTS in request.text else cite_first_passage(request)
+        return say("Não sei.") if FLIGHTS in "".join(request.texts) else cite_first_passage(request)
 
     pages = {
         "pt/trocas-e-devolucoes.md": (

@@ -64,7 +64,7 @@ def sliced(whole: QuestionSet) -> tuple[list[SetDocument], list[GoldenQuestion]]
 
 def _golden(whole: QuestionSet, chosen: list[SetQuestion]) -> list[GoldenQuestion]:
     # TechQA's answers only open long spans, so there the document alone counts.
-    without = {"answers"} if whole.name == "en-techqa" else set()
+    without = {"id", "answers"} if whole.name == "en-techqa" else {"id"}
     return [
         GoldenQuestion(id=f"{whole.name} {number}", **each.model_dump(exclude=without))
         for number, each in enumerate(chosen, start=1)

@@ -41,7 +41,7 @@ def _ask(rag: httpx.Client, whole: QuestionSet) -> list[Asked]:
     collection.put(whole.documents)
     return each_of(
         lambda each: collection.search(
-            GoldenQuestion(id=whole.name, **each.model_dump()), {}, each.earlier_messages
+            GoldenQuestion(**each.model_dump()), {}, each.earlier_messages
         ),
         whole.split("test"),
     )

@@ -1,6 +1,5 @@
 """A search: for each question of a message, candidates, then reranking, then the gate."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -117,9 +116,9 @@ class _Asking:
         questions = questions_in(text)
         if len(questions) == 1 or whole.is_exact or not whole.ranking:
             return [whole]
-        parts = await asyncio.gather(*map(self._alone, questions))
-        winners = {part.ranking[0].chunk.id for part in parts if part.ranking}
-        if len(winners) < len(parts):
+        parts = [await self._alone(question) for question in questions]
+        winners = [part.ranking[0] for part in parts if part.ranking]
+        if len({(each.counterpart or each).chunk.id for each in winners}) < len(parts):
             return [whole]
         # One part may lean on the other: "Do you sell wholesale? What's the minimum?"
         return [replace(with_background(part, whole.ranking), is_part=True) for part in parts]
