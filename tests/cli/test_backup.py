@@ -49,6 +49,7 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
         running_desk(folder, rag, monkeypatch, agent=AGENT, database_url=url) as desk,
     ):
         rag.shelf("default").put("trocas", "Você pode devolver um produto em até 30 dias.")
+        rag.shelf("loja").upload("a.csv", "Item;Preço\nJarra;R$ 9,90")
         service_key = desk.key_for("service")
         desk.claude.brain = obedient
         done = desk.ask("ORD-1042 89.90")
@@ -81,6 +82,8 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
     ):
         desk.claude.brain, desk.shop.app = obedient, shop
         assert rag.shelf("default").found("prazo de devolução") == ["trocas"]
+        rows = rag.shelf("loja").request("POST", "/tables/query", json={"table": "a.csv"})["rows"]
+        assert rows == [{"Item": "Jarra", "Preço": "R$ 9,90"}]
         assert desk.json("GET", f"/v1/runs/{done['id']}", headers=service_key) == done
         assert desk.ended(running)["failure_reason"] == "restored_from_backup"
         assert "event: end" in desk.get(f"/v1/runs/{running['id']}/events").text

@@ -73,6 +73,7 @@ class Apis:
         agent, shelf = self.agent, self.rag.shelf("default")
         for id in ("trocas", "garantia"):
             shelf.put(id, "Segredo: devolva em até 30 dias.")
+        shelf.upload("catalogo.csv", "Produto;Preço\nSegredo;R$ 59,90")
         job = shelf.request("POST", "/urls?wait=true", json={"url": self.page_url})
         shelf.request("POST", "/sites?wait=true", json={"url": self.page_url})
         agent.claude.brain = obedient

@@ -5,6 +5,8 @@ import json
 from sqlalchemy import delete, func, select, update
 
 from balie_rag import schema
+from balie_rag.ingestion.document import Document, Part
+from balie_rag.sources import file, sync
 from tests.rag.readers.making import saved, workbook
 from tests.rag.tables.catalogue import HEADER, ROWS, as_csv
 from tests.support.rag import on_database
@@ -51,7 +53,7 @@ def test_a_catalogue_is_queried_and_quoted_by_its_rows(shelf):
     assert all(words in budget for words in ("Regata", "Básica", "Pijama", "10 de 60"))
     assert "Short" not in budget
 
-    for question in ("tem camiseta basica roxa G?", "tem regata jeans?"):
+    for question in ("tem camiseta basica roxa G?", "tem regata jeans?", "tamanho e cor"):
         assert shelf.search(question)["verdict"] != "strong"
     assert shelf.found("posso trocar uma camiseta depois da entrega?")[0] == "trocas"
     follow_up = shelf.search("e GG?", history=["tem regata branca G?"])
@@ -149,3 +151,17 @@ def test_what_is_sent_as_text_is_searched_as_it_would_be_rendered(shelf):
     [passage] = shelf.search("quanto custa a jarra?")["passages"]
     assert (passage["text"], passage["section"]) == ("A jarra custa R$ 79,90.", None)
     assert shelf.request("GET", "/documents/jarra")["text"] == text  # for whoever edits it
+    shelf.put("nota", "<!-- só isto -->", status=422)
+
+
+def test_the_same_file_is_read_anew_by_better_readers(shelf, monkeypatch):
+    async def as_once_misread(*_, **__):
+        return [Document("jarra", [Part("Custa R$ 7990.")])]
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(sync, "READERS_VERSION", 1)
+        earlier.setattr(file, "read_file", as_once_misread)
+        shelf.upload("jarra.html", "Custa R$ 79<sup>90</sup>.")
+    assert shelf.request("GET", "/documents/jarra.html")["text"] == "Custa R$ 7990."
+    shelf.upload("jarra.html", "Custa R$ 79<sup>90</sup>.")
+    assert shelf.request("GET", "/documents/jarra.html")["text"] == "Custa R$ 79,90."

@@ -64,6 +64,7 @@ Veja [frete](frete) e `[x](y)`.<!-- margem: 40% -->
         "\n--- \nstaff_only: yes\npublic: true\n---",
         "---\npublic: false\n...",
         "---\ndraft: true\n---",
+        "<!-- do not edit -->\n---\ndraft: true\n---",
         "---\nmetadata:\n\taudience: [staff]\n---",
         '+++\naudience = "staff"\n+++',
     ],

@@ -4,7 +4,7 @@ import pytest
 
 from balie_rag.tables.matching import match
 from balie_rag.tables.question import read_question
-from tests.rag.tables.catalogue import HEADER, PRICES, ROWS, table_of
+from tests.rag.tables.catalogue import COLOURS, HEADER, PRICES, ROWS, table_of
 
 CATALOGUE = table_of(HEADER, ROWS)
 SHOP = table_of(
@@ -80,6 +80,11 @@ def test_of_many_rows_each_product_is_shown_first():
     shown = asking("o que tem na cor preta?").shown()
     assert shown.total == 80
     assert [row["Produto"] for row in shown.rows] == list(PRICES)[:10]
+
+
+def test_asked_which_colours_each_colour_is_shown():
+    shown = asking("quais cores tem a camiseta basica?").shown()
+    assert {row["Cor"] for row in shown.rows} == set(COLOURS)
 
 
 def test_alternatives():

@@ -10,6 +10,7 @@ from balie_rag.index.filters import bare_language
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers import Limits, read_file
 from balie_rag.ingestion.readers.fields import field_name, language, metadata_from
+from balie_rag.ingestion.readers.markup import without_opening_comments
 
 _MOST_FILTER_VALUES = 1000
 
@@ -49,7 +50,7 @@ async def document_from(document_id: str, request: DocumentRequest, limits: Limi
     own = {"title": request.title.strip(), "lang": lang, "url": request.url}
     fields |= {name: value for name, value in own.items() if value}
     document = Document(document_id, [Part(text)])
-    if text.startswith(("---", "+++")):  # front matter, which may mark it for staff
+    if without_opening_comments(text).startswith(("---", "+++")):  # front matter
         try:
             [document] = await read_file("text.md", text.encode(), limits=limits)
         except Invalid as error:

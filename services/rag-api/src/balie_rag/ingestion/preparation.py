@@ -12,7 +12,6 @@ from sqlalchemy import select
 
 from balie_contracts.documents import MAX_TEXT_CHARACTERS
 from balie_kit.database import Database
-from balie_kit.errors import Invalid
 from balie_kit.language import detect_language
 from balie_rag import schema
 from balie_rag.index.filters import bare_language, tags_of
@@ -67,8 +66,6 @@ class Preparer:
         on_progress: OnProgress | None = None,
     ) -> Prepared:
         rows, tables = await asyncio.to_thread(self._chunk, document_id, document, chunking)
-        if not rows:
-            raise Invalid(f"Document `{document_id}` has no text.")
         distinct = {row["digest"]: row for row in rows}
         encodings = await self._stored_encodings(collection_id, list(distinct))
         unseen = [row for digest, row in distinct.items() if digest not in encodings]

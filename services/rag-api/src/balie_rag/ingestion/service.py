@@ -142,6 +142,8 @@ class Ingestor:
         chunks, tables, embedded = await self._preparer.prepare(
             collection.id, document_id, document, self.chunking_of(collection), on_progress
         )
+        if not chunks:
+            raise Invalid(f"Document `{document_id}` has no text that a customer would see.")
         async with self.changing(collection.id, guard) as (session, locked):
             collections.require_embedder(locked, self.embedder)
             stored = await session.get(schema.Document, key)

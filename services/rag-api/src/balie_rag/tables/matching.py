@@ -44,7 +44,8 @@ class Match:
     # One of them stands against a known word, as "roxa" does in "camiseta roxa".
     has_unknown_variant: bool = False
     is_only_near: bool = False  # no row has everything that was asked for
-    names_column: bool = False
+    named: list[int] = field(default_factory=list)  # the columns that it mentions
+    names_column: bool = False  # or asks for the price in other words
     rows: Array = field(default_factory=lambda: np.zeros(0, int))
     limit: int = _MOST_ROWS
 
@@ -58,11 +59,13 @@ class Match:
 
     @property
     def is_catalogue(self) -> bool:
-        return _name_column(self.table) is not None
+        return is_catalogue(self.table)
 
     def shown(self) -> TableRows:
-        """Of many rows, one of each product comes before the other sizes of the first."""
-        rows, column = self.rows, _name_column(self.table)
+        """Of many rows, one of each product comes first; or of each colour, if asked which."""
+        unsettled = (i for i in self.named if all(term.column != i for term in self.terms))
+        asked = (i for i in unsettled if not _is_quantity(self.table.columns[i]))
+        rows, column = self.rows, next(asked, _name_column(self.table))
         if len(rows) > self.limit and column is not None:
             _, firsts = np.unique(self.table.columns[column].cells[rows], return_index=True)
             others = np.setdiff1d(np.arange(self.limit), firsts)
@@ -111,6 +114,8 @@ def _read_words(table: Table, title: str, asked: Asked) -> Match:
         counts = word.isdigit() and len(word) < 3 and after and after[0].kind == Kind.SUBJECT
         if number_forms(word) & headers:
             found.names_column = True
+            forms = number_forms(word)
+            found.named += [i for i, column in enumerate(table.columns) if forms & _header(column)]
         elif kind != Kind.SUBJECT or (counts and position - 1 not in known):
             found.unknown += kind == Kind.OTHER_TOPIC
         elif term := _term(table, word, number_forms(word), is_adjective=position - 1 in known):
@@ -177,6 +182,10 @@ def _go_on_from(found: Match, title: str, earlier: Sequence[Asked]) -> None:
             found.unknown += not found.terms or before.has_unknown_variant
             return
         found.terms[:0] = [term for term in before.terms if term.column not in settled]
+
+
+def is_catalogue(table: Table) -> bool:
+    return _name_column(table) is not None
 
 
 def _header(column: Column) -> set[str]:

@@ -12,7 +12,7 @@ from balie_kit.language import detect_language
 from balie_rag.index.filters import TagFilter, bare_language
 from balie_rag.schema import Collection
 from balie_rag.tables.column import plain
-from balie_rag.tables.matching import Match, match
+from balie_rag.tables.matching import Match, is_catalogue, match
 from balie_rag.tables.question import PRICE_WORDS, Asked, Kind, read_question
 from balie_rag.tables.store import Entry, Tables
 from balie_rag.tables.table import Table
@@ -20,6 +20,7 @@ from balie_rag.tables.table import Table
 _VERDICTS: tuple[Verdict, ...] = ("none", "weak", "strong")
 _CERTAIN = 0.999  # the confidence in a wording that staff gave to a document
 _EARLIER_MESSAGES = 3
+_QUOTED_WHOLE = 30  # rows
 _LONGEST = 2500  # characters of rows, which is a long chat message
 
 
@@ -46,15 +47,17 @@ def _revised(
     for question, verdict in verdicts.items():
         own = [each for each in response.passages if question in (None, each.question)]
         asked = read_question(question or request.query)
+        is_settled = verdict == "strong" and response.confidence >= _CERTAIN
         if best := _best(tables, asked, earlier, own):
             entry, found = best
             rows = rows_passage(
                 entry.info, found.shown(), lang, _LONGEST, only_near=found.is_only_near
             )
             rows.question = question
-            is_settled = verdict == "strong" and response.confidence >= _CERTAIN
             own, verdicts[question] = _placed(rows, entry, found, asked, own, verdict, is_settled)
             is_revised = True
+        elif verdict == "strong" and not is_settled and _leads_with_any_rows(tables, own):
+            verdicts[question], is_revised = "weak", True
         groups.append(own)
     if not is_revised:
         return response
@@ -92,6 +95,14 @@ def _best(
     return max(candidates, key=fit, default=None)
 
 
+def _leads_with_any_rows(tables: list[tuple[Entry, Table]], passages: list[Passage]) -> bool:
+    """A stretch of a long catalogue answers no question that names none of its rows."""
+    return bool(passages) and any(
+        _is_from(passages[0], entry) and len(table) > _QUOTED_WHOLE and is_catalogue(table)
+        for entry, table in tables
+    )
+
+
 def _placed(
     rows: Passage,
     entry: Entry,
@@ -111,7 +122,7 @@ def _placed(
             return [others[0], rows, *others[1:]], verdict
         return [rows, *others], "weak" if found.is_only_near else "strong"
     # The chunks stay: they were found by meaning, and may have the word that no cell has.
-    if leads:
+    if leads and not is_settled:
         is_doubtful = found.has_unknown_variant or found.is_only_near or not entry.is_embedded
         return [rows, *passages], "weak" if is_doubtful and verdict != "none" else verdict
     if found.strength < max(found.unknown, 2):

@@ -11,7 +11,7 @@ import yaml
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.fields import field_name, metadata_from, number_as_typed
-from balie_rag.ingestion.readers.markup import CODE, as_rendered
+from balie_rag.ingestion.readers.markup import CODE, as_rendered, without_opening_comments
 from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, decode, opening_heading
 
@@ -22,7 +22,7 @@ _MAX_VALUES = 10_000  # a few YAML aliases can stand for billions
 
 
 def read_markdown(source: Source) -> Document:
-    fields, text = _split_front_matter(clean(decode(source.data)))
+    fields, text = _split_front_matter(without_opening_comments(clean(decode(source.data))))
     nested = fields.pop("metadata") if isinstance(fields.get("metadata"), dict) else {}
     metadata = metadata_from([*fields.items(), *nested.items()])
     url = metadata.pop("url", None) or source.url

@@ -23,10 +23,11 @@ _COMMENT = re.compile(
     r"|^\[(?://|comment|_)\]: *(?:#|<>)[^\n]*",
     _FLAGS,
 )
-_IN_PARAGRAPH = r"(?:(?!\n\n).){1,5000}?"
+_IN_PARAGRAPH = r"(?:(?!\n\n|~~).)+?"
 _STRUCK = re.compile(
     rf"{CODE}|~~(?=[^\s~]){_IN_PARAGRAPH}(?<=[^\s~])~~"
-    r"|<(?P<tag>del|s|strike|span(?=[^<>]*line-through))(?: [^<>]*)?>.{0,5000}?</(?P=tag)>"
+    r"|<(?P<tag>del|s|strike|span(?=[^<>]*line-through))(?: [^<>]*)?>"
+    r"(?:(?!<(?P=tag)[ >]).)*?</(?P=tag)>"
     rf"|~{CURRENCY} ?[\d.,]+~"  # as WhatsApp writes it
     r"|(?:[^\n]\u0336)+",  # letters with a stroke each, from social media
     _FLAGS,
@@ -73,6 +74,11 @@ def rendered_parts(parts: Iterable[Part]) -> Iterator[Part]:
             yield replace(part, text=as_rendered(part.text), section=section)
 
 
+def without_opening_comments(text: str) -> str:
+    """Front matter under a comment is still front matter, and may hold a mark for staff."""
+    return re.sub(r"\A(?:<!--.*?-->\s*)++", "", text, flags=re.DOTALL)
+
+
 def struck(text: str) -> str:
     """Marks text as struck out."""
     words = " ".join(text.replace("~", "").split())[:1000]
@@ -113,7 +119,8 @@ def _without_struck(text: str) -> str:
 
 def _keep_apart(gap: re.Match[str]) -> str:
     """What stood on either side must not fuse, and an emptied cell keeps its padding."""
-    before, after = gap.string[: gap.start()][-2:], gap.string[gap.end() :][:1]
+    start, end = gap.span()
+    before, after = gap.string[max(start - 2, 0) : start], gap.string[end : end + 1]
     fuses = before[-1:].strip() and (after.isalnum() or after == "|")
     return " " if fuses or (before, after) == ("| ", "|") else ""
 
