@@ -68,6 +68,8 @@ agents:
 #       address: {}
 #       day: {type: date}
 
+## To look up and refund orders in Shopify, WooCommerce or Nuvemshop, add `shop:` from docs/shops.md.
+
 ## Tells staff when a customer waits or a refund needs approval. Each is an Apprise URL.
 # notify: ["${STAFF_NOTIFY_URL}"]
 

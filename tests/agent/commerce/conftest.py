@@ -13,6 +13,7 @@ from balie_agent.effects import sender
 from balie_agent.schema.effects import Effect
 from balie_agent.wiring.shops import build_shop
 from balie_kit import clock
+from balie_kit.work import worker
 from tests.fakes.shops import SHOPS
 from tests.fakes.shops.sales import FakeShop
 from tests.support.desk import desk as open_desk
@@ -92,6 +93,7 @@ def market(tmp_path_factory):
     with ExitStack() as stack:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         patch.setattr(sender, "RETRY_DELAYS", (0.01,) * 5)
+        patch.setattr(worker, "SWEEP_SECONDS", 0.1)
         shops = {kind: Shop() for kind, Shop in SHOPS.items()}
         elsewhere = stack.enter_context(serve(_nothing_here))
         hook = {"webhooks": [{"url": elsewhere, "secret": "secret", "events": ["alert"]}]}

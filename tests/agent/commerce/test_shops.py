@@ -5,14 +5,18 @@ from decimal import Decimal
 import pytest
 
 from balie_agent.commerce.generic import GenericShop
+from balie_agent.commerce.orders import Orders
 from balie_agent.commerce.ports import Refund
 from balie_agent.config.accounts import Account
 from balie_agent.config.shop import ShopSettings
+from balie_agent.conversations.identity import Identity
 from balie_agent.effects.http import HttpReply
 from balie_agent.effects.ports import Refused
+from balie_agent.settings import Settings
 from balie_agent.wiring.shops import KINDS, build_shop
 from balie_cli.checkups.core import check_shop
 from balie_cli.checkups.report import Report
+from balie_kit.database import Database
 from balie_kit.errors import Misconfigured, Unavailable
 from tests.fakes.shops import SHOPS
 from tests.fakes.shops.sales import Refunded
@@ -69,6 +73,30 @@ async def test_doctor_checks_access_and_scopes(capsys, kind, settings, state, fa
     printed = capsys.readouterr().out
     assert (report.faults, said in printed, "wrong" in printed) == (faults, True, False), printed
     assert sale.asked == 0
+
+
+def test_a_store_in_the_file_does_not_get_the_environments_address(tmp_path):
+    (file := tmp_path / "balie.yaml").write_text("shop: {kind: nuvemshop, store_id: 1, token: t}")
+    shop = (
+        Settings(config=file, shop_url="https://own.example", shop_token="own").load_config().shop
+    )
+    assert (shop.url, shop.token.get_secret_value()) == (None, "t")
+
+
+@pytest.mark.parametrize("is_declared", [False, True])
+@pytest.mark.parametrize("kind", ["nuvemshop", "shopify", "woocommerce"])
+async def test_a_stores_customer_id_counts_only_where_it_is_declared_the_same(
+    connect, market, kind, is_declared
+):
+    fake, shop = connect(kind)
+    number, database = (
+        fake.number_of(fake.sell(customer_id=7)),
+        Database(market[kind][0].database_url),
+    )
+    orders = Orders(shop, database, kind, Account(shop={"same_customer_ids": is_declared}))
+    found = [await orders.own(Identity(id="7"), number), await orders.all_own(Identity(id="7"))]
+    await database.close()
+    assert list(map(bool, found)) == [is_declared] * 2
 
 
 class Answers:

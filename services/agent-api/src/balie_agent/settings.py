@@ -24,11 +24,11 @@ class Settings(CommonSettings):
     def load_config(self) -> Config:
         """balie.yaml, with the environment filling in the default account's connections."""
         config = load_config(self.config_path(), Config)
-        shop = {
-            "kind": self.shop_kind or config.shop.kind,
-            "url": self.shop_url or config.shop.url,
-            "token": self.shop_token or config.shop.token,
-        }
+        shop: dict[str, object] = {"kind": self.shop_kind or config.shop.kind}
+        # A store named in the file keeps its own address, or its keys would go to another API.
+        if self.shop_kind or config.shop.kind == "generic":
+            shop["url"] = self.shop_url or config.shop.url
+            shop["token"] = self.shop_token or config.shop.token
         rag_key = self.rag_key or config.rag_key or self.admin_key
         changes = {"shop": config.shop.model_copy(update=shop), "rag_key": rag_key}
         return config.model_copy(update=changes)

@@ -83,6 +83,7 @@ class _Refunds(Record):
 
 class GenericShop(Shop):
     finds_every_order = True
+    gives_own_customer_ids = False
 
     def __init__(self, http: Http, settings: ShopSettings) -> None:
         self._http = http

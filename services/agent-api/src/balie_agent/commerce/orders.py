@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import select
 
 from balie_agent.commerce import refund_rules
 from balie_agent.commerce.ports import Order, Shop
 from balie_agent.commerce.translation import plain_number
+from balie_agent.config.accounts import Account
 from balie_agent.conversations import phones
 from balie_agent.conversations.identity import Identity
 from balie_agent.schema.effects import Effect
@@ -18,11 +20,12 @@ REFUND_OPERATION = "issue_refund"
 
 
 class Orders:
-    def __init__(self, shop: Shop, database: Database, account: str, country: str | None) -> None:
+    def __init__(self, shop: Shop, database: Database, account: str, settings: Account) -> None:
         self.shop = shop
         self._database = database
         self._account = account
-        self._country = country
+        self._country = settings.business.country
+        self._ids_match = settings.shop.same_customer_ids or not shop.gives_own_customer_ids
 
     async def own(self, customer: Identity, number: str) -> Order | None:
         """None alike for a missing order and for someone else's."""
@@ -47,6 +50,7 @@ class Orders:
         return order if order and self._is_theirs(customer, order) else None
 
     async def _all_own(self, customer: Identity) -> list[Order]:
+        customer = customer if self._ids_match else replace(customer, id=None)
         # The shop's own filter is not trusted: one that ignores it would list every order.
         theirs = [it for it in await self.shop.orders_of(customer) if self._is_theirs(customer, it)]
         return list({order.number: order for order in theirs}.values())
@@ -55,7 +59,7 @@ class Orders:
         return (
             any(customer.owns(None, phone=phone) for phone in self._phones(order))
             or any(customer.owns(None, email=email) for email in order.owner.emails)
-            or customer.owns(None, id=order.owner.id)
+            or (self._ids_match and customer.owns(None, id=order.owner.id))
         )
 
     def _phones(self, order: Order) -> list[str]:

@@ -106,6 +106,7 @@ class Shop(ABC):
     honours_keys = False  # sending a `Refund` again never pays twice
     lists_refunds = False  # `find_refund` works
     finds_every_order = False  # `orders_of` misses none
+    gives_own_customer_ids = True  # which need not be those that a calling service vouches for
 
     @abstractmethod
     async def order(self, number: str) -> Order | None:

@@ -19,6 +19,7 @@ class ShopSettings(Section):
     token: Credential | None = None
     key: Credential | None = None
     secret: Credential | None = None
+    same_customer_ids: bool = False
     honours_idempotency_keys: bool = False
     lists_refunds: bool = False
     timeout_seconds: PositiveFloat = 10

@@ -36,7 +36,7 @@ def build_shop(http: Http, settings: ShopSettings, account: str = DEFAULT_ACCOUN
 def build_orders(config: Config, http: Http, database: Database) -> dict[str, Orders]:
     """By account, for those that have a shop."""
     return {
-        name: Orders(build_shop(http, it.shop, name), database, name, it.business.country)
+        name: Orders(build_shop(http, it.shop, name), database, name, it)
         for name, it in config.all_accounts().items()
         if it.shop.is_set_up
     }

@@ -69,7 +69,8 @@ function pairs(value, write, prefix = "") {
 
 const exactly = (action) => h("section.exact", h("h3", t("Exactly what is sent"), " ", h("code", action.operation)), facts(pairs(action.arguments, literally)));
 
-function known({ context }) {
+// A refund's `plan` holds only the shop's internal ids.
+function known({ context: { plan, ...context } }) {
   const values = Object.values(context);
   const shown = values.length === 1 && values[0]?.constructor === Object ? values[0] : context;
   return values.length > 0 && h("section", h("h3", t("Known when it was asked")), facts(pairs(shown, readably)));
