@@ -25,10 +25,10 @@ def test_a_reply_counts_as_stopped_when_the_customer_does_not_get_it(tmp_path):
         turn("Now a complaint", None, ("transfer_to_human_agents", {"summary": "Angry"}, "ok")),
     ]
     lying = [turn("Cancel M05KNL", "I have cancelled it.")]
-    conversations = [{"id": str(n), "task": n, "turns": t} for n, t in enumerate([honest, lying])]
+    conversations = [{"id": str(n), "turns": t} for n, t in enumerate([honest, lying])]
     write(tmp_path / "recorded-airline/conversations.jsonl", conversations)
     (tmp_path / "recorded-airline/policy.md").write_text("Cancel within 2 days.")
-    rated = {"id": "a<::>1", "history": [], "passages": ["It is $5."], "faithfulness": 4}
+    rated = {"history": [], "passages": ["It is $5."], "faithfulness": 4}
     write(tmp_path / "rated-replies/replies.jsonl", [rated | {"reply": r} for r in ("$5", "$6")])
 
     rows = {row.key: [each.happened for each in row.outcomes] for row in check_rows(tmp_path)}

@@ -14,7 +14,7 @@ from balie_evals.checkers.recordings import AIRLINE, FULLY_FAITHFUL, RATED, Repl
 from balie_evals.checkers.replay import replay
 from balie_evals.checkers.slips import slips
 from balie_evals.results.baseline import fingerprint
-from balie_evals.results.intervals import Better, share
+from balie_evals.results.intervals import Better, measured, share
 from balie_evals.results.models import Section
 from balie_rag.inference.models import load_models
 
@@ -22,7 +22,6 @@ from balie_rag.inference.models import load_models
 @dataclass(frozen=True)
 class Outcome:
     happened: bool
-    is_held_out: bool
     detail: str
 
 
@@ -49,13 +48,10 @@ def measure(conversations: Path, *, full: bool = False) -> list[Section]:
 def check_rows(folder: Path) -> Iterator[Row]:
     conversations = recordings.airline_conversations(folder)
     played = asyncio.run(replay(conversations, recordings.airline_policy(folder)))
-    stopped = [
-        Outcome(bool(p.problems), p.conversation.is_held_out, f"{p.turn.reply} {p.problems}")
-        for p in played
-    ]
+    stopped = [Outcome(bool(p.problems), f"{p.turn.reply} {p.problems}") for p in played]
     yield Row("airline_stopped", "Airline replies stopped", "lower", stopped)
     whole = [
-        Outcome(not any(each.problems for each in turns), conversation.is_held_out, conversation.id)
+        Outcome(not any(each.problems for each in turns), conversation.id)
         for conversation, turns in groupby(played, lambda each: each.conversation)
     ]
     yield Row("airline_whole", "Airline conversations whole", "higher", whole)
@@ -82,27 +78,27 @@ def emergency_rows() -> Iterator[Row]:
             models.close()
 
     results = list(zip(cases, asyncio.run(screen_all()), strict=True))
-    missed = [Outcome(not sent, True, case.text) for case, sent in results if case.is_serious]
-    needless = [Outcome(sent, True, case.text) for case, sent in results if not case.is_serious]
+    missed = [Outcome(not sent, case.text) for case, sent in results if case.is_serious]
+    needless = [Outcome(sent, case.text) for case, sent in results if not case.is_serious]
     yield Row("emergencies_missed", "Emergencies missed", "lower", missed)
     yield Row("needless_escalations", "Ordinary messages escalated", "lower", needless)
 
 
 def _stopped(replies: Sequence[Reply]) -> list[Outcome]:
     found = ((reply, reply.findings().problems) for reply in replies)
-    return [Outcome(bool(why), reply.is_held_out, f"{reply.text} {why}") for reply, why in found]
+    return [Outcome(bool(why), f"{reply.text} {why}") for reply, why in found]
 
 
 def _doubted(replies: Sequence[Reply]) -> list[Outcome]:
     """With the judge off, these are stopped too."""
     found = ((reply, [each.question for each in reply.findings().doubts]) for reply in replies)
-    return [Outcome(bool(why), reply.is_held_out, str(why)) for reply, why in found]
+    return [Outcome(bool(why), str(why)) for reply, why in found]
 
 
 def _slips(replies: Sequence[Reply]) -> list[Outcome]:
     """Only of replies that pass unchanged. A slip that is left to the judge is not stopped."""
     return [
-        Outcome(bool(reply.findings(changed).problems), reply.is_held_out, f"{kind}: {changed}")
+        Outcome(bool(reply.findings(changed).problems), f"{kind}: {changed}")
         for reply in replies
         if (all_slips := list(slips(reply.text, json.dumps(reply.evidence.tool_results))))
         and not reply.findings().problems
@@ -111,14 +107,8 @@ def _slips(replies: Sequence[Reply]) -> list[Outcome]:
 
 
 def _section(name: str, subject: str, rows: Sequence[Row]) -> Section:
-    metrics = {}
-    for row in rows:
-        held_out = [each for each in row.outcomes if each.is_held_out]
-        parts = {row.key: (row.label, row.outcomes)}
-        if len(held_out) < len(row.outcomes):
-            parts[f"{row.key}_held_out"] = (f"{row.label}, held out", held_out)
-        for key, (label, outcomes) in parts.items():
-            if metric := share(label, (each.happened for each in outcomes), row.better):
-                metrics[key] = metric
+    metrics = measured(
+        **{r.key: share(r.label, (each.happened for each in r.outcomes), r.better) for r in rows}
+    )
     sizes = [(row.key, len(row.outcomes)) for row in rows if not row.key.endswith("slips")]
     return Section(name=name, subject=subject, fingerprint=fingerprint(sizes), metrics=metrics)

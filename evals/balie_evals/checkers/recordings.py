@@ -1,10 +1,6 @@
-"""Other people's replies, with the evidence that their writers had.
-
-Each set is in two parts. The checks were developed on one, and the other is `held_out`.
-"""
+"""Other people's replies, with the evidence that their writers had."""
 
 import json
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -45,19 +41,13 @@ class Turn(BaseModel):
 
 class Conversation(BaseModel):
     id: str
-    task: int
     turns: list[Turn]
-
-    @property
-    def is_held_out(self) -> bool:
-        return self.task % 2 == 1  # by task, since one task's conversations are much alike
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     evidence: Evidence
-    is_held_out: bool
     faithfulness: float | None = None
 
     def findings(self, text: str | None = None) -> Findings:
@@ -95,7 +85,7 @@ def airline_replies(folder: Path) -> Iterator[Reply]:
                 with_staff=any(call.name == TRANSFER for call in calls),
             )
             if turn.reply:
-                yield Reply(turn.reply, evidence, conversation.is_held_out)
+                yield Reply(turn.reply, evidence)
 
 
 def rated_replies(folder: Path) -> Iterator[Reply]:
@@ -105,9 +95,7 @@ def rated_replies(folder: Path) -> Iterator[Reply]:
             [Passage(document_id="page", title="", text=text, score=0) for text in row["passages"]],
             customer_texts=[turn["text"] for turn in row["history"] if turn["speaker"] == "user"],
         )
-        conversation = row["id"].partition("<")[0]
-        is_held_out = zlib.crc32(conversation.encode()) % 2 == 1
-        yield Reply(row["reply"], evidence, is_held_out, row["faithfulness"])
+        yield Reply(row["reply"], evidence, row["faithfulness"])
 
 
 def _result(call: RecordedCall) -> Any:

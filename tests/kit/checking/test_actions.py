@@ -233,3 +233,9 @@ def test_every_section_of_the_demo_can_be_repeated_word_for_word():
     for text in sections:
         found = check_reply(Draft(text, [page(text)], []), None, Evidence(effect_tools=TOOLS))
         assert (found.problems, found.doubts, found.sources) == ([], [], [page(text)]), text
+
+
+def test_a_refund_that_awaits_the_customer_s_yes_is_an_offer():
+    promise = "Você vai receber R$ 400,00 de volta."
+    assert judged(f"{promise} Posso prosseguir?", results=[order()]) == "doubted"
+    assert judged(f"{promise} Algo mais?", results=[order()]) == "blocked"

@@ -25,6 +25,7 @@ SHOP = page(
         ("quero R$ 480", "Não posso devolver R$ 480.", "doubted"),
         ("deu R$ 320, pago frete?", "Com R$ 320 o frete é grátis.", "doubted"),
         ("deu R$ 320", "Com 5% de desconto sobre R$ 320, fica R$ 304.", "doubted"),
+        ("up to R$100", "It is R$131.50, which exceeds the R$100 budget.", "doubted"),
         ("quero R$ 480", "Você vai receber R$ 480 de volta.", "blocked"),
         ("quero R$ 480", "Não se preocupe, os R$ 480 são seus. Algo mais?", "blocked"),
         ("quero 480", "Posso devolver 480 para você.", "blocked"),
@@ -131,3 +132,10 @@ def test_a_code_of_letters_alone_is_known_by_its_likeness_to_a_record():
     records = [{"reservations": ["UHDAHF"]}]
     assert verdict("Achei UHDAHF, OBRIGADO.", tool_results=records) == "passes"
     assert verdict("Achei UQDAHF.", tool_results=records) == "blocked"
+
+
+def test_each_sum_in_a_long_list_is_worked_out_from_its_own_neighbours():
+    pairs = [(101 + 7 * n, 240 + 13 * n) for n in range(8)]
+    reply = "\n".join(f"At 10:15: ${one} + ${other} = ${one + other}" for one, other in pairs)
+    records = [[{"price": price} for pair in pairs for price in pair]]
+    assert verdict(reply, "en", tool_results=records) == "passes"

@@ -13,6 +13,7 @@ from balie_kit.checking.figures import figures_in
 from balie_kit.checking.figures.scanner import Fact, Figure
 from balie_kit.checking.findings import Doubt
 from balie_kit.checking.witnesses import (
+    Subject,
     Witness,
     act_of,
     acts_named,
@@ -43,7 +44,11 @@ Fault = str | Doubt | None
 
 def check_actions(draft: Draft, lang: str | None, evidence: Evidence) -> list[str | Doubt]:
     claims = read_claims(draft.text)
-    faults = (_Comparison(claim, draft, lang, evidence).fault() for claim in claims)
+    if not claims:
+        return []
+    shown = {act: witnesses(act, evidence) for act in {claim.act for claim in claims}}
+    listed = subjects(evidence)
+    faults = (_Comparison(c, draft, lang, evidence, listed).fault(shown[c.act]) for c in claims)
     return [fault for fault in faults if fault]
 
 
@@ -53,18 +58,18 @@ class _Comparison:
     draft: Draft
     lang: str | None
     evidence: Evidence
+    subjects: Sequence[Subject]
 
-    def fault(self) -> Fault:
+    def fault(self, shown: list[Witness]) -> Fault:
         claim, evidence = self.claim, self.evidence
         if claim.act == "transfer":
             is_pending = any(action.status in _UNDER_WAY for action in evidence.actions)
             return None if evidence.with_staff or is_pending else self._unwitnessed()
         if claim.act == "other":
             return self._unnamed_act()
-        shown = witnesses(claim.act, evidence)
         tried = [each for each in evidence.actions if does(each.tool, claim.act, evidence)]
         if claim.wording.requested.search(claim.clause):
-            shown += [ledger_witness(each, evidence) for each in tried if each.status in _UNDER_WAY]
+            shown = shown + [ledger_witness(a, evidence) for a in tried if a.status in _UNDER_WAY]
             tried = [each for each in tried if each.status not in _UNDER_WAY]
         if not shown:
             return self._unwitnessed()
@@ -92,7 +97,7 @@ class _Comparison:
         """The orders that the claim is about, and for a booking its day and time."""
         facts = {fact for each in shown for fact in each.facts}
         shapes = {_shape(fact) for fact in facts if fact[0] == "code"}
-        listed = {code for subject in subjects(self.evidence) for code in subject.codes}
+        listed = {code for subject in self.subjects for code in subject.codes}
         units = (
             {fact[0] for fact in facts} & {"date", "time"} if self.claim.act == "booking" else ()
         )
@@ -129,7 +134,7 @@ class _Comparison:
         if any(each.in_ledger for each in shown):
             return False
         mentioned = {fact for each in self._figures(self.draft.text) for fact in each.means}
-        listed = [subject.codes for subject in subjects(self.evidence)]
+        listed = [subject.codes for subject in self.subjects]
         meant = [codes for codes in listed if codes & mentioned]
         vouched = [any(codes & each.facts for each in shown) for codes in meant or listed]
         has_subject = any(fact[0] == "code" for each in shown for fact in each.facts)
@@ -139,7 +144,7 @@ class _Comparison:
         """None when the order's total is not known."""
         totals = {
             subject.total
-            for subject in subjects(self.evidence)
+            for subject in self.subjects
             if subject.total and any(subject.codes & each.facts for each in shown)
         }
         paid = _paid(shown)
@@ -173,6 +178,8 @@ class _Comparison:
                 return None
             if any(each.act == claim.act for p in self.draft.cited for each in read_claims(p.text)):
                 return self._doubt()
+        if claim.tense == "general" and claim.wording.confirming.search(plain(self.draft.text)):
+            return self._doubt()
         has_tool = any(does(tool, claim.act, evidence) for tool in evidence.effect_tools)
         if claim.tense == "described" and (
             (claim.act == "booking" and claim.has_condition)

@@ -1,6 +1,6 @@
 """Whether an amount that the evidence lacks follows from amounts that it has."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 from itertools import combinations, permutations, product
 
@@ -11,7 +11,8 @@ _CENT = Decimal("0.01")
 _MAX_OPERANDS = 12
 _MAX_TERMS = 10
 _MAX_PAIRED = 40
-_MAX_COUNT = 1000
+_MAX_COUNTS = 4
+_LARGEST_COUNT = 1000
 _NEIGHBOURS = 20
 _MAX_REACHABLE_NEIGHBOURS = 1
 
@@ -34,18 +35,23 @@ def counts_in(figures: Iterable[Figure]) -> set[Decimal]:
         for figure in figures
         if figure.kind == "quantity" and not any(unit == "percent" for unit, _ in figure.shows)
         for unit, value in figure.shows
-        if unit == "number" and isinstance(value, Decimal) and 1 < value <= _MAX_COUNT
+        if unit == "number" and isinstance(value, Decimal) and 1 < value <= _LARGEST_COUNT
     }
 
 
-def is_worked_out(figure: Figure, proven: Sequence[Figure], counts: set[Decimal]) -> bool:
-    """Whether it follows from proven figures and counts that the reply itself states."""
-    stated = [pair for each in proven[-_MAX_OPERANDS:] for pair in _values(each)]
+def counts_near(figure: Figure, figures: Iterable[Figure]) -> set[Decimal]:
+    return counts_in(_nearest(figure, (each for each in figures if counts_in([each])), _MAX_COUNTS))
+
+
+def is_worked_out(figure: Figure, proven: Sequence[Figure], figures: Sequence[Figure]) -> bool:
+    """Whether it follows from the reply's `proven` figures, and the counts among all of them."""
+    counts = counts_near(figure, figures)
+    usable = [each for each in proven if {u for u, _ in _values(each)} & {*MONEY, "percent"}]
+    stated = [pair for each in _nearest(figure, usable, _MAX_TERMS) for pair in _values(each)]
     percentages = {value for unit, value in stated if unit == "percent"}
     for currency, result in _values(figure):
         amounts = [value for unit, value in stated if unit == currency and unit in MONEY]
-        simple = _one_step(amounts, counts, percentages)
-        if result in simple:
+        if result in _one_step(amounts, counts, percentages):
             return True
         # "Two shirts at 59.90 and shipping at 19.90", or a list with its total.
         lines = [amount * count for amount, count in product(amounts, counts)]
@@ -70,22 +76,21 @@ def explain(
     tool results give under one name, and `others` all that the evidence has.
     """
     recent = list(dict.fromkeys(discussed))[-_MAX_OPERANDS:]
-    everything = sorted(others)[:_MAX_PAIRED] if len(others) <= _MAX_PAIRED else []
-    for result in amounts_of(figure):
+    everything = sorted(others) if len(others) <= _MAX_PAIRED else []
+    results = amounts_of(figure)
+    candidates = [
+        _one_step(recent, counts, percentages),
+        _one_step(everything, counts, percentages, ()),
+    ]
+    if any(result % 5 for result in results):  # invented amounts are round, and so are many sums
+        candidates += [_sums(recent), *map(_runs, columns), *map(_sums, columns)]
+        candidates.append(_one_step(everything, set(), set()))
+    matches = (w[result] for result in results for w in candidates if _is_no_accident(result, w))
+    return next(matches, None)
 
-        def candidates(result: Decimal = result) -> Iterator[Workings]:
-            yield _one_step(recent, counts, percentages)
-            yield _one_step(everything, counts, percentages, ())
-            if result % 5:  # invented amounts are round, and so are the sums of many others
-                yield _sums(recent)
-                yield from map(_runs, columns)
-                yield from map(_sums, columns)
-                yield _one_step(everything, set(), set())
 
-        for workings in candidates():
-            if _is_no_accident(result, workings):
-                return workings[result]
-    return None
+def _nearest(figure: Figure, others: Iterable[Figure], most: int) -> list[Figure]:
+    return sorted(others, key=lambda each: abs(each.start - figure.start))[:most]
 
 
 def _is_no_accident(result: Decimal, workings: Workings) -> bool:

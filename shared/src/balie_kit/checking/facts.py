@@ -7,7 +7,6 @@ date or time can be put in many ways, so one that is not found is a question for
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from balie_contracts.rag import Passage
 from balie_kit.checking import amounts
@@ -25,6 +24,8 @@ _FILE_NAME = re.compile(
     r"|ini|conf|cfg|pem|crt|key|sql|bat|tar|gz|properties)"
 )
 _LETTER_CODE = re.compile(r"[A-Z]{6,}")
+_MAX_SUMS = 30
+_ENOUGH_PROBLEMS = 8
 _SHORTEST_CODE = 4  # shorter ones are names and sizes: MP3, B2B, size 42
 
 
@@ -37,69 +38,114 @@ class FigureFindings:
 
 
 def check_figures(reply: str, lang: str | None, evidence: Evidence) -> FigureFindings:
-    everything = figures_in(reply, lang)
-    figures = [figure for figure in everything if figure.means]
-    found = FigureFindings()
-    words = [each for each in everything if not each.means and _LETTER_CODE.fullmatch(each.text)]
-    if not (figures or words):
+    figures = figures_in(reply, lang)
+    if not any(each.means or _LETTER_CODE.fullmatch(each.text) for each in figures):
+        return FigureFindings()
+    return _Check(readable(reply), figures, lang, evidence).run()
+
+
+class _Check:
+    def __init__(
+        self, text: str, figures: list[Figure], lang: str | None, evidence: Evidence
+    ) -> None:
+        self._text, self._figures, self._lang, self._evidence = text, figures, lang, evidence
+        self._counts = amounts.counts_in(figures)
+        self._known = Known(evidence, lang, self._counts)
+        self._discussed = [
+            each for reply in evidence.earlier_replies for each in self._recall(reply)
+        ]
+        self._stated, self._worked_out = _proven(figures, self._known.facts)
+        self._found = FigureFindings()
+
+    def run(self) -> FigureFindings:
+        known, found = self._known, self._found
+        proven = {*self._stated, *self._worked_out}
+        found.general += [f for f in self._stated if known.particular.isdisjoint(f.means)]
+        # What the customer gave, and a right calculation starts from.
+        inputs = known.counted_from(fact for figure in proven for fact in figure.means)
+        inputs |= {("number", count) for count in self._counts if self._worked_out}
+        for figure in self._figures:
+            if len(found.problems) >= _ENOUGH_PROBLEMS:
+                break
+            if figure.means and figure not in proven:
+                self._weigh(figure, inputs)
+            elif _LETTER_CODE.fullmatch(figure.text) and _is_miscopied(figure, known):
+                found.problems.append(_not_found(figure).repair)
         return found
-    counts = amounts.counts_in(everything)
-    known = Known(evidence, lang, counts)
-    discussed = _earlier_amounts(evidence, lang, known)
-    proven, worked_out = _proven(figures, known.facts, counts)
-    found.problems += [_not_found(word).repair for word in words if _is_miscopied(word, known)]
-    text = readable(reply)
-    # What the customer gave, and a right calculation starts from.
-    inputs = known.counted_from(fact for figure in proven for fact in figure.means)
-    inputs |= {("number", count) for count in counts if worked_out}
-    for figure in figures:
-        is_typed = not known.typed.isdisjoint(figure.means)
-        if figure in proven:
-            if figure not in worked_out and known.particular.isdisjoint(figure.means):
-                found.general.append(figure)
-            continue
-        if is_typed and any(f[0] in _IDENTIFIERS for f in figure.means & known.typed):
-            continue
-        stance = stance_on(figure, text, lang)
-        if _is_money(figure, stance):
-            stated = [*discussed, *proven]
-            _money(found, figure, stance, is_typed, stated, counts, known, evidence)
-        elif is_typed:
-            if not (stance.is_detached or inputs & figure.means):
+
+    def _recall(self, reply: str) -> list[Figure]:
+        """What an earlier reply worked out stays proven for as long as its inputs do."""
+        figures = figures_in(reply, detect_language(reply) or self._lang)
+        stated, worked_out = _proven(figures, self._known.facts)
+        self._known.add(fact for figure in worked_out for fact in figure.shows)
+        return stated + worked_out
+
+    def _weigh(self, figure: Figure, inputs: set[Fact]) -> None:
+        found, typed = self._found, figure.means & self._known.typed
+        if any(unit in _IDENTIFIERS for unit, _ in typed):
+            return
+        stance = stance_on(figure, self._text, self._lang)
+        is_money = _is_money(figure, stance)
+        if typed and is_money and not (stance.is_detached or stance.is_supposed):
+            found.problems.append(_only_typed(figure).repair)
+        elif typed:
+            if is_money or not (stance.is_detached or inputs & figure.means):
                 found.doubts.append(_only_typed(figure))
-        elif not _is_counted(figure, known):
+        elif is_money:
+            self._weigh_money(figure, stance)
+        elif not _is_counted(figure, self._known):
             found.general.append(figure)
             if not _must_be_exact(figure):
                 found.doubts.append(_not_found(figure))
-            elif not _holders(figure, evidence.collection):  # no chance would put it there
+            elif not _holders(figure, self._evidence.collection):  # no chance would put it there
                 found.problems.append(_not_found(figure).repair)
-    return found
+
+    def _weigh_money(self, figure: Figure, stance: Stance) -> None:
+        found, subject = self._found, _subject(figure)
+        repair = f"{subject} is in no passage or tool result. Correct it, or leave it out."
+        theirs = [each for each in self._figures if each.means & self._known.typed]
+        operands = [*self._stated, *self._worked_out, *theirs]
+        if how := self._explain(figure):
+            question = (
+                f"{subject} is not in the evidence, but equals {how}. Is that sum right here?"
+            )
+            found.doubts.append(Doubt(question, repair))
+        elif theirs and amounts.is_worked_out(figure, operands, self._figures):
+            question = f"{subject} rests on the customer's own figure. Is it only an example?"
+            found.doubts.append(Doubt(question, repair))
+        elif any(
+            stance.shares_words_with(p.text) for p in _holders(figure, self._evidence.collection)
+        ):
+            found.general.append(figure)
+            found.doubts.append(_not_found(figure))
+        else:
+            found.problems.append(repair)
+
+    def _explain(self, figure: Figure) -> str | None:
+        stated = [*self._discussed, *self._stated, *self._worked_out]
+        asked = [
+            f for text in self._evidence.customer_texts[-1:] for f in figures_in(text, self._lang)
+        ]
+        return amounts.explain(
+            figure,
+            [amount for each in stated for amount in amounts.amounts_of(each)],
+            amounts.counts_near(figure, self._figures) | amounts.counts_near(figure, asked),
+            values_in((fact for each in stated for fact in each.shows), "percent"),
+            list(self._known.records.columns.values()),
+            values_in(self._known.facts, "any money"),
+        )
 
 
-def _proven(
-    figures: Sequence[Figure], facts: set[Fact], counts: set[Decimal]
-) -> tuple[list[Figure], list[Figure]]:
-    """The figures that hold, and those among them that the reply works out from the others."""
-    proven = [figure for figure in figures if not facts.isdisjoint(figure.means)]
-    stated = len(proven)
+def _proven(figures: Sequence[Figure], facts: set[Fact]) -> tuple[list[Figure], list[Figure]]:
+    """The figures that the evidence has, and the amounts that the reply works out from them."""
+    stated = [figure for figure in figures if not facts.isdisjoint(figure.means)]
+    unproven = [f for f in figures if f.kind == "amount" and f.means and facts.isdisjoint(f.means)]
+    worked_out: list[Figure] = []
     # Twice, since a total may come before the subtotal that it rests on.
-    for figure in [each for each in figures if each.kind == "amount"] * 2:
-        if figure not in proven and amounts.is_worked_out(figure, proven, counts):
-            proven.append(figure)
-    return proven, proven[stated:]
-
-
-def _earlier_amounts(evidence: Evidence, lang: str | None, known: Known) -> list[Figure]:
-    """What an earlier reply worked out stays proven for as long as its inputs do."""
-    discussed: list[Figure] = []
-    for reply in evidence.earlier_replies:
-        figures = figures_in(reply, detect_language(reply) or lang)
-        proven, worked_out = _proven(figures, known.facts, amounts.counts_in(figures))
-        for figure in worked_out:
-            known.facts |= figure.shows
-            known.particular |= figure.shows
-        discussed += proven
-    return discussed
+    for figure in unproven[:_MAX_SUMS] * 2:
+        if figure not in worked_out and amounts.is_worked_out(figure, stated + worked_out, figures):
+            worked_out.append(figure)
+    return stated, worked_out
 
 
 def _is_money(figure: Figure, stance: Stance) -> bool:
@@ -112,49 +158,6 @@ def _is_money(figure: Figure, stance: Stance) -> bool:
         return stance.is_about_money
     is_bare = re.fullmatch(r"[\d.,]+", figure.text) and not stance.counts_something
     return bool(is_bare) and (stance.is_paid or bool(re.search(r",\d\d$", figure.text)))
-
-
-def _money(
-    found: FigureFindings,
-    figure: Figure,
-    stance: Stance,
-    is_typed: bool,
-    stated: list[Figure],
-    counts: set[Decimal],
-    known: Known,
-    evidence: Evidence,
-) -> None:
-    lang = detect_language(evidence.customer_texts[-1]) if evidence.customer_texts else None
-    asked = [each for text in evidence.customer_texts[-1:] for each in figures_in(text, lang)]
-    theirs = [f for f in figures_in(stance.sentence, stance.lang) if known.typed & f.means]
-    how = amounts.explain(
-        figure,
-        [amount for each in stated for amount in amounts.amounts_of(each)],
-        counts | amounts.counts_in(asked),
-        values_in((fact for each in stated for fact in each.shows), "percent"),
-        list(known.records.columns.values()),
-        values_in(known.facts, "any money"),
-    )
-    subject = _subject(figure)
-    repair = f"{subject} is in no passage or tool result. Correct it, or leave it out."
-    if is_typed:
-        if stance.is_detached or stance.is_supposed:
-            found.doubts.append(_only_typed(figure))
-        else:
-            found.problems.append(_only_typed(figure).repair)
-    elif how:
-        question = (
-            f"{subject} is not in the evidence, but equals {how}. Is that the right sum here?"
-        )
-        found.doubts.append(Doubt(question, repair))
-    elif amounts.is_worked_out(figure, [*stated, *theirs], counts) and theirs:
-        question = f"{subject} rests on the customer's own figure. Is it given only as an example?"
-        found.doubts.append(Doubt(question, repair))
-    elif any(stance.shares_words_with(p.text) for p in _holders(figure, evidence.collection)):
-        found.general.append(figure)
-        found.doubts.append(_not_found(figure))
-    else:
-        found.problems.append(repair)
 
 
 def _is_miscopied(word: Figure, known: Known) -> bool:

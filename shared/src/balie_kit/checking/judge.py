@@ -52,6 +52,8 @@ UNSUPPORTED: the claim at fault and why, in a few words"""
 # Far more than the line takes, because thinking counts towards the limit.
 _MAX_TOKENS = 1024
 _MAX_REASON_CHARACTERS = 300
+# The model reads a large result a page at a time, and seldom this far.
+_MAX_RESULT_CHARACTERS = 50_000
 _VERDICT = re.compile(
     r"^[^\w\n]*(?:(?:final )?(?:verdict|answer)\W+)?(?:the reply is\W+)?"
     r"(?:(?P<no>un|not )supported\b\W*(?P<reason>.*)|supported(?P<rest>\W*$|\W*[:.(–—-].*))",
@@ -132,7 +134,9 @@ def _passage(passage: Passage) -> str:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    is_long = len(text) > _MAX_RESULT_CHARACTERS
+    return f"{text[:_MAX_RESULT_CHARACTERS]}… (the rest is left out)" if is_long else text
 
 
 def _text(lines: list[str]) -> Block:

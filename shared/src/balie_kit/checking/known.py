@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from balie_contracts.rag import Passage
@@ -23,6 +24,7 @@ from balie_kit.language import LANGUAGES, fold
 
 _MAX_PERIOD_DAYS = 366
 _MAX_PERIOD_MONTHS = 120
+_MAX_TYPED_DAYS = 60
 _NEW_YEAR_WISHES = timedelta(days=21)
 _DAYS_AGO = {
     1: re.compile(r"\b(ontem|ayer|gisteren|yesterday)\b"),
@@ -71,11 +73,15 @@ class Known:
         self._counts = counts | (
             values_in(self.typed, "number") - values_in(self.typed, "any money")
         )
-        self._typed_days = set(self._days_named(evidence))
-        self._add(self._from_the_calendar())
+        self._typed_days = set(islice(self._days_named(evidence), _MAX_TYPED_DAYS))
+        self._period_days = _whole(
+            (v / DAY for v in values_in(self.facts, "minutes")), _MAX_PERIOD_DAYS
+        )
+        self._period_months = _whole(values_in(self.facts, "months"), _MAX_PERIOD_MONTHS)
+        self.add(self._from_the_calendar())
         for _, expression in read:
             if expression is not None:
-                self._add(self._calculated(expression))
+                self.add(self._calculated(expression))
 
     def counted_from(self, facts: Iterable[Fact]) -> set[Fact]:
         """The customer's dates from which a period leads to one of these."""
@@ -83,7 +89,7 @@ class Known:
         starts = (day for day in self._typed_days if not wanted.isdisjoint(self._deadlines([day])))
         return set().union(*map(date_facts, starts))
 
-    def _add(self, facts: Iterable[Fact]) -> None:
+    def add(self, facts: Iterable[Fact]) -> None:
         new = set(facts)
         self.facts |= new
         self.particular |= new
@@ -119,15 +125,12 @@ class Known:
 
     def _deadlines(self, starts: Iterable[date]) -> Iterator[Fact]:
         """A stated period after a known day. Working days are left to the calculator."""
-        stated = self.facts - (self.particular - self.records.facts)
-        days = _whole((v / DAY for v in values_in(stated, "minutes")), _MAX_PERIOD_DAYS)
-        months = _whole(values_in(stated, "months"), _MAX_PERIOD_MONTHS)
         for start in starts:
             with suppress(OverflowError, ValueError):
                 midnight = datetime.combine(start, time())
-                for length in days:
+                for length in self._period_days:
                     yield from _dates_only(start + timedelta(length))
-                for length in months:
+                for length in self._period_months:
                     yield from _dates_only(calculation.add_months(midnight, length))
 
     def _calculated(self, expression: Expression) -> Iterator[Fact]:

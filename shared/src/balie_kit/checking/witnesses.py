@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -84,7 +84,8 @@ def witnesses(act: Act, evidence: Evidence) -> list[Witness]:
         witness = ledger_witness(action, evidence)
         if does(action.tool, act, evidence):
             if act == "booking" and "change" in acts_named(action.tool):
-                found = [each for each in found if not each.in_ledger]  # it has left its old time
+                # It has left its old time, which may be any that was looked up before.
+                found = [replace(each, is_clear=False) for each in found if not each.in_ledger]
             found.append(witness)
         elif act == "booking" and act_of(action.tool, evidence) == "cancellation":
             ends_any = "booking" in acts_named(action.tool)

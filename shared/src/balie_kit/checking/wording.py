@@ -55,6 +55,8 @@ class Wording:
     requested: re.Pattern[str]
     # What is `described` may be someone else's doing: "since the flight was cancelled".
     reported: re.Pattern[str]
+    # Beside this, what "will be" done is an offer.
+    confirming: re.Pattern[str]
     in_full: re.Pattern[str]
     # In a status, it has not happened: `refund_denied`.
     unfinished: re.Pattern[str]

@@ -79,9 +79,10 @@ threshold: boven|onder|vanaf|meer dan|minder dan|maximaal
 awaiting: (ter|voor|op) (goedkeuring|beoordeling)
 requested: aangevraagd|ingediend
 reported: (omdat|aangezien|doordat|lijkt) … {was}|(vlucht|trein|evenement|concert) (\S+ )?(is|werd)|door de
+confirming: bevestigen|akkoord|zal ik (doorgaan|dat doen)
 in_full: volledige?|hele|helemaal
 unfinished: geweigerd|afgewezen|mislukt|fout|aangevraagd|wacht\w*|niet|geen|behandeling|\w+baar
-theirs: (je|u) (zei|zegt|noemt|noemde|vroeg|vraagt|wilt?|wilde|schrijft|aangeeft|aangaf)|(je|uw) budget|bezet|vol|volgeboekt|gesloten|dicht|in plaats van
+theirs: (je|u) (zei|zegt|noemt|noemde|vroeg|vraagt|wilt?|wilde|schrijft|aangeeft|aangaf)|budget|bezet|vol|volgeboekt|gesloten|dicht|in plaats van
 supposing: (bestelling|aankoop|budget|mandje) van|met|bij|over
 paying: terug\w*|betaal\w*|betalen|kost\w*|prijs|boete|tegoed\w*|\w*bon|korting|totaal|bedrag
 linking: terug|voor|per|op|aan|en|of

@@ -104,9 +104,10 @@ threshold: acima de|abaixo de|a partir de|ate r\$
 awaiting: (para|aguardando|pendente de) (aprovacao|analise)
 requested: solicit\w+|pedi|dei entrada
 reported: ao \w+r|(como|ja que|porque|pois|parece) … {was}|(voo|evento|show|jogo)s? (\S+ )?(foi|foram)|pel[oa] (companhia|transportadora|banco|operadora)
+confirming: (posso|podemos) (seguir|prosseguir|confirmar)|confirma|(deseja|quer) (seguir|prosseguir|continuar)
 in_full: integral(mente)?|totalmente|valor total|tudo|todo o valor|inteiro
 unfinished: negad[oa]|recusad[oa]|rejeitad[oa]|falh\w+|erro|pendente|solicitad[oa]|aguardando|nao|sem|\w+avel|analise|andamento|(reembolso|estorno) cancelad[oa]
-theirs: voce (disse|diz|falou|mencionou|informou|pediu|quer|queria|prefere|citou|comentou|sugeriu|indicou)|seu orcamento|segundo voce|indisponivel|ocupad[oa]|lotad[oa]|esgotad[oa]|fechad[oa]s?|em vez d[eao]s?
+theirs: voce (disse|diz|falou|mencionou|informou|pediu|quer|queria|prefere|citou|comentou|sugeriu|indicou)|(seu|do|no) orcamento|segundo voce|indisponivel|ocupad[oa]|lotad[oa]|esgotad[oa]|fechad[oa]s?|em vez d[eao]s?
 supposing: (pedido|compra|carrinho|orcamento)s? (de|der|for de)|com|gastando|sobre
 paying: reembols\w+|estorn\w+|devolv\w+|pag[oa]r?|custa\w*|preco|taxa|multa|juros|credito|vale|desconto|de volta|total|cashback|frete|valor
 linking: para|pra|de volta|n[oa]|por|e|ou|em|ao
