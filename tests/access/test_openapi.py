@@ -1,5 +1,6 @@
 """The OpenAPI documents are enough to integrate from."""
 
+import json
 import re
 from pathlib import Path
 
@@ -63,6 +64,22 @@ def test_event_webhooks_are_described(apis):
     assert event["operationId"] == "post_event"
     assert "webhook-signature" in {header["name"] for header in event["parameters"]}
     assert "Event" in str(event["requestBody"])
+
+
+def test_a_runs_stream_is_as_described(apis):
+    document = documents(apis)["agent"]
+    responses = document["paths"]["/v1/runs/{id}/events"]["get"]["responses"]
+    shapes = responses["200"]["content"]["text/event-stream"]["schema"]["oneOf"]
+    schemas = {each["title"]: each["properties"]["data"]["contentSchema"] for each in shapes}
+    run = apis.agent.items("/v1/runs")[-1]
+
+    stream = apis.agent.get(f"/v1/runs/{run['id']}/events").text
+
+    events = re.findall(r"event: (\w+)\ndata: (.*)", stream)
+    assert {name for name, _ in events} == set(schemas) and '"tool":"issue_refund"' in stream
+    for name, data in events:
+        schema = schemas[name] | {"components": document["components"]}
+        Draft202012Validator(schema).validate(json.loads(data))
 
 
 def test_the_docs_page_loads_nothing_from_elsewhere(apis):

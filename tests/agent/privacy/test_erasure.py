@@ -60,7 +60,7 @@ def test_nothing_is_left_and_the_refund_is_not_made_again(lived_in):
     desk.shop.edit = lambda body: body | {"refunded": "0.00"}
     assert "não foi repetido" in desk.ask("ORD-1042 89.90")["final_answer"]
     desk.ask("ORD-1042 10.00")
-    assert "done once before" in desk.items("/v1/approvals")[0]["approval_reason"]
+    assert desk.items("/v1/approvals", status="pending") == []  # it has had all of its money back
     assert len(desk.shop.writes) == 1
 
 

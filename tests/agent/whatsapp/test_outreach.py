@@ -180,6 +180,15 @@ def test_a_mistake_is_refused_with_its_cause_and_leaves_nothing(desk, phone):
     assert desk.post("/v1/customers/find", json={"phone": phone.user.phone}).status_code == 404
 
 
+def test_a_late_reply_is_carried_by_a_template_whose_parameter_has_a_name(own_desk):
+    desk = own_desk({"whatsapp": {"template": {"name": "aviso", "language": "pt_BR"}}}, model=False)
+    desk.meta.add_template("aviso", "pt_BR", "Novidades: {{mensagem}}")
+
+    reply = Phone(desk).ask("Oi", at=clock.now() - timedelta(hours=25))
+
+    assert reply.startswith("Novidades: ") and reply.endswith("Como posso ajudar?")
+
+
 def test_staff_are_offered_what_can_be_filled_and_the_history_shows_it_filled(desk, phone):
     phone.ask("Oi")
 

@@ -19,7 +19,7 @@ export default {
   "Its details were erased.": "Os detalhes foram apagados.",
   "Automatic refunds are off.": "Os reembolsos automáticos estão desligados.",
   "It is over the automatic limit of {a} an order.": "Passa do limite automático de {a} por pedido.",
-  "The shop shows the order as partly refunded.": "A loja mostra o pedido como parcialmente reembolsado.",
+  "The order is partly refunded.": "O pedido está parcialmente reembolsado.",
   "It was done once before for this order or subject.": "Já foi feito uma vez para este pedido ou assunto.",
   "An earlier request on this order or subject needed approval.": "Uma solicitação anterior sobre este pedido ou assunto precisou de aprovação.",
   "This was already approved by {a}.": "Já foi aprovada por {a}.",
