@@ -29,6 +29,7 @@ def desk(tmp_path_factory, demo_rag):
         on_database(desk.settings.database_url_of("rag"), lambda it: migrate(it, "rag"))
         desk.claude.brain = desk.claude.judge = pass_the_probe
         desk.meta.add_template("update", "pt_BR", "Novidade: {{1}} Até já.")
+        desk.meta.add_template("mapa", "pt_BR", "Aqui", {"type": "HEADER", "format": "LOCATION"})
         with serve(FakeOpenAI(api_key="key")) as desk.whisper_url:
             yield desk
 
@@ -71,6 +72,7 @@ def test_a_working_set_up_has_no_faults_and_sends_tests_only_when_asked(desk, do
     assert not faults and not desk.staff.requests and not desk.meta.sent
     for words in ("Redis: Answers", "Casa Aurora", "`update` in pt_BR is approved", "whisper-1"):
         assert words in output
+    assert "`mapa` in pt_BR is not offered, as it has a location header" in output
 
     doctor("--send-test")
     assert desk.staff.notices() and desk.staff.alerts()[0]["kind"] == "test"

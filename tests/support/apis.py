@@ -96,6 +96,14 @@ class Apis:
         [(to_send,)], [(to_discard,)] = (agent.sql(draft.returning(Message.id)) for _ in "12")
         member = agent.json("POST", "/v1/staff/links", json={"name": "Zuleide"})["member"]["id"]
         customer = agent.json("GET", f"/v1/conversations/{conversation}")["customer"]["id"]
+        agent.meta.add_template("order_update", "pt_BR", "Novidades sobre o pedido {{1}}.")
+        reminder = {
+            "channel": "whatsapp",
+            "customer": {"phone": "+5511955550101"},
+            "template": {"name": "order_update", "language": "pt_BR", "parameters": ["Segredo"]},
+            "send_at": clock.after(86400).isoformat(),
+        }
+        outreach = agent.json("POST", "/v1/conversations", json=reminder)["id"]
         # By the name of a parameter or field; where that is not enough, with its context.
         self._values = {
             "runs id": run["id"],
@@ -104,6 +112,7 @@ class Apis:
             "effects id": unknown,
             "conversations id": conversation,
             "staff id": member,
+            "outreach id": outreach,
             "collections id": "garantia",
             "id": "trocas",
             "document_id": "trocas",
