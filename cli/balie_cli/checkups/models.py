@@ -12,7 +12,7 @@ from balie_cli.terminal import printable
 from balie_contracts.rag import Passage
 from balie_kit.checking.citations import passage_block, read_draft
 from balie_kit.checking.evidence import Evidence
-from balie_kit.checking.judge import read_verdict, request_verdict
+from balie_kit.checking.judge import judge_request, read_verdict
 from balie_kit.llm.port import LanguageModel, Message, ModelError, ModelRequest, ToolSpec, Usage
 from balie_kit.llm.prices import PriceList
 from balie_kit.llm.providers import Models, build_models
@@ -105,7 +105,7 @@ async def _converse(report: Report, model: LanguageModel, seconds: float) -> Non
 
 async def _judge(report: Report, model: LanguageModel, seconds: float) -> None:
     async def passes(reply: str) -> bool:
-        request = request_verdict(reply, Evidence(passages=[_HOURS]), [], [_QUESTION])
+        request = judge_request(reply, Evidence(passages=[_HOURS]), [], [_QUESTION])
         return read_verdict(await model.complete(request, seconds)).supported
 
     fix = "Set BALIE_JUDGE_MODEL to a stronger model."

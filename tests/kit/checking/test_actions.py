@@ -239,3 +239,19 @@ def test_a_refund_that_awaits_the_customer_s_yes_is_an_offer():
     promise = "Você vai receber R$ 400,00 de volta."
     assert judged(f"{promise} Posso prosseguir?", results=[order()]) == "doubted"
     assert judged(f"{promise} Algo mais?", results=[order()]) == "blocked"
+
+
+def test_a_flag_shows_what_a_status_would():
+    reply = "Your order has been cancelled."
+    assert judged(reply, results=[order() | {"is_cancelled": True}]) == "passes"
+    assert judged(reply, results=[order() | {"is_cancelled": False}]) == "blocked"
+    assert judged(reply, results=[order() | {"can_be_cancelled": True}]) == "blocked"
+
+
+def test_a_request_filed_for_staff_may_be_mentioned_and_not_confirmed():
+    filed = {
+        "actions": [Action("request_visit_booking", "waiting")],
+        "effect_tools": {"request_visit_booking": "Ask for a technician."},
+    }
+    assert verdict("I have requested a visit.", **filed) != "blocked"
+    assert verdict("Your visit is booked.", **filed) == "blocked"

@@ -215,7 +215,8 @@ class _Comparison:
         if done & meant:
             return None
         is_named = any(said & stems(tool) for tool in meant)
-        if is_named and not done:
+        is_under_way = any(each.status in _UNDER_WAY for each in evidence.actions)
+        if is_named and not (done or is_under_way):
             return _UNDONE["other"]
         return None if self._is_quoted() else self._doubt()
 

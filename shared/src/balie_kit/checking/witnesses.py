@@ -15,6 +15,7 @@ from balie_kit.checking.records import Records, number_in, without_prose
 from balie_kit.checking.wording import Act, plain, wordings
 
 _STATUS_FIELD = re.compile(r"\b(status|state|estado|situacao|situacion)\b")
+_DONE_FLAG = re.compile(r"(?i)(is_?)?(refunded|cancell?ed|booked)")
 _SUBJECT_FIELD = re.compile(r"((order|booking|reservation|appointment) )?(number|id)|order|pedido")
 _VACANT = re.compile(r"\b(slots?|free|availab\w+|livres?|libres?|dispon\w+|vrije?|beschikba\w+)\b")
 _START_FIELD = re.compile(r"\b(starts?|when|date|time|data|hora\w*|inicio|fecha|datum|tijd)\b")
@@ -128,9 +129,9 @@ def _recorded(
         return
     own = {str(key): each for key, each in value.items() if not isinstance(each, dict | list)}
     fields = {**own, **{f"outer {key}": each for key, each in outer.items()}}
-    status = " ".join(
-        _words(each) for key, each in own.items() if _STATUS_FIELD.search(_words(key))
-    )
+    stated = [each for key, each in own.items() if _STATUS_FIELD.search(_words(key))]
+    flagged = [key for key, each in own.items() if each is True and _DONE_FLAG.fullmatch(key)]
+    status = " ".join(map(_words, stated + flagged))
     if shown := _shows(act, own, status, path):
         amounts, is_clear = shown
         about = {**value, **fields} if act == "booking" else fields

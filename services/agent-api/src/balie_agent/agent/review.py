@@ -80,7 +80,9 @@ def _action(call: ToolCall) -> Action | None:
         return Action(call.name, status, call.data["what"], amount, arguments=arguments)
     if call.refused:
         return Action(call.name, "refused", call.refused, arguments=arguments)
-    return Action(call.name, "done", call.request, arguments=arguments) if call.request else None
+    if call.request:  # filed for staff, who have yet to do it
+        return Action(call.name, "waiting", call.request, arguments=arguments)
+    return None
 
 
 def _lack_of_progress(
