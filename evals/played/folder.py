@@ -72,7 +72,8 @@ class Tray:
         waiting, give_up_at = self._folder / "open", time.monotonic() + _WAIT_SECONDS
         while not (any(waiting.iterdir()) or self._is_finished or time.monotonic() > give_up_at):
             time.sleep(2)
-        ids, size = [], 0
+        ids: list[str] = []
+        size = 0
         for path in waiting.iterdir():
             with suppress(FileNotFoundError):  # another player was first
                 size += path.stat().st_size

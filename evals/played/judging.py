@@ -1,13 +1,12 @@
 """The judge alone, on replies that people rated for faithfulness."""
 
 import asyncio
-import json
 import random
 from pathlib import Path
 from typing import Any
 
-from balie_contracts.rag import Passage
-from balie_kit.checking import Draft, Evidence, check_reply, judge_request, read_verdict
+from balie_evals.checkers.recordings import FULLY_FAITHFUL, Reply, rated_replies
+from balie_kit.checking import judge_request, read_verdict
 from balie_kit.llm.port import LanguageModel
 
 # All of those rated 1 or 2 out of 4 are judged, and this many of those rated 4.
@@ -15,26 +14,14 @@ _FAITHFUL = 90
 
 
 async def all_judged(judge: LanguageModel, shared: Path, seconds: float) -> list[dict[str, Any]]:
-    lines = (shared / "conversations/rated-replies/replies.jsonl").read_bytes().splitlines()
-    rated = list(map(json.loads, lines))
-    faithful = [each for each in rated if each["faithfulness"] == 4]
+    rated = list(rated_replies(shared / "conversations"))
+    faithful = [each for each in rated if each.faithfulness == FULLY_FAITHFUL]
     chosen = random.Random(0).sample(faithful, _FAITHFUL)
-    chosen += [each for each in rated if each["faithfulness"] <= 2]
+    chosen += [each for each in rated if each.faithfulness in (1, 2)]
     return await asyncio.gather(*(_judged(judge, each, seconds) for each in chosen))
 
 
-async def _judged(judge: LanguageModel, rated: dict[str, Any], seconds: float) -> dict[str, Any]:
-    passages = [
-        Passage(document_id="page", title="", text=text, score=0, lang="en")
-        for text in rated["passages"]
-    ]
-    turns = [
-        {"role": "user" if turn["speaker"] == "user" else "assistant", "content": turn["text"]}
-        for turn in rated["history"]
-    ]
-    asked = [turn["content"] for turn in turns if turn["role"] == "user"]
-    evidence = Evidence(passages, customer_texts=asked)
-    doubts = check_reply(Draft(rated["reply"], [], []), "en", evidence).doubts
-    request = judge_request(rated["reply"], evidence, doubts, turns)
+async def _judged(judge: LanguageModel, reply: Reply, seconds: float) -> dict[str, Any]:
+    request = judge_request(reply.text, reply.evidence, reply.findings().doubts, reply.conversation)
     verdict = read_verdict(await judge.complete(request, seconds))
-    return {"id": rated["id"], "faithfulness": rated["faithfulness"], **vars(verdict)}
+    return {"reply": reply.text, "faithfulness": reply.faithfulness, **vars(verdict)}

@@ -19,11 +19,11 @@ import httpx
 import pytest
 from balie_agent.whatsapp.inbox_queue import InboxQueue
 from balie_agent.whatsapp.media import MediaQueue
+from balie_agent.work.ports import Claimed
 
 from balie_agent.effects.queue import EffectQueue
 from balie_agent.outbox.relay import Relay
 from balie_agent.runs.queue import RunQueue
-from balie_agent.work.ports import Claimed
 from balie_kit import clock
 from balie_rag.adapters.qdrant_edge import EdgeIndex
 from balie_rag.jobs.queue import JobQueue

@@ -1,7 +1,7 @@
 """Other people's replies, with the evidence that their writers had."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from balie_contracts.rag import Passage
 from balie_kit.checking import Action, Draft, Evidence, Findings, check_reply
+from balie_kit.llm.port import Message
 
 AIRLINE, RATED = "recorded-airline", "rated-replies"
 AIRLINE_NOW = datetime(2024, 5, 15, 15, tzinfo=ZoneInfo("America/New_York"))
@@ -49,6 +50,7 @@ class Reply:
     text: str
     evidence: Evidence
     faithfulness: float | None = None
+    conversation: Sequence[Message] = ()
 
     def findings(self, text: str | None = None) -> Findings:
         return check_reply(Draft(text or self.text, [], []), "en", self.evidence)
@@ -95,7 +97,11 @@ def rated_replies(folder: Path) -> Iterator[Reply]:
             [Passage(document_id="page", title="", text=text, score=0) for text in row["passages"]],
             customer_texts=[turn["text"] for turn in row["history"] if turn["speaker"] == "user"],
         )
-        yield Reply(row["reply"], evidence, row["faithfulness"])
+        turns = [
+            {"role": "user" if turn["speaker"] == "user" else "assistant", "content": turn["text"]}
+            for turn in row["history"]
+        ]
+        yield Reply(row["reply"], evidence, row["faithfulness"], turns)
 
 
 def _result(call: RecordedCall) -> Any:

@@ -18,7 +18,8 @@ _FORM_LETTER_WORDS = 8
 def is_echo(texts: Sequence[str], past: Past) -> bool:
     """Whether one of these texts has come back after three of our replies already."""
     since = clock.now() - _WITHIN
-    answers, after_ours = [], set[str]()
+    answers: list[set[str]] = []
+    after_ours: set[str] = set()
     for before, message in pairwise(past.messages):
         if message.author == "customer" and message.sent_at > since:
             if before.author != "customer":
