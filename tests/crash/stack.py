@@ -13,16 +13,15 @@ from multiprocessing import forkserver
 from pathlib import Path
 from unittest.mock import patch
 
-import httpx
 import yaml
 from fastapi import FastAPI, Request
 
 from balie_migrations import migrate
 from tests.crash import victim
+from tests.crash.channels import OnWhatsApp
 from tests.fakes.brains import call, say
 from tests.fakes.claude import FakeClaude
-from tests.fakes.meta import FakeMeta
-from tests.fakes.webhooks import signed, status, stranger, text, webhook
+from tests.fakes.webhooks import stranger
 from tests.support.desk import Desk, demo_config
 from tests.support.programs import free_port, is_listening, wait_until
 from tests.support.rag import ADMIN_KEY, on_database
@@ -62,15 +61,20 @@ def refunding(request):
     return say("Sinto muito pelo problema.")
 
 
+def refunding_and_handing_off(request):
+    if request.results_of("issue_refund") and not request.results_of("handoff_to_human"):
+        return call("handoff_to_human", reason="The product broke.")
+    return refunding(request)
+
+
 class Stack:
-    def __init__(self, folder, commands, environment, desk, paid):
-        self.folder, self.desk, self.paid = folder, desk, paid
+    def __init__(self, folder, commands, environment, desk, channel, paid):
+        self.folder, self.desk, self.channel, self.paid = folder, desk, channel, paid
         self.commands, self.environment = commands, environment
         self.processes = [None] * len(commands)
         self.deaths = 0
         self.sent = Counter()  # messages that got a 200, by customer
         self.stopping = threading.Event()
-        self._confirmed = 0
         self._customers = itertools.count(1)
         self.new_round()
 
@@ -85,23 +89,6 @@ class Stack:
                     self.processes[slot] = process
         for process in filter(None, self.processes):
             process.kill(), process.join()
-
-    def report_deliveries(self):
-        """As Meta does, which is how a send that was cut short is known to have arrived."""
-        while not self.stopping.wait(0.05):
-            for sent in self.desk.meta.sent[self._confirmed :]:
-                self._post(status(sent.id, "delivered", callback_data=sent.callback_data))
-                self._confirmed += 1
-
-    def _post(self, item):
-        """Again and again until it gets a 200, as Meta does."""
-        body = signed(webhook(item))
-
-        def accepted():
-            with suppress(httpx.TransportError):
-                return self.desk.post("/webhooks/whatsapp", **body, timeout=3).status_code == 200
-
-        wait_until(lambda: self.stopping.is_set() or accepted(), what="a 200")
 
     def wait_until_serving(self):
         port = self.desk.base_url.port
@@ -122,6 +109,14 @@ class Stack:
     def trace(self):
         return (self.folder / "trace").read_text().splitlines()
 
+    def rehearse(self):
+        """The points that one customer's refund passes, in order."""
+        for _ in range(2):  # the first of the day makes a few more commits
+            self.new_round()
+            self.wait_for_reply(self.write())
+            self.assert_promises_kept()
+        return self.trace()
+
     def send_signal(self, slot, number):
         with suppress(ProcessLookupError):
             os.kill(self.processes[slot].pid, number)
@@ -129,12 +124,12 @@ class Stack:
     def write(self, customer=None):
         """A customer asks for their refund. Returns who."""
         customer = customer or next(self._customers)
-        self._post(text(f"quero o reembolso do pedido C-{customer}", sender=stranger(customer)))
+        self.channel.write(customer, f"quero o reembolso do pedido C-{customer}")
         self.sent[customer] += 1
         return customer
 
     def replies(self, customer):
-        return self.desk.meta.sent_to(stranger(customer))
+        return self.channel.replies(customer)
 
     def wait_for_reply(self, customer, count=1):
         wait_until(lambda: len(self.replies(customer)) >= count, what=f"a reply; see {self.folder}")
@@ -148,7 +143,8 @@ class Stack:
             "outbox": "agent_outbox WHERE status IN ('queued', 'sending', 'uncertain')",
         }
         union = " UNION ".join(f"SELECT '{name}' FROM {rows}" for name, rows in queries.items())
-        return [name for (name,) in self.desk.sql(union)]
+        events = [] if self.channel.has_posted_all() else ["events"]
+        return events + [name for (name,) in self.desk.sql(union)]
 
     def audit(self):
         """Waits until all is quiet, checks the promises, and returns counts."""
@@ -159,14 +155,13 @@ class Stack:
         effects = sql("SELECT arguments, status FROM agent_effects")
         statuses = Counter(state for _, state in effects)
         done = {int(re.search(r"C-(\d+)", str(a))[1]) for a, state in effects if state == "done"}
-        parts = Counter(sent.callback_data.rsplit(":", 1)[0] for sent in self.desk.meta.sent)
         counts = {
             "kills": self.deaths,
             "messages": self.sent.total(),
             "refunds": self.paid.total(),
             "left for staff to settle": statuses["unknown"],
             "runs failed": sql("SELECT count(*) FROM agent_runs WHERE status = 'failed'")[0][0],
-            "replies sent twice": sum(count > 1 for count in parts.values()),
+            "replies sent twice": self.channel.repeats(),
         }
         faults = {
             "double refunds": sum(count > 1 for count in self.paid.values()),
@@ -175,6 +170,7 @@ class Stack:
             "messages lost": abs(self.sent.total() - sql(f"SELECT count(*) {received}")[0][0]),
             "messages with no ended run": len(sql(f"SELECT 1 {received} AND NOT EXISTS ({ended})")),
             "customers with no reply": sum(not self.replies(customer) for customer in self.sent),
+            "handoffs that staff cannot see": self.channel.unseen_handoffs(),
             "replies that never left": len(
                 sql("SELECT 1 FROM agent_outbox WHERE status != 'sent'")
             ),
@@ -190,7 +186,16 @@ class Stack:
 
 @contextmanager
 def stack(
-    folder, rag_url, *, honours_keys, database_url=None, redis=None, workers=1, lease=1, confirm=3
+    folder,
+    rag_url,
+    *,
+    honours_keys,
+    channel=OnWhatsApp,
+    database_url=None,
+    redis=None,
+    workers=1,
+    lease=1,
+    confirm=3,
 ):
     """Embedded: `workers` agent APIs that work. With `redis`: an agent API, then `workers`."""
     folder.mkdir(exist_ok=True)
@@ -199,11 +204,13 @@ def stack(
         forkserver.ensure_running()  # it finds what to preload only through the environment
         on_database(database_url, lambda database: migrate(database, "agent"))
     shop_settings = {"honours_idempotency_keys": honours_keys, "timeout_seconds": 2}
-    config = demo_config({"shop": shop_settings}, {"collection": "not-ingested"})
-    (folder / "balie.yaml").write_text(yaml.safe_dump(config))
-    claude, meta, paid, port = FakeClaude(refunding), FakeMeta(), Counter(), free_port()
+    claude, paid, port = FakeClaude(refunding), Counter(), free_port()
     with ExitStack() as running:
-        environment = meta.environment(running.enter_context(serve(meta))) | {
+        channel = channel(running)
+        config = {"shop": shop_settings} | channel.config
+        config = demo_config(config, {"collection": "not-ingested"})
+        (folder / "balie.yaml").write_text(yaml.safe_dump(config))
+        environment = channel.environment | {
             "ANTHROPIC_API_KEY": "test-key",
             "ANTHROPIC_BASE_URL": running.enter_context(serve(claude)),
             "BALIE_SHOP_URL": running.enter_context(serve(careless_shop(paid, honours_keys))),
@@ -216,12 +223,12 @@ def stack(
         }
         commands = [["serve", "agent", "--port", str(port)]]
         commands += [["worker"]] * (workers if redis else workers - 1)
-        desk = Desk(f"http://127.0.0.1:{port}", database_url, claude=claude, meta=meta)
-        this = Stack(folder, commands, environment, running.enter_context(desk), paid)
-        for target in (this.supervise, this.report_deliveries):
-            thread = threading.Thread(target=target, daemon=True)
-            thread.start()
-            running.callback(thread.join)
+        desk = Desk(f"http://127.0.0.1:{port}", database_url, claude=claude)
+        this = Stack(folder, commands, environment, running.enter_context(desk), channel, paid)
+        supervisor = threading.Thread(target=this.supervise, daemon=True)
+        supervisor.start()
+        running.callback(supervisor.join)
         running.callback(this.stopping.set)
+        running.enter_context(channel.posting_to(desk))
         this.wait_until_serving()
         yield this

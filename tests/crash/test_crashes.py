@@ -10,8 +10,11 @@ from contextlib import closing
 import psutil
 import pytest
 
-from tests.crash.stack import refunding, stack
+from tests.crash.channels import InChatwoot, OnWhatsApp
+from tests.crash.stack import refunding, refunding_and_handing_off, stack
 from tests.support.programs import Postgres, require_program, wait_until
+
+PAID = "POST refunds answered#1"
 
 
 @pytest.fixture(params=["embedded", "production"])
@@ -31,61 +34,67 @@ def rag_url(demo_rag):
 
 @pytest.mark.timeout(900)
 def test_sigkill_at_every_commit_and_outside_call(tmp_path, rag_url, backing):
-    def kill_everywhere(honours_keys):
-        folder = tmp_path / f"keys-{honours_keys}"
-        with stack(folder, rag_url, honours_keys=honours_keys, **backing()) as balie:
-            balie.wait_for_reply(balie.write())  # the first of the day makes a few more commits
-            balie.assert_promises_kept()
-            balie.new_round()
-            balie.wait_for_reply(balie.write())
-            balie.assert_promises_kept()
-            points = points_in(balie.trace())
-            assert {"ledger.reserve committed#1", "POST refunds answered#1"} <= set(points)
+    def kill_everywhere(channel, brain, honours_keys):
+        folder = tmp_path / f"{channel.__name__}-{honours_keys}"
+        options = {"honours_keys": honours_keys, "channel": channel, **backing()}
+        with stack(folder, rag_url, **options) as balie:
+            balie.desk.claude.brain = brain
+            points = balie.rehearse()
             for point in points:
                 balie.set_trap(point)
                 customer = balie.write()
                 wait_until(balie.has_sprung, what=point)
                 balie.wait_for_reply(customer)
+            balie.assert_promises_kept()
             for customer in list(balie.sent):  # everyone asks again, to be sure
                 balie.write(customer)
             counts = balie.assert_promises_kept()
             assert counts["kills"] == len(points) >= 25
             assert counts["runs failed"] == 0
             # Dying between the intent and the outcome is the only way to leave staff a question.
-            assert counts["left for staff to settle"] == (0 if honours_keys else 3)
+            intent, outcome = commit_before(points, PAID), commit_after(points, PAID)
+            in_doubt = 0 if honours_keys else points.index(outcome) - points.index(intent)
+            assert counts["left for staff to settle"] == in_doubt
             assert counts["refunds"] == len(balie.sent) - (not honours_keys)
 
+    cases = [
+        (OnWhatsApp, refunding, True),
+        (OnWhatsApp, refunding, False),
+        (InChatwoot, refunding_and_handing_off, True),
+    ]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(kill_everywhere, [True, False]))
+        list(pool.map(lambda case: kill_everywhere(*case), cases))
 
 
-def points_in(trace):
-    """Up to the reply's last commit. What follows is the handling of its delivery status."""
-    end = max(n for n, point in enumerate(trace) if point.startswith("sending."))
-    is_status = lambda point: point.startswith("inbox") and not point.endswith("#1")  # noqa: E731
-    return [point for point in trace[: end + 1] if not is_status(point)]
+def commit_before(points, call):
+    return commit_after(points[::-1], call)
+
+
+def commit_after(points, call):
+    return next(point for point in points[points.index(call) :] if " committed#" in point)
 
 
 def test_a_worker_frozen_past_its_lease_does_no_harm_when_it_wakes(tmp_path, rag_url, backing):
     with stack(tmp_path, rag_url, honours_keys=False, workers=2, **backing()) as balie:
-        for point in ("model answered#2", "ledger.reserve committed#1", "POST refunds answered#1"):
+        intent, customers = commit_before(balie.rehearse(), PAID), []
+        for point in ("model answered#2", intent, PAID):
             balie.set_trap(point, signal.SIGSTOP)
-            customer = balie.write()
+            customers.append(customer := balie.write())
             wait_until(balie.has_sprung, what=point)
             frozen = wait_until(lambda: frozen_slots(balie))[0]
             if balie.desk.database_url.startswith("sqlite") and holds_the_write_lock(balie):
                 time.sleep(2)  # SQLite has one writer, so everything waits for this one
             else:
                 balie.wait_for_reply(customer)
-            if point.startswith("ledger"):
+            if point == intent:
                 time.sleep(5)  # past the intent's send-by time
             balie.send_signal(frozen, signal.SIGCONT)
             balie.wait_for_reply(customer)
         counts = balie.assert_promises_kept()
-        assert [balie.paid[customer] for customer in balie.sent] == [1, 0, 1]
+        assert [balie.paid[customer] for customer in customers] == [1, 0, 1]
         # The second sleeper knows that it sent nothing. The third may time out as it wakes.
         assert counts["left for staff to settle"] <= 1
-        assert len(balie.replies(1)) == 1
+        assert len(balie.replies(customers[0])) == 1
 
 
 def frozen_slots(balie):
@@ -135,7 +144,7 @@ def test_postgres_is_restarted_mid_run(tmp_path, rag_url, redis, request):
     request.addfinalizer(postgres.close)
     options = {"database_url": postgres.new_database(), "redis": redis}
     with stack(tmp_path, rag_url, honours_keys=False, **options) as balie:
-        for point in ("model answered#1", "POST refunds answered#1"):
+        for point in ("model answered#1", PAID):
             balie.set_trap(point, signal.SIGSTOP)
             customer = balie.write()
             [frozen] = wait_until(lambda: frozen_slots(balie))
@@ -152,7 +161,8 @@ def test_postgres_is_restarted_mid_run(tmp_path, rag_url, redis, request):
 
 def test_a_stored_response_is_not_paid_for_again(tmp_path, rag_url):
     with stack(tmp_path, rag_url, honours_keys=False) as balie:
-        balie.set_trap("journal._commit committed#4")  # the second response
+        balie.set_trap(commit_after(balie.rehearse(), "model answered#2"))
+        balie.desk.claude.requests.clear()
         balie.wait_for_reply(balie.write())
         assert (balie.deaths, len(balie.desk.claude.requests)) == (1, 3)
 
@@ -174,4 +184,5 @@ def test_sigterm_lets_a_run_finish_and_its_reply_leave(tmp_path, rag_url):
         process.terminate()
         wait_until(lambda: balie.deaths)
         assert (process.exitcode, len(balie.replies(customer))) == (0, 1)
-        assert balie.desk.sql("SELECT fence, status FROM agent_runs") == [(1, "completed")]
+        assert len(balie.desk.claude.requests) == 3
+        assert balie.desk.sql("SELECT recoveries, status FROM agent_runs") == [(0, "completed")]

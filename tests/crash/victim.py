@@ -2,6 +2,7 @@
 
 A point is named by the code that reaches it, such as `ledger.reserve committed#1`. They are found
 by wrapping the database and HTTP clients, so a new commit or call is covered without being listed.
+Tests name only the outside calls, and find a commit by where it stands among them.
 """
 
 import contextvars
@@ -18,7 +19,10 @@ import httpx
 import balie_agent.app  # noqa: F401 - imported once, before forking
 import balie_cli.services  # noqa: F401
 import balie_kit.llm.claude  # noqa: F401
-from balie_agent.channels.whatsapp import sending, webhook
+from balie_agent.channels.chatwoot import sending as to_chatwoot
+from balie_agent.channels.inbox import Inbox
+from balie_agent.channels.whatsapp import sending as to_whatsapp
+from balie_agent.runs.intake import PREFETCH_QUEUE
 from balie_cli.main import main
 from balie_kit.database import Database
 from balie_kit.llm.prices import PriceList
@@ -33,9 +37,10 @@ def _caller():
     frame = inspect.currentframe()
     while frame := frame.f_back:
         path, name = Path(frame.f_code.co_filename), frame.f_code.co_name
-        if "balie_agent" in path.parts and name != "change":
+        # A helper that only opens the transaction for others is a generator.
+        if "balie_agent" in path.parts and not frame.f_code.co_flags & inspect.CO_ASYNC_GENERATOR:
             return f"{path.stem}.{name}"
-    return "elsewhere"
+    return None  # a lease's heartbeat, which comes when it comes
 
 
 class Trap:
@@ -65,7 +70,7 @@ class Trap:
     def set(self):
         trap, write, write_one = self, Database.write, Database.write_one
         send, post = httpx.AsyncClient.send, anthropic.AsyncAnthropic.post
-        work, receive = worker._Dispatcher._work, webhook.Webhook.receive
+        new_worker, store = worker.Worker.__init__, Inbox.store
 
         @asynccontextmanager
         async def watched_write(self):
@@ -79,13 +84,13 @@ class Trap:
         async def watched_write_one(self, *arguments):
             name = _caller()
             rows = await write_one(self, *arguments)
-            if not name.startswith("lease."):  # renewals come when they come
+            if name:
                 trap.reach(f"{name} committed")
             return rows
 
         async def watched_send(self, request, **options):
             response = await send(self, request, **options)
-            if b'"status"' not in request.content:  # a read receipt is not waited for
+            if b'"typing_indicator"' not in request.content:  # a read receipt is not waited for
                 what = request.url.path.rsplit("/")[-1].rstrip("0123456789")
                 trap.reach(f"{request.method} {what} answered")
             return response
@@ -95,18 +100,26 @@ class Trap:
             trap.reach("model answered")
             return answer
 
-        async def watched_work(self, job):
-            _is_working.set(self.queue.name != "prefetch")
-            trap.reach(f"{self.queue.name} claimed")
-            await work(self, job)
+        def watched_work(name, work):
+            async def watched(job):
+                _is_working.set(name != PREFETCH_QUEUE)  # a run may well overtake that
+                trap.reach(f"{name} claimed")
+                await work(job)
 
-        async def watched_receive(self, account, content, signature):
-            _is_working.set(b'"statuses"' not in content)
-            await receive(self, account, content, signature)
+            return watched
+
+        def watched_worker(self, queues, chores):
+            for queue in queues:
+                queue.work = watched_work(queue.name, queue.work)
+            new_worker(self, queues, chores)
+
+        async def watched_store(self, items):
+            _is_working.set(True)
+            return await store(self, items)
 
         Database.write, Database.write_one = watched_write, watched_write_one
         httpx.AsyncClient.send, anthropic.AsyncAnthropic.post = watched_send, watched_post
-        worker._Dispatcher._work, webhook.Webhook.receive = watched_work, watched_receive
+        worker.Worker.__init__, Inbox.store = watched_worker, watched_store
 
 
 def run(arguments, environment, folder):
@@ -116,7 +129,8 @@ def run(arguments, environment, folder):
     os.dup2(log, 1), os.dup2(log, 2)
     # Only waits are shortened.
     worker.SWEEP_SECONDS = 0.2
-    sending.CONFIRM_WITHIN_SECONDS = float(environment["CONFIRM_WITHIN_SECONDS"])
+    for sending in (to_whatsapp, to_chatwoot):
+        sending.CONFIRM_WITHIN_SECONDS = float(environment["CONFIRM_WITHIN_SECONDS"])
     Trap(Path(folder)).set()
     sys.argv = ["balie", *arguments]
     main()

@@ -185,8 +185,11 @@ class FakeChatwoot:
         for _ in range(self.copies):
             self._events.put(json.dumps(event).encode())
 
+    def has_posted_all(self):
+        return not self._events.unfinished_tasks
+
     def wait_until_posted(self):
-        wait_until(lambda: not self._events.unfinished_tasks, what="Chatwoot's events")
+        wait_until(self.has_posted_all, what="Chatwoot's events")
 
     @contextmanager
     def posting_to(self, url):
