@@ -62,7 +62,7 @@ Row = TypeVar("Row", bound=Leased)
 class Lease(Generic[Row]):
     id: Any
     row: Row  # as it was when it was claimed, and in no session
-    until: datetime
+    until: datetime = field(default_factory=clock.now)
     # Set by the heartbeat when `interrupt_when` comes true, to end a long wait early.
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, or_, select, update
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_agent.agent.steps import KIND_OF, VERSION, End
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.relay import OPEN as UNSENT
+from balie_agent.runs.abandoning import end_unread
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery
 from balie_agent.schema.outreach import Outreach
-from balie_agent.schema.runs import Pause, Run, Step
+from balie_agent.schema.runs import Pause, Run
 from balie_agent.schema.staff import Member, StaffSession
 from balie_kit import clock
 from balie_kit.database import upsert
@@ -69,21 +69,8 @@ async def _doubt_effects(session: AsyncSession) -> int:
 
 async def _end_runs(session: AsyncSession) -> int:
     runs = (await session.scalars(select(Run).filter_by(ended_at=None))).all()
-    end = End(outcome="handed_off", reason=FAILURE_REASON)
     for run in runs:
-        run.status, run.outcome, run.failure_reason = "failed", "handed_off", FAILURE_REASON
-        run.handoff, run.wants_prefetch, run.ended_at = True, False, clock.now()
-        step = Step(
-            run_id=run.id,
-            position=await session.scalar(select(func.count()).where(Step.run_id == run.id)),
-            kind=KIND_OF[End],
-            version=VERSION,
-            data=end.model_dump(),
-            tokens=0,
-            cost_usd=0,
-            created_at=clock.now(),
-        )
-        session.add(step)
+        await end_unread(session, run, FAILURE_REASON)
     return len(runs)
 
 

@@ -61,7 +61,7 @@ class DurableHost:
 
     async def situation(self) -> Situation:
         for _ in range(_MEDIA_WAIT_SECONDS * 5):
-            case = self._case = await self._shared.cases.load(self._journal.claim.run_id)
+            case = self._case = await self._shared.cases.load(self._journal.lease.id)
             if case.stop_reason or not any(message.preparing for message in case.messages):
                 break
             await asyncio.sleep(0.2)

@@ -1,8 +1,7 @@
 """Appends a run's steps, for as long as this worker holds the run."""
 
-import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, cast
 
 from sqlalchemy import Table, bindparam, delete, insert, select, update
@@ -18,7 +17,7 @@ from balie_agent.schema.runs import Pause, Run, Step
 from balie_contracts.runs import StopReason
 from balie_kit.database import Database
 from balie_kit.work.batching import Batcher
-from balie_kit.work.leases import LeaseLost
+from balie_kit.work.leases import Lease, LeaseLost
 
 # Plain tables and statements built once: these run several times in every run.
 _RUNS, _STEPS = cast(Table, Run.__table__), cast(Table, Step.__table__)
@@ -38,18 +37,9 @@ _LOCK_MANY = (
 )
 
 
-@dataclass
-class Claim:
-    run_id: str
-    fence: int
-    recoveries: int = 0
-    # Set by the heartbeat when the run is told to stop, to end a wait for the model early.
-    interrupted: asyncio.Event = field(default_factory=asyncio.Event)
-
-
 @dataclass(frozen=True)
 class _Entry:
-    claim: Claim
+    lease: Lease[Run]
     totals: dict[str, Any]
     steps: list[dict[str, Any]]
 
@@ -61,19 +51,19 @@ class Journals:
         self._database = database
         self._batcher = Batcher(self._commit)
 
-    def open(self, claim: Claim) -> "Journal":
-        return Journal(self._database, self._batcher, claim)
+    def open(self, lease: Lease[Run]) -> "Journal":
+        return Journal(self._database, self._batcher, lease)
 
     async def _commit(self, entries: list[_Entry]) -> Sequence[Exception | None]:
         async with self._database.write() as session:
             connection = await session.connection()
-            ids = [entry.claim.run_id for entry in entries]
+            ids = [entry.lease.id for entry in entries]
             rows = await connection.execute(_LOCK_MANY, {"runs": ids})
             held = {(id, fence): Stopped(reason) if reason else None for id, fence, reason in rows}
-            halts = [held.get((e.claim.run_id, e.claim.fence), LeaseLost()) for e in entries]
+            halts = [held.get((e.lease.id, e.lease.row.fence), LeaseLost()) for e in entries]
             pairs = zip(entries, halts, strict=True)
             ours = [entry for entry, halt in pairs if not isinstance(halt, LeaseLost)]
-            if totals := [{"run": e.claim.run_id, **e.totals} for e in ours if e.totals]:
+            if totals := [{"run": e.lease.id, **e.totals} for e in ours if e.totals]:
                 await connection.execute(_UPDATE, totals)
             if steps := [step for entry in ours for step in entry.steps]:
                 await connection.execute(_APPEND, steps)
@@ -82,16 +72,16 @@ class Journals:
 
 class Journal:
     def __init__(
-        self, database: Database, batcher: Batcher[_Entry, Exception | None], claim: Claim
+        self, database: Database, batcher: Batcher[_Entry, Exception | None], lease: Lease[Run]
     ) -> None:
         self._database = database
         self._batcher = batcher
-        self._held = {"run": claim.run_id, "held_fence": claim.fence}
-        self.claim = claim
+        self._held = {"run": lease.id, "held_fence": lease.row.fence}
+        self.lease = lease
         self.transcript = Transcript()
 
     async def load(self, *, skip_unreadable: bool = False) -> None:
-        query = select(Step).filter_by(run_id=self.claim.run_id).order_by(Step.position)
+        query = select(Step).filter_by(run_id=self.lease.id).order_by(Step.position)
         async with self._database.read() as session:
             for step in await session.scalars(query):
                 data = _read(step, skip_unreadable)
@@ -102,13 +92,13 @@ class Journal:
         """Raises `Stopped`, once the steps are stored, if the run was told to stop."""
         steps = self._take_unsaved()
         totals = self._totals() if any(step["tokens"] for step in steps) else {}
-        if halt := await self._batcher.add(_Entry(self.claim, totals, steps)):
+        if halt := await self._batcher.add(_Entry(self.lease, totals, steps)):
             raise halt
 
     async def save(self, session: AsyncSession, **columns: Any) -> None:
         """Commits with the caller's transaction, in which `hold` came first."""
         connection = await session.connection()
-        await connection.execute(_UPDATE, {"run": self.claim.run_id, **self._totals(), **columns})
+        await connection.execute(_UPDATE, {"run": self.lease.id, **self._totals(), **columns})
         if steps := self._take_unsaved():
             await connection.execute(_APPEND, steps)
 
@@ -117,7 +107,7 @@ class Journal:
         async with self._database.write() as session:
             await self.hold(session, await lock_conversation(session, of.account, of.id))
             if late := await session.scalar(waiting_burst(of.id).with_for_update()):
-                moved = update(Message).filter_by(run_id=late.id).values(run_id=self.claim.run_id)
+                moved = update(Message).filter_by(run_id=late.id).values(run_id=self.lease.id)
                 await session.execute(moved)
                 await session.execute(delete(Run).filter_by(id=late.id))
             await self.save(session)
@@ -126,7 +116,7 @@ class Journal:
         entries, self.transcript.unsaved = self.transcript.unsaved, []
         return [
             {
-                "run_id": self.claim.run_id,
+                "run_id": self.lease.id,
                 "position": entry.position,
                 "kind": KIND_OF[type(entry.data)],
                 "version": VERSION,

@@ -183,7 +183,7 @@ async def _unless_interrupted(
     journal: Journal, model: LanguageModel, request: ModelRequest, timeout: float
 ) -> ModelResponse:
     call = asyncio.create_task(model.complete(request, timeout))
-    interruption = asyncio.create_task(journal.claim.interrupted.wait())
+    interruption = asyncio.create_task(journal.lease.interrupted.wait())
     try:
         await asyncio.wait([call, interruption], return_when=asyncio.FIRST_COMPLETED)
         if not call.done():

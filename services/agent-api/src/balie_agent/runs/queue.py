@@ -13,7 +13,6 @@ from balie_agent.config.agents import Principal
 from balie_agent.runs.abandoning import Abandoning
 from balie_agent.runs.fairness import Ticket, choose
 from balie_agent.runs.intake import QUEUE
-from balie_agent.runs.journal import Claim
 from balie_agent.runs.runner import MAX_RECOVERIES, Runner
 from balie_agent.schema.runs import Run
 from balie_kit import clock, tracing
@@ -122,7 +121,7 @@ class RunQueue(LeasedQueue[Run]):
         run = lease.row
         about = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": run.agent}
         with tracing.span(f"invoke_agent {run.agent}", about | {"balie.account": run.account}):
-            await self._runner.execute(Claim(run.id, run.fence, run.recoveries, lease.interrupted))
+            await self._runner.execute(lease)
 
     async def give_up(self, lease: Lease[Run]) -> None:
         await self._abandoning.abandon(self.leases, lease)

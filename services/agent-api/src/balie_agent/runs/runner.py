@@ -6,9 +6,10 @@ import structlog
 
 from balie_agent.agent import endings, loop
 from balie_agent.runs.host import DurableHost, Resources
-from balie_agent.runs.journal import Claim, Journals
+from balie_agent.runs.journal import Journals
+from balie_agent.schema.runs import Run
 from balie_kit.database import DATABASE_ERRORS
-from balie_kit.work.leases import LeaseLost
+from balie_kit.work.leases import Lease, LeaseLost
 
 log = structlog.get_logger()
 
@@ -20,31 +21,31 @@ class Runner:
     resources: Resources
     journals: Journals
 
-    async def execute(self, claim: Claim) -> None:
-        structlog.contextvars.bind_contextvars(run_id=claim.run_id)
+    async def execute(self, lease: Lease[Run]) -> None:
+        structlog.contextvars.bind_contextvars(run_id=lease.id)
         try:
-            if claim.recoveries > MAX_RECOVERIES:
-                await self._fail(claim, "too_many_recoveries")
+            if lease.row.recoveries > MAX_RECOVERIES:
+                await self._fail(lease, "too_many_recoveries")
             else:
-                await self._run(claim)
+                await self._run(lease)
         except LeaseLost:
             log.warning("lease_lost")
 
-    async def _run(self, claim: Claim) -> None:
-        journal = self.journals.open(claim)
+    async def _run(self, lease: Lease[Run]) -> None:
+        journal = self.journals.open(lease)
         try:
-            if claim.fence > 1:
+            if lease.row.fence > 1:
                 await journal.load()
             await loop.run(DurableHost(self.resources, journal))
         except (LeaseLost, *DATABASE_ERRORS):
             raise  # nothing can be written; the next holder of the lease goes on
         except Exception:
             log.exception("run_crashed")
-            await self._fail(claim, "internal_error")
+            await self._fail(lease, "internal_error")
 
-    async def _fail(self, claim: Claim, reason: str) -> None:
+    async def _fail(self, lease: Lease[Run], reason: str) -> None:
         """From what is stored and can be read, since the run's own state may be the cause."""
-        journal = self.journals.open(claim)
+        journal = self.journals.open(lease)
         await journal.load(skip_unreadable=True)
         host = DurableHost(self.resources, journal)
         await host.close(endings.failed(await host.situation(), reason), unless_unread=False)

@@ -2,12 +2,12 @@
 
 from sqlalchemy import update
 
-from balie_agent.runs.journal import Claim
 from balie_agent.runs.reading import RunReader
 from balie_agent.runs.runner import Runner
 from balie_agent.schema.runs import Run
 from balie_kit.database import Database
 from balie_kit.errors import Conflict
+from balie_kit.work.leases import Lease
 
 
 class Runs(RunReader):
@@ -24,5 +24,5 @@ class Runs(RunReader):
         if run.status == "pending":
             # Ended here, since it may have no turn for a while. If a worker has just claimed it,
             # the fence makes this do nothing, and the worker sees the mark.
-            await self._runner.execute(Claim(id, run.fence))
+            await self._runner.execute(Lease(id, run))
         return await self.wait(run, 2)

@@ -58,7 +58,7 @@ class JobQueue:
 
     async def renew(self, session: AsyncSession, job: Job) -> None:
         """Guards a write. Raises `LeaseLost` unless the job is still this claim's."""
-        await self.leases.write(session, Lease(job.id, job, clock.now()))
+        await self.leases.write(session, Lease(job.id, job))
 
     async def release(self, lease: Lease[Job], status: str, **values: Any) -> None:
         async with self._database.write() as session:
