@@ -16,7 +16,7 @@ COMMANDS = {
     "up": ("up:up", "Serve both APIs and the console on this machine."),
     "init": ("init:init", "Write a balie.yaml, .env and knowledge folder to start from."),
     "chat": ("chat:chat", "Talk to the agent as a customer."),
-    "ingest": ("knowledge:ingest", "Add files, folders or URLs to a collection."),
+    "ingest": ("knowledge:ingest", "Add files, folders, URLs or sites to a collection."),
     "ask": ("knowledge:ask", "Ask the documents a question."),
     "calibrate": ("knowledge:calibrate", "Fit a collection's gate to labelled questions."),
     "reindex": ("knowledge:reindex", "Rebuild the search index from the database."),

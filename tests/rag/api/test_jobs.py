@@ -43,6 +43,25 @@ def test_a_line_that_is_edited_or_removed_does_not_stay(shelf):
     assert id.startswith("x/a#")
 
 
+def test_a_renamed_json_lines_file_is_noticed_and_replaces_all_of_the_old(shelf):
+    old = '{"id": "a", "text": "Troque qualquer produto em 30 dias."}\n{"text": "Frete grátis."}'
+    new = '{"id": "a", "text": "Troque qualquer produto em 7 dias."}'
+    shelf.upload("faq.jsonl", old)
+    assert "`faq.jsonl`" in shelf.upload("faq (1).jsonl", new, 409, if_similar="ask")["detail"]
+    assert "30 dias" in text_of(shelf, "a")
+    shelf.upload("faq (1).jsonl", new, id="faq.jsonl")
+    assert (shelf.ids(), "7 dias" in text_of(shelf, "a")) == (["a"], True)
+
+
+def test_another_file_in_the_place_of_one_for_staff_is_for_staff_too(shelf):
+    marked = "---\naudience: staff\n---\nA margem é de 40%."
+    for id in ("a.md", "b.md"):
+        shelf.upload(id, marked)
+    shelf.upload("nova.md", "A margem é de 45%.", id="a.md")
+    shelf.upload("b.md", "A margem é de 45%.")  # the file itself has dropped its mark
+    assert shelf.found("margem") == ["b.md"]
+
+
 def test_rows_of_a_sheet_keep_their_own_metadata(shelf):
     sheet = (
         "Pergunta;Resposta;Produto;Interno\nTem garantia?;Um ano.;A;\nQual a margem?;40%;B;sim\n"

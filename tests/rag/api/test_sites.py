@@ -120,10 +120,11 @@ def test_a_sitemap_decides_the_pages(site):
     site.sync()
     assert site.stored() == ["/", "/frete", "/garantia"]
 
-    site.pages["/a.xml.gz"] = Response(site.sitemap("/frete", "/garantia").body[:-30])
     site.pages["/"] = page("Bem-vindo.", "frete")
-    site.sync()
-    assert site.stored() == ["/", "/frete", "/garantia"]
+    for damaged in (site.sitemap("/frete", "/garantia").body[:-30], b""):
+        site.pages["/a.xml.gz"] = Response(damaged)
+        site.sync()
+        assert site.stored() == ["/", "/frete", "/garantia"]
 
     list_only("/frete")
     assert site.sync()["progress"]["documents_removed"] == 1

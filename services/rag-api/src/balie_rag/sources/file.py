@@ -19,7 +19,7 @@ async def sync_file(limits: Limits, sync: Sync) -> list[str]:
     earlier = await sync.stored(Document.source == sync.source)
     replaced = earlier or await sync.stored(Document.id == sync.source)
     # Forgetting to repeat `audience: staff` must not publish the file.
-    fields = (_given_fields(replaced[0], sync.source) if replaced else {}) | options["metadata"]
+    fields = (_inherited(replaced[0], sync) if replaced else {}) | options["metadata"]
     circumstances = [options[name] for name in ("name", "media_type", "origin")]
     digest = await file_digest(upload.data, circumstances, fields)
     if earlier and earlier[0].id == sync.source and sync.is_current(earlier[0], digest):
@@ -31,8 +31,8 @@ async def sync_file(limits: Limits, sync: Sync) -> list[str]:
             options["name"], upload.data, limits=limits, media_type=options["media_type"]
         )
     )
-    if not replaced and sync.source in documents:
-        progress.looks_like = await earlier_versions(sync, documents[sync.source])
+    if not replaced:
+        progress.looks_like = await earlier_versions(sync, list(documents.values()))
         if progress.looks_like and options.get("if_similar") == "ask":
             raise Conflict(
                 f"{options['name']}: it looks like a new version of `{progress.looks_like[0]}`."
@@ -48,6 +48,13 @@ async def sync_file(limits: Limits, sync: Sync) -> list[str]:
     return list(documents)
 
 
-def _given_fields(replaced: Document, source: str) -> dict[str, Any]:
-    """What an earlier version of a file said inside it is for the new version to say again."""
-    return replaced.upload_fields if replaced.source == source else replaced.fields
+def _inherited(replaced: Document, sync: Sync) -> dict[str, Any]:
+    """What a file said inside it is for its next version to say again. Another file that is put
+    in its place may not know that it was for staff.
+    """
+    if replaced.source != sync.source:
+        return replaced.fields
+    name, origin = sync.job.options["name"], sync.job.options["origin"]
+    is_same_file = sync.source.endswith(name) and origin == replaced.origin
+    stays_hidden = replaced.id == sync.source and replaced.fields.get("audience") == "staff"
+    return replaced.upload_fields | ({"audience": "staff"} if stays_hidden and not is_same_file else {})

@@ -5,10 +5,10 @@ Left side by side, the two would both be found, and the old price could be the o
 
 import asyncio
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 
 from balie_kit.language import detect_language, fold
 from balie_rag import schema
@@ -31,6 +31,7 @@ _SHARED_IF_NAMED_ALIKE = 0.4
 _SHARED_IF_TITLED_ALIKE = 0.8
 _COMPARED_CHARACTERS = 50_000
 _MOST_COMPARED = 20
+_MOST_LINES = 200
 
 
 def plain_name(document_id: str) -> str:
@@ -48,25 +49,25 @@ def is_new_version(new: str, old: str, *, named_alike: bool) -> bool:
     return shared >= (_SHARED_IF_NAMED_ALIKE if named_alike else _SHARED_IF_TITLED_ALIKE)
 
 
-async def earlier_versions(sync: Sync, new: Document) -> list[str]:
+async def earlier_versions(sync: Sync, new: Sequence[Document]) -> list[str]:
+    """The ids to upload it under instead. For a line of JSON Lines, that is its file's."""
     stored, name = schema.Document, plain_name(sync.source)
+    file_id = func.coalesce(stored.source, stored.id)
+    here = stored.collection_id == sync.collection.id
     # SQL cannot fold accents, so it narrows by the longest piece of the name that has none.
     pieces = re.findall("[a-z0-9]+", PurePosixPath(sync.source).stem.lower())
     piece = max((piece for piece in pieces if piece in name), key=len, default="")
-    query = select(stored.id, stored.title).where(
-        stored.collection_id == sync.collection.id,
-        or_(stored.title == new.title, stored.id.icontains(piece)),
-    )
+    files = select(file_id).where(here).distinct().order_by(file_id).where
     async with sync.database.read() as session:
-        rows = (await session.execute(query.order_by(stored.id))).all()
-        named = [row.id for row in rows if plain_name(row.id) == name]
-        titled = [row.id for row in rows if row.title == new.title and row.id not in named]
-        text, found = _opening(part.text for part in new.parts), []
-        for id in (named + titled)[:_MOST_COMPARED]:
-            parts = await session.scalar(
-                select(stored.parts).filter_by(collection_id=sync.collection.id, id=id)
-            )
-            old = _opening(part["text"] for part in parts or ())
+        near = await session.scalars(files(file_id.icontains(piece)))
+        named = [id for id in near if plain_name(id) == name]
+        titled = await session.scalars(files(stored.id == file_id, stored.title == new[0].title))
+        candidates = dict.fromkeys([*named, *(titled if len(new) == 1 else ())])
+        text, found = _opening(part.text for each in new for part in each.parts), []
+        for id in list(candidates)[:_MOST_COMPARED]:
+            query = select(stored.parts).where(here, or_(stored.id == id, stored.source == id))
+            documents = await session.scalars(query.limit(_MOST_LINES))
+            old = _opening(part["text"] for parts in documents for part in parts)
             if await asyncio.to_thread(is_new_version, text, old, named_alike=id in named):
                 found.append(id)
     return found

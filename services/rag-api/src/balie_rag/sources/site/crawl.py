@@ -68,7 +68,7 @@ class Crawl:
             usual = (urljoin(self._home, f"{at}sitemap.xml") for at in (self.scope.folder, "/"))
             listed = await self._listed_in(named)
             if not any(map(self.scope.holds, listed)):
-                listed = await self._listed_in(usual)
+                listed = await self._listed_in(usual, guessed=True)
         self.add(listed)
         self._follows_links = not given and len(self._waiting) == 1
 
@@ -168,32 +168,35 @@ class Crawl:
         address = tidy(target)
         return bool(address and self.scope.holds(address) and self._visitor.may_fetch(address))
 
-    async def _listed_in(self, sitemaps: Iterable[str]) -> list[str]:
+    async def _listed_in(self, sitemaps: Iterable[str], *, guessed: bool = False) -> list[str]:
         waiting = [address for each in sitemaps if (address := tidy(each, self._home))]
+        may_be_absent = set(waiting) if guessed else set()
         read = self._sitemaps_read
         pages: list[str] = []
         while waiting and len(read) < _MOST_SITEMAPS and len(pages) < _MOST_ADDRESSES:
             address = waiting.pop(0)
             if address not in read and self._is_readable_sitemap(address):
                 read.add(address)
-                sitemap = await self._sitemap(address)
-                pages += sitemap.pages
-                waiting += sitemap.sitemaps
+                if sitemap := await self._sitemap(address):
+                    pages += sitemap.pages
+                    waiting += sitemap.sitemaps
+                elif address not in may_be_absent:
+                    self.is_complete = False
         self.is_complete &= not waiting
         return pages
 
     def _is_readable_sitemap(self, address: str) -> bool:
         return self.scope.is_on_site(address) and self._visitor.may_fetch(address)
 
-    async def _sitemap(self, address: str) -> Sitemap:
+    async def _sitemap(self, address: str) -> Sitemap | None:
         try:
             file = await self._visitor.get(address, self._is_readable_sitemap)
-            return await asyncio.to_thread(sitemap_of, file) or Sitemap()
+            return await asyncio.to_thread(sitemap_of, file)
         except SiteDown:
             raise
         except BalieError as error:
             self.is_complete &= isinstance(error, NotFound | RedirectRefused)
-            return Sitemap()
+            return None
 
 
 def _cause(error: BalieError) -> str:

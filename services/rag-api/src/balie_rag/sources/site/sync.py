@@ -161,8 +161,8 @@ class _SiteSync:
         address = page.address
         provenance = Provenance(address, self._site.url, self._site.fields, digest)
         for other in await self._sync.stored(schema.Document.id == address):
-            if other.source != address:  # staff have written their own text in its place
-                return
+            if other.source != address or (other.file_digest and other.origin != self._site.url):
+                return  # staff have put their own text or file in its place
             if other.origin != self._site.url:  # added on its own or with another site
                 provenance = Provenance(address, other.origin, other.upload_fields)
         try:

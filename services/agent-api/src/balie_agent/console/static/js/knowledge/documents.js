@@ -39,7 +39,7 @@ export function showDocument(url, info, onChange, replace) {
       h("small.muted", outsideLink(address, id)),
       h("div.row",
         !source && button(t("Edit"), async () => editDocument(url, await get(own), changed)),
-        !isFromTheWeb && [button(t("Replace"), () => picker.click()), picker],
+        !isFromTheWeb && [button(source && source !== id ? t("Replace {id}", { id: source }) : t("Replace"), () => picker.click()), picker],
         button(t("Wordings"), async () => editWordings(url, await get(own))),
         button(t("Delete"), remove),
       ),
