@@ -57,4 +57,6 @@ def _inherited(replaced: Document, sync: Sync) -> dict[str, Any]:
     name, origin = sync.job.options["name"], sync.job.options["origin"]
     is_same_file = sync.source.endswith(name) and origin == replaced.origin
     stays_hidden = replaced.id == sync.source and replaced.fields.get("audience") == "staff"
-    return replaced.upload_fields | ({"audience": "staff"} if stays_hidden and not is_same_file else {})
+    return replaced.upload_fields | (
+        {"audience": "staff"} if stays_hidden and not is_same_file else {}
+    )
