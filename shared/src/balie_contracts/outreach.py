@@ -30,7 +30,9 @@ class OutreachRequest(RequestModel):
         None, max_length=64, description="Default: the account's first number.", examples=[None]
     )
     customer: Recipient
-    template: Template
+    template: Template = Field(
+        examples=[{"name": "order_update", "language": "pt_BR", "parameters": ["ORD-1042"]}]
+    )
     context: str | dict[str, Any] | None = Field(
         None,
         description="What the agent should know when they answer. It is not sent, but the agent"

@@ -40,8 +40,11 @@ def test_the_export_has_every_table_that_holds_customers_data(lived_in):
     raw = archive.read("data.json").decode()
     data = json.loads(raw)
     assert {*data, *IMPERSONAL} == {name.removeprefix("agent_") for name in schema.metadata.tables}
-    unused = {"outreach", "downloads", "deletions", "merged_gaps", "taught_wordings"}
-    assert {name for name, rows in data.items() if not rows} <= unused
+    assert {name for name, rows in data.items() if rows} >= {
+        *("customers", "contacts", "conversations", "messages", "attachments", "runs", "steps"),
+        *("effects", "stored_results", "closed_gaps", "golden_marks", "inbox", "outbox"),
+        "whatsapp_parts",
+    }
     assert archive.read(data["attachments"][0]["file"]) == PHOTO
     assert data["attachments"][0]["file"] == f"attachments/{lived_in.photo}.png"
     assert data["inbox"][0]["body"]["item"] == lived_in.refund.body

@@ -55,6 +55,8 @@ def test_a_reminder_goes_once_and_the_model_knows_of_it_when_the_patient_answers
     assert {each["id"] for each in others} == {first["id"]}
     assert post(phone, headers, context="outra").status_code == 422
     assert phone.replies() == [TEXT] and now(desk, first)["status"] == "sent"
+    started = desk.json("GET", f"/v1/conversations/{first['conversation_id']}")
+    assert (started["last_message"]["text"], started["window"]["open"]) == (TEXT, False)
 
     assert phone.ask(ANSWER).endswith("Qual horário prefere?")
     assert (phone.conversation.id, phone.conversation.state) == (first["conversation_id"], "bot")

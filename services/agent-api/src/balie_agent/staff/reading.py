@@ -210,8 +210,9 @@ def _latest(column: str) -> Any:
     return (
         select(getattr(said, column))
         .where(said.conversation_id == Conversation.id, said.status.not_in(_STAFF_ONLY))
-        .where(said.author != "system", said.kind != "reaction")  # these say nothing of the case
-        .order_by(said.sent_at.desc(), said.id.desc())
+        # These say nothing of the case. The business's template stands in while nobody has spoken.
+        .where(or_(said.author != "system", said.kind == "template"), said.kind != "reaction")
+        .order_by(said.author == "system", said.sent_at.desc(), said.id.desc())
         .limit(1)
         .scalar_subquery()
     )

@@ -29,7 +29,7 @@ export default {
   "{a} has this conversation. Take it over first.": "{a} está com esta conversa. Assuma primeiro.",
   "The customer has just written again. Read that first.": "O cliente acabou de escrever de novo. Leia antes.",
   "The customer's last message has no answer, and the bot cannot reply now that the 24-hour window has closed. Send a template, or resolve the conversation.": "A última mensagem do cliente está sem resposta, e o bot não pode responder com a janela de 24 horas fechada. Envie um modelo ou resolva a conversa.",
-  "The customer last wrote over 24 hours ago, so WhatsApp takes only a template.": "O cliente escreveu há mais de 24 horas, e o WhatsApp só aceita um modelo.",
+  "The customer last wrote over 24 hours ago, so {a} takes only a template.": "O cliente escreveu há mais de 24 horas, e o {a} só aceita um modelo.",
   "It could not leave in time, and may no longer be true.": "Não pôde sair a tempo e talvez já não seja verdade.",
   "The file was not kept: a customer may send {a} MB in 30 days.": "O arquivo não foi guardado: um cliente pode enviar {a} MB em 30 dias.",
   "This draft was already sent.": "Este rascunho já foi enviado.",
