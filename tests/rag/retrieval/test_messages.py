@@ -30,6 +30,7 @@ def test_a_message_is_split_into_its_questions(message, questions):
         "Do you have gift cards? How long are they valid?",
         "tem entrega expressa? quanto custa?",
         "aceita pix? aceita pix?",
+        "Gift cards? Do you sell gift cards for weddings?",
         "aceita pix? moro em Recife",
         "???",
     ],

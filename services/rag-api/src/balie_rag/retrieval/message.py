@@ -49,7 +49,7 @@ def questions_in(message: str) -> list[str]:
         pieces += [first, *rest] if asks and topic_words(first) else [sentence]
     questions: list[str] = []
     for piece in filter(str.strip, pieces):
-        if questions and not (_stands_alone(piece) and topic_words(questions[-1])):
+        if questions and not _is_another(piece, questions[-1]):
             questions[-1] += f" {piece.strip()}"
         else:
             questions.append(piece.strip())
@@ -77,7 +77,9 @@ def context_of(history: Sequence[str]) -> str:
     return " ".join(word for text in said[-count:] for word in text.split()[-_CONTEXT_WORDS:])
 
 
-def _stands_alone(piece: str) -> bool:
+def _is_another(piece: str, before: str) -> bool:
+    """A question with a topic of its own, and not the one before put in more words or fewer."""
     plain = fold(without_small_talk(piece)).lstrip("¿")
     asks = "?" in piece or _OPENS_QUESTION.match(plain) or _GOES_ON.match(plain)
-    return bool(asks and topic_words(piece)) and not _POINTS_BACK.search(plain)
+    own, earlier = set(topic_words(piece)), set(topic_words(before))
+    return bool(asks and own - earlier and earlier - own) and not _POINTS_BACK.search(plain)

@@ -41,7 +41,7 @@ class Hit:
 @dataclass(frozen=True)
 class SearchResult:
     hits: list[Hit]
-    features: Features
+    features: Features  # these two are of the message as a whole
     confidence: float
     verdict: Verdict
     questions: dict[str, Verdict]  # empty unless the message asks several things
@@ -76,13 +76,14 @@ class Searcher:
         lang = lang or detect_language(query) or detect_language(context)
         asking = _Asking(self._models, corpus, lang, gate or default_gate())
         with self._models.pool.searching():
-            findings = await asking.message(query, context)
+            whole = await asking.in_context(query, context)
+            findings = await asking.parts_of(whole) or [whole]
         [hits] = await self._models.pool.map(
             lambda each: self._hits(each, top_k, max_tokens), [findings], urgent=True
         )
-        best = min(findings, key=_strength)
-        questions = {each.question: each.verdict for each in findings if len(findings) > 1}
-        return SearchResult(hits, best.features, best.confidence, best.verdict, questions)
+        verdict = min(findings, key=_strength).verdict
+        questions = {each.question: each.verdict for each in findings if each.is_part}
+        return SearchResult(hits, whole.features, whole.confidence, verdict, questions)
 
     def _hits(self, findings: list[Finding], top_k: int, max_tokens: int | None) -> list[Hit]:
         """The questions take turns. One for which there is nothing takes no room from others."""
@@ -111,19 +112,19 @@ class _Asking:
     lang: str | None
     gate: Gate
 
-    async def message(self, text: str, context: str) -> list[Finding]:
-        whole = await self._in_context(text, context)
-        questions = questions_in(text)
+    async def parts_of(self, whole: Finding) -> list[Finding]:
+        """Empty unless it has several questions, which lead to different passages."""
+        questions = questions_in(whole.question)
         if len(questions) == 1 or whole.is_exact or not whole.ranking:
-            return [whole]
+            return []
         parts = [await self._alone(question) for question in questions]
         winners = [part.ranking[0] for part in parts if part.ranking]
         if len({(each.counterpart or each).chunk.id for each in winners}) < len(parts):
-            return [whole]
+            return []
         # One part may lean on the other: "Do you sell wholesale? What's the minimum?"
         return [replace(with_background(part, whole.ranking), is_part=True) for part in parts]
 
-    async def _in_context(self, text: str, context: str) -> Finding:
+    async def in_context(self, text: str, context: str) -> Finding:
         alone = await self._alone(text)
         if not context or alone.is_exact or small_talk(text):
             return alone
