@@ -30,7 +30,6 @@ _RETRIES = (0.5, 2, 30, 600, 3600, 21600, 86400)
 _TRIES_WHILE_WAITED_FOR = 3
 # At 6 kbit/s, the lowest rate of Opus, so that no voice note costs more than was held for it.
 _FEWEST_BYTES_A_MINUTE = 45_000
-_QUOTA_DAYS = 30
 
 
 @dataclass(frozen=True)
@@ -81,12 +80,10 @@ class Files:
             .join(Message)
             .join(Conversation)
             .where(Conversation.customer_id == conversation.customer_id)
-            .where(Message.sent_at > clock.after(-_QUOTA_DAYS * 86400))
+            .where(Message.sent_at > clock.after(-30 * 86400))
         )
         if (used or 0) + len(media.content) > quota * 2**20:
-            raise TooLarge(
-                f"The file was not kept: a customer may send {quota:g} MB in {_QUOTA_DAYS} days."
-            )
+            raise TooLarge(f"The file was not kept: a customer may send {quota:g} MB in 30 days.")
         session.add(
             Attachment(
                 message_id=message.id,
