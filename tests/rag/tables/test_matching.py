@@ -80,6 +80,8 @@ def test_of_many_rows_each_product_is_shown_first():
     shown = asking("o que tem na cor preta?").shown()
     assert shown.total == 80
     assert [row["Produto"] for row in shown.rows] == list(PRICES)[:10]
+    budget = [row["Produto"] for row in asking("algo ate 60 reais").shown().rows]
+    assert budget == ["Regata"] * 4 + ["Camiseta Básica"] * 3 + ["Pijama"] * 3
 
 
 def test_asked_which_colours_each_colour_is_shown():

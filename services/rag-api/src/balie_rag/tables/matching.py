@@ -62,14 +62,16 @@ class Match:
         return is_catalogue(self.table)
 
     def shown(self) -> TableRows:
-        """Of many rows, one of each product comes first; or of each colour, if asked which."""
+        """Of many rows, the products take turns; or the colours do, if those were asked for."""
         unsettled = (i for i in self.named if all(term.column != i for term in self.terms))
         asked = (i for i in unsettled if not _is_quantity(self.table.columns[i]))
         rows, column = self.rows, next(asked, _name_column(self.table))
         if len(rows) > self.limit and column is not None:
-            _, firsts = np.unique(self.table.columns[column].cells[rows], return_index=True)
-            others = np.setdiff1d(np.arange(self.limit), firsts)
-            rows = rows[np.sort(np.concatenate([np.sort(firsts), others])[: self.limit])]
+            values = self.table.columns[column].cells[rows]
+            grouped = np.argsort(values, kind="stable")
+            turn = np.empty(len(rows), int)  # 0 for each value's first row, 1 for its second
+            turn[grouped] = np.arange(len(rows)) - np.searchsorted(values[grouped], values[grouped])
+            rows = rows[np.sort(np.argsort(turn, kind="stable")[: self.limit])]
         return self.table.rows(rows[: self.limit], len(self.rows))
 
 
