@@ -9,6 +9,7 @@ import argparse
 import asyncio
 import json
 import tempfile
+import traceback
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -38,6 +39,7 @@ from tests.support.serving import serve
 
 Results = list[dict[str, Any]]
 
+_migrating = asyncio.Lock()  # Alembic keeps its state in module globals
 _SECONDS = 6 * 3600
 _LIMITS = {"seconds": _SECONDS, "call_seconds": _SECONDS, "daily_spend_usd": 1000}
 
@@ -95,7 +97,11 @@ class Measurement:
 
     async def take(self, parts: list[str]) -> None:
         async def one(part: str) -> None:
-            results = await getattr(self, part)()
+            try:
+                results = await getattr(self, part)()
+            except Exception:  # the other parts have players at work, and go on
+                traceback.print_exc()
+                return
             text = json.dumps(results, ensure_ascii=False, indent=1)
             (self.folder / f"{part}.json").write_text(text)
             print(*summary(part, results), sep="\n", flush=True)
@@ -112,8 +118,10 @@ class Measurement:
             file.flush()
             rag_url = str(self.rag.base_url)
             around = Surroundings(self.settings, Path(file.name), rag_url, ADMIN_KEY, with_shop)
-            async with Stages(around).prepared() as stages, stages.open() as api:
-                yield api
+            async with AsyncExitStack() as stack:
+                async with _migrating:
+                    stages = await stack.enter_async_context(Stages(around).prepared())
+                yield await stack.enter_async_context(stages.open())
 
 
 def _demo() -> dict[str, Any]:
