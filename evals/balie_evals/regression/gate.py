@@ -75,6 +75,7 @@ def failures(now: Sequence[Section], baseline: Sequence[Section], *, with_model:
         return [*found, *_below_floors(now)]
     recorded = comparable(baseline, now)
     unrecorded = {each.name for each in now} - {each.name for each in recorded}
+    unrecorded.discard(public_slice.FULL_NAME)  # it is gated once someone has recorded it
     return found + [f"{name}: not in the baseline. Record it again." for name in sorted(unrecorded)]
 
 

@@ -12,6 +12,7 @@ from balie_evals.questions.fields import GoldenQuestion
 from balie_evals.results.models import Asked, Section
 
 NAME = "Search on the public sets"
+FULL_NAME = f"{NAME}, in full"
 SETS = ("en-techqa", "en-wixqa", "es-xquad", "nl-rijksoverheid", "pt-faquad")
 
 _ANSWERABLE, _UNANSWERABLE = 20, 10
@@ -34,7 +35,7 @@ def measure(rag: httpx.Client, sets: Sequence[Path], *, full: bool) -> Section:
         asked += _ask(rag, folder.name, documents, own)
         questions += own
     return Section(
-        name=f"{NAME}, in full" if full else NAME,
+        name=FULL_NAME if full else NAME,
         subject="default gate",
         fingerprint=fingerprint_of(questions),
         metrics=search_metrics(asked, 4),

@@ -113,6 +113,5 @@ def _leading(phrases: re.Pattern[str], words: list[str]) -> int:
 @lru_cache(maxsize=4096)
 def _plain(word: str) -> str:
     word = _STRETCHED.sub(r"\1\1", word)
-    if word in _MISTYPED or not 6 <= len(word) <= 12:
-        return word
-    return next(iter(get_close_matches(word, _MISTYPED, 1, _TYPO_LIKENESS)), word)
+    alike = [each for each in _MISTYPED if each[:2] == word[:2] and abs(len(each) - len(word)) < 2]
+    return next(iter(get_close_matches(word, alike, 1, _TYPO_LIKENESS)), word) if alike else word

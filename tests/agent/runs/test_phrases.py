@@ -1,6 +1,7 @@
 import pytest
 
-from balie_agent.agent.phrases import asks_for_person, small_talk
+from balie_agent.agent.phrases import asks_for_person
+from balie_kit.small_talk import small_talk
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from balie_agent.agent.calls import ToolCall
-from balie_agent.agent.phrases import small_talk
 from balie_agent.agent.situation import FILE_KINDS, Situation
 from balie_agent.agent.transcript import Transcript
 from balie_agent.config.agents import in_language
@@ -13,6 +12,7 @@ from balie_contracts.rag import Passage, Source
 from balie_contracts.runs import Outcome, RunStatus, StopReason
 from balie_kit.answering.pipeline import Approved
 from balie_kit.answering.quoting import Option
+from balie_kit.small_talk import small_talk
 
 
 @dataclass(frozen=True)

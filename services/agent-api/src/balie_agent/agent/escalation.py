@@ -19,9 +19,9 @@ import yaml
 from numpy.typing import NDArray
 
 from balie_agent.agent.denials import Message, literally, whole_words
-from balie_agent.agent.phrases import small_talk
 from balie_agent.config.agents import EscalationTopic
 from balie_kit.errors import Unavailable
+from balie_kit.small_talk import small_talk
 
 log = structlog.get_logger()
 

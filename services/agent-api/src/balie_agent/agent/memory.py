@@ -7,7 +7,6 @@ from itertools import accumulate, groupby, takewhile
 from typing import Any
 
 from balie_agent.agent.calls import ToolCall, as_json
-from balie_agent.agent.phrases import small_talk
 from balie_agent.agent.situation import FILE_KINDS
 from balie_agent.agent.steps import Earlier
 from balie_contracts.rag import Passage
@@ -15,6 +14,7 @@ from balie_kit import clock
 from balie_kit.answering.quoting import Option
 from balie_kit.checking import Action
 from balie_kit.llm.port import Message
+from balie_kit.small_talk import small_talk
 
 # What a tool or a page said longer ago than this may have changed, so a reply cannot rest on it.
 _FRESH = timedelta(minutes=30)

@@ -1,9 +1,8 @@
-"""What code recognises in a message without a model: small talk, and asking for a person."""
+"""Recognises, without a model, that a customer asks for a person."""
 
 import re
 
 from balie_kit.language import fold
-from balie_kit.small_talk import small_talk as small_talk
 from balie_kit.small_talk import without_small_talk
 
 _PERSON = r"""

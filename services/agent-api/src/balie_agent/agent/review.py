@@ -8,7 +8,7 @@ from balie_agent.agent import prompting
 from balie_agent.agent.calls import ToolCall
 from balie_agent.agent.endings import outcome_of
 from balie_agent.agent.host import Host
-from balie_agent.agent.phrases import small_talk, words
+from balie_agent.agent.phrases import words
 from balie_agent.agent.situation import Situation
 from balie_agent.agent.steps import Earlier, Prompt
 from balie_agent.config.agents import Limits
@@ -16,6 +16,7 @@ from balie_contracts.runs import Outcome
 from balie_kit.answering.pipeline import Candidate
 from balie_kit.checking import Action, Draft, Evidence
 from balie_kit.llm.port import Message
+from balie_kit.small_talk import small_talk
 
 _UNFOUNDED = "Nothing that you were given supports a reply. Search, ask a question, or hand off."
 _ASKED_ENOUGH = "You may not ask another question. Use a tool, or hand off."
