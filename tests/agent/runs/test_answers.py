@@ -3,7 +3,7 @@
 import pytest
 
 from balie_agent.config.texts import TEXTS
-from tests.fakes.brains import approve, call, cite, fail, reject, say, script
+from tests.fakes.brains import approve, call, cite, cite_first_passage, fail, reject, say, script
 from tests.support.desk import FLIGHTS, RETURNS
 
 DONT_KNOW = f"{TEXTS['dont_know']['pt']} {TEXTS['handoff']['pt']}"
@@ -148,6 +148,19 @@ def test_off_topic_is_declined_and_a_greeting_is_never_handed_off(open_desk):
     desk.claude.brain = call("handoff_to_human", reason="no passages")
     run = desk.ask("Oi")
     assert (run["final_answer"], run["handoff"]) == (TEXTS["greeting"]["pt"], False)
+
+
+def test_a_mark_under_an_answer_or_a_tool_acted_out_is_sent_back(open_desk):
+    desk = open_desk()
+    answer = "Você pode acompanhar o seu pedido na sua conta, em nosso site. " * 4
+    for written, note in (
+        (f"{answer}[OFF_TOPIC]", "Either answer"),
+        ("Vou ver o pedido. [lookup_order]", "Writing `lookup_order`"),
+    ):
+        desk.claude.brain = script(say(written), cite_first_passage)
+        run = desk.ask(RETURNS)
+        assert note in desk.claude.requests[-1].text
+        assert (run["outcome"], run["turns_used"]) == ("answered", 2)
 
 
 def test_the_system_prompt_is_not_recited(open_desk):

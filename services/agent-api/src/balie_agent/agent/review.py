@@ -21,7 +21,16 @@ from balie_kit.small_talk import small_talk
 _UNFOUNDED = "Nothing that you were given supports a reply. Search, ask a question, or hand off."
 _ASKED_ENOUGH = "You may not ask another question. Use a tool, or hand off."
 _REPEATED = "You have said this twice, and it did not help. Try something else, or hand off."
+_BOTH = f"Either answer, or reply with {prompting.OFF_TOPIC} alone if it is not about the business."
+_NOT_CALLED = "Writing `{tool}` in a reply does not call it. Call it, or leave its name out."
 _SAME_WORDS = 0.8
+_APOLOGY_CHARACTERS = 200
+
+
+def is_off_topic(reply: str) -> bool:
+    """A small model also puts the mark under an answer, which must not turn the customer away."""
+    before, mark, _ = reply.partition(prompting.OFF_TOPIC)
+    return bool(mark) and len(before) <= _APOLOGY_CHARACTERS
 
 
 def candidate(
@@ -31,6 +40,7 @@ def candidate(
     evidence = _evidence(host, situation, prompt)
     outcome = outcome_of(transcript, draft.text, draft.cited)
     problems = list(_lack_of_progress(draft.text, outcome, prompt.earlier, situation.agent.limits))
+    problems += _machinery_in(draft, prompt)
 
     states = outcome == "answered" or (outcome == "asked" and _states_more(draft.text))
     rests_on_pages = states and not transcript.has_looked_things_up
@@ -84,6 +94,16 @@ def _action(call: ToolCall) -> Action | None:
     if call.request:  # filed for staff, who have yet to do it
         return Action(call.name, "waiting", call.request, arguments=arguments)
     return None
+
+
+def _machinery_in(draft: Draft, prompt: Prompt) -> Iterator[str]:
+    """Marks and tools' names are for code. A name may be an ordinary word, or one on a page."""
+    if prompting.OFF_TOPIC in draft.text:
+        yield _BOTH
+    written = set(re.findall(r"\w+_\w+", draft.text))
+    for tool in prompt.tools:
+        if tool.name in written and not any(tool.name in each.text for each in draft.cited):
+            yield _NOT_CALLED.format(tool=tool.name)
 
 
 def _lack_of_progress(

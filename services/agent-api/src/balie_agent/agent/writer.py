@@ -116,7 +116,7 @@ class ToolLoop:
         draft = self._draft(response)
         if not draft.text and transcript.aside:  # some models think that they have said it already
             draft = self._draft(transcript.aside)
-        is_off_topic = prompting.OFF_TOPIC in draft.text
+        is_off_topic = review.is_off_topic(draft.text)
         if transcript.handoff and (is_off_topic or not draft.text):
             return endings.handed_off(situation, transcript, transcript.handoff)
         if is_off_topic:
