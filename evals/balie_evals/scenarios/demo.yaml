@@ -25,6 +25,7 @@ scenarios:
     messages:
       - vcs tem programa de pontos ou cashback?
       - quero saber se junto pontos quando compro
+      - nenhuma dessas  # quote mode offers its nearest sections first
     expect: {handoff: true}
 
   - name: Greets without calling a person
