@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 
+from tests.crash.outages import Gateway
 from tests.fakes.chatwoot import TEAM_ID, WHATSAPP, FakeChatwoot
 from tests.fakes.meta import FakeMeta
 from tests.fakes.webhooks import signed, status, stranger, text, webhook
@@ -13,10 +14,15 @@ from tests.support.programs import wait_until
 from tests.support.serving import serve
 
 
+def _part_of(sent):
+    return sent.callback_data.rsplit(":", 1)[0]
+
+
 class OnWhatsApp:
     def __init__(self, running):
         self.meta, self.config = FakeMeta(), {}
-        self.environment = self.meta.environment(running.enter_context(serve(self.meta)))
+        self.gateway = Gateway(self.meta)
+        self.environment = self.meta.environment(running.enter_context(serve(self.gateway)))
         self._stopping, self._reported = threading.Event(), 0
 
     @contextmanager
@@ -44,19 +50,21 @@ class OnWhatsApp:
             with suppress(httpx.TransportError):
                 return self._desk.post("/webhooks/whatsapp", **body, timeout=3).status_code == 200
 
-        wait_until(lambda: self._stopping.is_set() or accepted(), what="a 200")
+        wait_until(lambda: self._stopping.is_set() or accepted(), 180, "a 200")
 
     def write(self, customer, words):
         self._post(text(words, sender=stranger(customer)))
 
     def replies(self, customer):
-        return [sent.text for sent in self.meta.sent_to(stranger(customer))]
+        """One that came twice is given once."""
+        theirs = self.meta.sent_to(stranger(customer))
+        return list({_part_of(sent): sent.text for sent in theirs}.values())
 
     def has_posted_all(self):
         return self._reported == len(self.meta.sent)
 
     def repeats(self):
-        parts = Counter(sent.callback_data.rsplit(":", 1)[0] for sent in self.meta.sent)
+        parts = Counter(map(_part_of, self.meta.sent))
         return sum(count > 1 for count in parts.values())
 
     def unseen_handoffs(self):
@@ -84,7 +92,7 @@ class InChatwoot:
         self.chatwoot.wait_until_posted()
 
     def replies(self, customer):
-        return self.tickets[customer].said_by_bot()
+        return self.tickets[customer].said_by_bot() if customer in self.tickets else []
 
     def has_posted_all(self):
         return self.chatwoot.has_posted_all()

@@ -1,71 +1,65 @@
-"""`make chaos`: refund conversations under random SIGKILLs, on both stacks, with both shops."""
+"""`make chaos`: refunds, approvals and bookings under random kills and outages."""
 
 import argparse
 import logging
+import math
 import random
-import signal
+import subprocess
 import sys
 import tempfile
-import threading
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 from balie_kit.logs import configure_logging
-from tests.crash.stack import refunding, stack
-from tests.support.programs import Postgres, Redis, wait_until
+from tests.crash.storm import storm, stormy_stack
+from tests.support.programs import Postgres, Redis, require_program
 from tests.support.rag import rag_api
 
 
-def storm(balie, kills, rng):
-    # Slow enough that most kills find work under way.
-    balie.desk.claude.brain = lambda request: refunding(request).after(rng.uniform(0, 0.1))
-    calm = threading.Event()
-
-    def customers():
-        while not calm.wait(rng.uniform(0, 0.4)):
-            known = list(balie.sent)[-10:]
-            balie.write(rng.choice(known) if known and rng.random() < 0.4 else None)
-
-    traffic = threading.Thread(target=customers)
-    traffic.start()
-    while (deaths := balie.deaths) < kills:
-        balie.wait_until_serving()
-        time.sleep(rng.uniform(0, 2.5))
-        balie.send_signal(rng.randrange(len(balie.processes)), signal.SIGKILL)
-        wait_until(lambda: balie.deaths > deaths)
-    calm.set()
-    traffic.join()
-    return balie.audit()
+def keep_evidence(balie):
+    """Beside the log: what each customer read and what was done for them, and the database."""
+    with (balie.folder / "customers").open("w") as file:
+        for customer in balie.sent:
+            print(customer, balie.business.deeds[customer], balie.replies(customer), file=file)
+    if (url := balie.desk.database_url).startswith("postgresql"):
+        subprocess.run([require_program("pg_dump"), "-f", balie.folder / "dump.sql", url])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--minutes", type=float, default=math.inf, help="Stop killing by then.")
     options = parser.parse_args()
     configure_logging("error")
     logging.disable()  # the stand-ins would log each client that dies in mid-request
-    rng, folder, columns = random.Random(options.seed), Path(tempfile.mkdtemp()), {}
-    print(f"Seed {options.seed}; logs in {folder}")
+    folder = Path(tempfile.mkdtemp())
+    print(f"Seed {options.seed}; logs in {folder}", flush=True)
     with ExitStack() as running:
         rag_url = str(running.enter_context(rag_api(folder)).base_url)
         postgres, redis = Postgres(durable=True), Redis()
         running.callback(postgres.close), running.callback(redis.stop)
-        for database in ("SQLite", "PostgreSQL"):
-            for honours_keys in (True, False):
-                name = f"{database}, {'keys' if honours_keys else 'no keys'}"
-                backing = {"database_url": postgres.new_database(), "redis": redis, "workers": 2}
-                backing = backing if database == "PostgreSQL" else {}
-                with stack(
-                    folder / name, rag_url, honours_keys=honours_keys, confirm=15, **backing
-                ) as balie:
-                    columns[name] = storm(balie, -(-options.kills // 4), rng)
-    print(f"| | {' | '.join(columns)} |\n|---{'|---:' * len(columns)}|")
-    tables = [counts | faults for counts, faults in columns.values()]
+
+        def run(name):
+            backing = {"honours_keys": "no keys" not in name, "lease": 2, "confirm": 15}
+            if "PostgreSQL" in name:
+                backing |= {"database_url": postgres.new_database(), "redis": redis, "workers": 2}
+            with stormy_stack(folder / name, rag_url, **backing) as balie:
+                kills, seed = math.ceil(options.kills / 4), f"{options.seed} {name}"
+                try:
+                    return storm(balie, kills, seed, options.minutes * 60)
+                finally:
+                    keep_evidence(balie)
+
+        names = [f"{db}, {keys}" for db in ("SQLite", "PostgreSQL") for keys in ("keys", "no keys")]
+        with ThreadPoolExecutor(len(names)) as pool:
+            columns = list(pool.map(run, names))
+    print(f"| | {' | '.join(names)} |\n|---{'|---:' * len(names)}|")
+    tables = [counts | faults for counts, faults in columns]
     for row in tables[0]:
         print(f"| {row.capitalize()} | {' | '.join(str(table[row]) for table in tables)} |")
-    sys.exit(any(any(faults.values()) for _, faults in columns.values()))
+    sys.exit(any(any(faults.values()) for _, faults in columns))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Real Balie processes that are restarted when they die, and customers who each want one refund."""
+"""Real Balie processes that are restarted when they die, with their customers and staff."""
 
 import itertools
 import multiprocessing
@@ -7,21 +7,21 @@ import re
 import signal
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager, suppress
-from multiprocessing import forkserver
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
 import yaml
-from fastapi import FastAPI, Request
 
 from balie_migrations import migrate
 from tests.crash import victim
+from tests.crash.audit import audit
+from tests.crash.business import WISHES, Business, serving
 from tests.crash.channels import OnWhatsApp
-from tests.fakes.brains import call, say
+from tests.crash.outages import Gateway
 from tests.fakes.claude import FakeClaude
-from tests.fakes.webhooks import stranger
 from tests.support.desk import Desk, demo_config
 from tests.support.programs import free_port, is_listening, wait_until
 from tests.support.rag import ADMIN_KEY, on_database
@@ -29,64 +29,33 @@ from tests.support.serving import serve
 
 # Forked from a process that has done the imports, so that a restart takes a fraction of a second.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["tests.crash.victim"])
+_PROCESSES.set_forkserver_preload(["tests.crash.warm"])
 _STARTING = threading.Lock()  # Alembic keeps its context in a global
 
 
-def careless_shop(paid, honours_keys):
-    """Never shows a refund and never refuses one, so only Balie can prevent a second."""
-    app, keys = FastAPI(), set()
-
-    @app.get("/orders/C-{index}")
-    async def order(index: int):
-        owner = {"number": f"C-{index}", "customer_phone": stranger(index).phone}
-        return owner | {"status": "delivered", "total": "90", "refunded": "0", "currency": "BRL"}
-
-    @app.post("/orders/C-{index}/refunds", status_code=201)
-    async def refund(index: int, request: Request):
-        key = request.headers["idempotency-key"]
-        paid[index] += not (honours_keys and key in keys)
-        keys.add(key)
-        return {"id": key, "amount": "40.00"}
-
-    return app
-
-
-def refunding(request):
-    number = re.findall(r"C-\d+", " ".join(request.texts))[-1]
-    if not request.tool_results:
-        return call("lookup_order", order_number=number)
-    if not request.results_of("issue_refund"):
-        return call("issue_refund", order_number=number, amount="40.00", reason="Quebrou")
-    return say("Sinto muito pelo problema.")
-
-
-def refunding_and_handing_off(request):
-    if request.results_of("issue_refund") and not request.results_of("handoff_to_human"):
-        return call("handoff_to_human", reason="The product broke.")
-    return refunding(request)
-
-
 class Stack:
-    def __init__(self, folder, commands, environment, desk, channel, paid):
-        self.folder, self.desk, self.channel, self.paid = folder, desk, channel, paid
+    def __init__(self, folder, commands, environment, desk, **neighbours):
+        """`neighbours` are the `channel`, the `business`, and gateways to `shop` and `model`."""
+        self.folder, self.desk = folder, desk
+        vars(self).update(neighbours)
         self.commands, self.environment = commands, environment
         self.processes = [None] * len(commands)
         self.deaths = 0
         self.sent = Counter()  # messages that got a 200, by customer
-        self.stopping = threading.Event()
-        self._customers = itertools.count(1)
+        self.stopping, self._counting = threading.Event(), threading.Lock()
+        self.new_customer = itertools.count(1).__next__
+        self._asked = defaultdict(list)  # when, and after how many replies
         self.new_round()
 
     def supervise(self):
         while not self.stopping.wait(0.02):
             for slot, process in enumerate(self.processes):
                 if process is None or not process.is_alive():
-                    self.deaths += process is not None
                     arguments = (self.commands[slot], self.environment, str(self.folder))
-                    process = _PROCESSES.Process(target=victim.run, args=arguments)
-                    process.start()
-                    self.processes[slot] = process
+                    successor = _PROCESSES.Process(target=victim.run, args=arguments)
+                    successor.start()
+                    self.processes[slot] = successor
+                    self.deaths += process is not None  # last, so that the next kill finds someone
         for process in filter(None, self.processes):
             process.kill(), process.join()
 
@@ -121,12 +90,47 @@ class Stack:
         with suppress(ProcessLookupError):
             os.kill(self.processes[slot].pid, number)
 
-    def write(self, customer=None):
-        """A customer asks for their refund. Returns who."""
-        customer = customer or next(self._customers)
-        self.channel.write(customer, f"quero o reembolso do pedido C-{customer}")
-        self.sent[customer] += 1
+    def write(self, customer=None, wish="refund"):
+        """Returns who wrote."""
+        customer = customer or self.new_customer()
+        asked = (time.monotonic(), len(self.replies(customer)))
+        self._asked[customer, wish.split()[-1]].append(asked)
+        self.channel.write(customer, WISHES[wish].format(customer))
+        with self._counting:
+            self.sent[customer] += 1
         return customer
+
+    def stood_for(self, customer, action, position):
+        """Whether it has stood since they last asked for it, before the reply at `position`."""
+        asked = [at for at, heard in self._asked[customer, action] if heard <= position]
+        return bool(asked) and self.business.stands(customer, action, since=asked[-1])
+
+    def do_staffs_work(self, approves=lambda: True):
+        """They look in the business's own system first. Returns whether nothing was left."""
+
+        def listed(path, status):
+            answer = self.desk.get(path, params={"status": status}, timeout=10)
+            return answer.raise_for_status().json()["items"]
+
+        with suppress(httpx.HTTPError):  # Balie is down, and they come back later
+            waiting, unknown = listed("/v1/approvals", "pending"), listed("/v1/effects", "unknown")
+            for each in waiting:
+                customer = int(re.search(r"C-(\d+)", each["label"])[1])
+                is_new = not self.business.stands(customer, each["operation"].split("_")[-1])
+                decision = "approve" if is_new and approves() else "reject"
+                self.desk.post(f"/v1/approvals/{each['id']}/{decision}", json={}, timeout=10)
+            for each in unknown:
+                found = {"happened": each["id"] in self.business.keys}
+                self.desk.post(f"/v1/effects/{each['id']}/settle", json=found, timeout=10)
+            return not waiting + unknown
+
+    def wait_for_staff(self):
+        def is_done():
+            time.sleep(0.5)
+            was_quiet = not self.open_work()
+            return self.do_staffs_work() and was_quiet
+
+        wait_until(is_done, 180, "staff to finish")
 
     def replies(self, customer):
         return self.channel.replies(customer)
@@ -139,7 +143,7 @@ class Stack:
         queries = {
             "inbox": "agent_inbox WHERE due_at IS NOT NULL",
             "runs": "agent_runs WHERE ended_at IS NULL",
-            "effects": "agent_effects WHERE due_at IS NOT NULL",
+            "effects": "agent_effects WHERE due_at IS NOT NULL AND status != 'waiting'",
             "outbox": "agent_outbox WHERE status IN ('queued', 'sending', 'uncertain')",
         }
         union = " UNION ".join(f"SELECT '{name}' FROM {rows}" for name, rows in queries.items())
@@ -149,33 +153,7 @@ class Stack:
     def audit(self):
         """Waits until all is quiet, checks the promises, and returns counts."""
         wait_until(lambda: time.sleep(0.3) or not self.open_work(), 90, "all work to end")
-        sql = self.desk.sql
-        received = "FROM agent_messages m WHERE author = 'customer'"
-        ended = "SELECT 1 FROM agent_runs r WHERE r.id = m.run_id AND r.ended_at IS NOT NULL"
-        effects = sql("SELECT arguments, status FROM agent_effects")
-        statuses = Counter(state for _, state in effects)
-        done = {int(re.search(r"C-(\d+)", str(a))[1]) for a, state in effects if state == "done"}
-        counts = {
-            "kills": self.deaths,
-            "messages": self.sent.total(),
-            "refunds": self.paid.total(),
-            "left for staff to settle": statuses["unknown"],
-            "runs failed": sql("SELECT count(*) FROM agent_runs WHERE status = 'failed'")[0][0],
-            "replies sent twice": self.channel.repeats(),
-        }
-        faults = {
-            "double refunds": sum(count > 1 for count in self.paid.values()),
-            "refunds confirmed but not made": sum(not self.paid[each] for each in done),
-            "refunds not in the ledger": max(0, len(+self.paid) - len(done) - statuses["unknown"]),
-            "messages lost": abs(self.sent.total() - sql(f"SELECT count(*) {received}")[0][0]),
-            "messages with no ended run": len(sql(f"SELECT 1 {received} AND NOT EXISTS ({ended})")),
-            "customers with no reply": sum(not self.replies(customer) for customer in self.sent),
-            "handoffs that staff cannot see": self.channel.unseen_handoffs(),
-            "replies that never left": len(
-                sql("SELECT 1 FROM agent_outbox WHERE status != 'sent'")
-            ),
-        }
-        return counts, faults
+        return audit(self)
 
     def assert_promises_kept(self):
         counts, faults = self.audit()
@@ -196,24 +174,28 @@ def stack(
     workers=1,
     lease=1,
     confirm=3,
+    environment=None,
 ):
     """Embedded: `workers` agent APIs that work. With `redis`: an agent API, then `workers`."""
     folder.mkdir(exist_ok=True)
     database_url = database_url or f"sqlite:///{folder}/agent.db"
     with _STARTING, patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parents[2])):
-        forkserver.ensure_running()  # it finds what to preload only through the environment
+        # The fork server finds what to preload only through the environment, and takes a while.
+        first = _PROCESSES.Process()
+        first.start(), first.join()
         on_database(database_url, lambda database: migrate(database, "agent"))
-    shop_settings = {"honours_idempotency_keys": honours_keys, "timeout_seconds": 2}
-    claude, paid, port = FakeClaude(refunding), Counter(), free_port()
+    claude, business, port = FakeClaude(serving), Business(honours_keys), free_port()
+    model, shop = Gateway(claude), Gateway(business.app)
     with ExitStack() as running:
         channel = channel(running)
-        config = {"shop": shop_settings} | channel.config
-        config = demo_config(config, {"collection": "not-ingested"})
+        limits = {"call_seconds": 5, "daily_spend_usd": 10_000}
+        agent = {"collection": "not-ingested", "limits": limits}
+        config = demo_config(business.config() | channel.config, agent)
         (folder / "balie.yaml").write_text(yaml.safe_dump(config))
-        environment = channel.environment | {
+        variables = channel.environment | {
             "ANTHROPIC_API_KEY": "test-key",
-            "ANTHROPIC_BASE_URL": running.enter_context(serve(claude)),
-            "BALIE_SHOP_URL": running.enter_context(serve(careless_shop(paid, honours_keys))),
+            "ANTHROPIC_BASE_URL": running.enter_context(serve(model)),
+            "BALIE_SHOP_URL": running.enter_context(serve(shop)),
             "BALIE_ADMIN_KEY": ADMIN_KEY,
             "BALIE_DATABASE_URL": database_url,
             "BALIE_RAG_URL": rag_url,
@@ -224,7 +206,9 @@ def stack(
         commands = [["serve", "agent", "--port", str(port)]]
         commands += [["worker"]] * (workers if redis else workers - 1)
         desk = Desk(f"http://127.0.0.1:{port}", database_url, claude=claude)
-        this = Stack(folder, commands, environment, running.enter_context(desk), channel, paid)
+        running.enter_context(desk)
+        neighbours = {"channel": channel, "business": business, "model": model, "shop": shop}
+        this = Stack(folder, commands, variables | (environment or {}), desk, **neighbours)
         supervisor = threading.Thread(target=this.supervise, daemon=True)
         supervisor.start()
         running.callback(supervisor.join)

@@ -6,12 +6,15 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 
+from tests.crash.business import serving, serving_and_handing_off
 from tests.crash.channels import InChatwoot, OnWhatsApp
-from tests.crash.stack import refunding, refunding_and_handing_off, stack
+from tests.crash.stack import stack
+from tests.crash.storm import storm, stormy_stack
 from tests.support.programs import Postgres, require_program, wait_until
 
 PAID = "POST refunds answered#1"
@@ -58,12 +61,41 @@ def test_sigkill_at_every_commit_and_outside_call(tmp_path, rag_url, backing):
             assert counts["refunds"] == len(balie.sent) - (not honours_keys)
 
     cases = [
-        (OnWhatsApp, refunding, True),
-        (OnWhatsApp, refunding, False),
-        (InChatwoot, refunding_and_handing_off, True),
+        (OnWhatsApp, serving, True),
+        (OnWhatsApp, serving, False),
+        (InChatwoot, serving_and_handing_off, True),
     ]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda case: kill_everywhere(*case), cases))
+
+
+@pytest.mark.timeout(600)
+def test_sigkill_at_every_point_between_an_approval_and_its_confirmation(tmp_path, rag_url):
+    with stack(tmp_path, rag_url, honours_keys=False) as balie:
+
+        def approve_one(before_approving):
+            balie.wait_for_reply(balie.write(wish="large refund"))
+            balie.audit()
+            before_approving()
+            balie.wait_for_staff()
+
+        approve_one(balie.new_round)
+        points = balie.trace()
+        points = points[: points.index(commit_after(points, PAID)) + 1]
+        for point in points:
+            approve_one(partial(balie.set_trap, point))
+        counts = balie.assert_promises_kept()
+        assert counts["kills"] == len(points) >= 6
+        # One intent was never sent, so staff find no refund, and the customer hears that.
+        assert (counts["approvals decided"], counts["refunds"]) == (len(points) + 1, len(points))
+
+
+@pytest.mark.timeout(600)
+def test_bookings_refunds_and_approvals_under_random_kills_and_outages(tmp_path, rag_url):
+    with stormy_stack(tmp_path, rag_url, honours_keys=False, confirm=5) as balie:
+        counts, faults = storm(balie, kills=12, seed=1)
+    assert not any(faults.values()), (faults, counts, tmp_path)
+    assert counts["refunds"] + counts["bookings and cancellations"] > 0
 
 
 def commit_before(points, call):
@@ -91,7 +123,7 @@ def test_a_worker_frozen_past_its_lease_does_no_harm_when_it_wakes(tmp_path, rag
             balie.send_signal(frozen, signal.SIGCONT)
             balie.wait_for_reply(customer)
         counts = balie.assert_promises_kept()
-        assert [balie.paid[customer] for customer in customers] == [1, 0, 1]
+        assert [balie.business.count("refund", customer) for customer in customers] == [1, 0, 1]
         # The second sleeper knows that it sent nothing. The third may time out as it wakes.
         assert counts["left for staff to settle"] <= 1
         assert len(balie.replies(customers[0])) == 1
@@ -122,7 +154,7 @@ def test_two_workers_race_for_the_same_work(tmp_path, rag_url, backing):
 def test_redis_is_flushed_stopped_and_restarted(tmp_path, rag_url, postgres, redis):
     options = {"database_url": postgres.new_database(), "redis": redis}
     with stack(tmp_path, rag_url, honours_keys=False, **options) as balie:
-        balie.desk.claude.brain = lambda request: refunding(request).after(0.2)
+        balie.desk.claude.brain = lambda request: serving(request).after(0.2)
         command = [require_program("redis-cli"), "-p", str(redis.port)]
         for disaster in (lambda: subprocess.run([*command, "flushall"]), redis.stop, redis.start):
             before = balie.write()
@@ -178,7 +210,7 @@ def test_a_run_that_kills_its_worker_is_given_up_after_three_recoveries(tmp_path
 
 def test_sigterm_lets_a_run_finish_and_its_reply_leave(tmp_path, rag_url):
     with stack(tmp_path, rag_url, honours_keys=False) as balie:
-        balie.desk.claude.brain = lambda request: refunding(request).after(0.4)
+        balie.desk.claude.brain = lambda request: serving(request).after(0.4)
         customer, process = balie.write(), balie.processes[0]
         wait_until(lambda: balie.desk.claude.requests)
         process.terminate()

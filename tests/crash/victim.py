@@ -16,19 +16,13 @@ from pathlib import Path
 import anthropic
 import httpx
 
-import balie_agent.app  # noqa: F401 - imported once, before forking
-import balie_cli.services  # noqa: F401
-import balie_kit.llm.claude  # noqa: F401
 from balie_agent.channels.chatwoot import sending as to_chatwoot
 from balie_agent.channels.inbox import Inbox
 from balie_agent.channels.whatsapp import sending as to_whatsapp
 from balie_agent.runs.intake import PREFETCH_QUEUE
 from balie_cli.main import main
 from balie_kit.database import Database
-from balie_kit.llm.prices import PriceList
 from balie_kit.work import worker
-
-PriceList({}).knows("claude-sonnet-5-6")  # loads the prices before forking
 
 _is_working = contextvars.ContextVar("is_working", default=False)  # idle sweeps do not count
 

@@ -58,7 +58,7 @@ class SilentProxy:
 
     def __init__(self, url):
         self._target, self._era, self.is_silent_to_new = make_url(url).port, 0, False
-        self._writers = []
+        self._writers, self._far_ends = [], {}
         self._loop = asyncio.new_event_loop()
         start = asyncio.start_server(self._serve, "127.0.0.1", 0)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -70,10 +70,18 @@ class SilentProxy:
         """Open connections go silent for good."""
         self._era += 1
 
+    def free_server(self):
+        """The server is rid of the silent connections. Their clients still hear nothing."""
+        for writer, era in list(self._far_ends.items()):
+            if era != self._era:
+                del self._far_ends[writer]
+                self._loop.call_soon_threadsafe(writer.close)
+
     async def _serve(self, reader, writer):
         era = None if self.is_silent_to_new else self._era
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._target)
         self._writers += [writer, far_writer]
+        self._far_ends[far_writer] = era
         await asyncio.gather(
             self._pump(reader, far_writer, era), self._pump(far_reader, writer, era)
         )
