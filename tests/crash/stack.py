@@ -69,6 +69,8 @@ class Stack:
         (self.folder / "trace").write_text("")
 
     def set_trap(self, point, signal_number=signal.SIGKILL):
+        # What is left of the last round would be counted in this one. An effect waits silently.
+        wait_until(lambda: time.sleep(0.1) or set(self.open_work()) <= {"effects"}, what="quiet")
         self.new_round()
         (self.folder / "trap").write_text(f"{int(signal_number)} {point}")
 
@@ -147,8 +149,9 @@ class Stack:
             "outbox": "agent_outbox WHERE status IN ('queued', 'sending', 'uncertain')",
         }
         union = " UNION ".join(f"SELECT '{name}' FROM {rows}" for name, rows in queries.items())
-        events = [] if self.channel.has_posted_all() else ["events"]
-        return events + [name for (name,) in self.desk.sql(union)]
+        had_posted_all, found = self.channel.has_posted_all(), self.desk.sql(union)
+        events = [] if had_posted_all and self.channel.has_posted_all() else ["events"]
+        return events + [name for (name,) in found]
 
     def audit(self):
         """Waits until all is quiet, checks the promises, and returns counts."""

@@ -84,7 +84,9 @@ class Trap:
 
         async def watched_send(self, request, **options):
             response = await send(self, request, **options)
-            if b'"typing_indicator"' not in request.content:  # a read receipt is not waited for
+            # A read receipt is not waited for, and facts about a collection are often cached.
+            is_cached = request.method == "GET" and request.url.path.startswith("/v1/collections")
+            if not is_cached and b'"typing_indicator"' not in request.content:
                 what = request.url.path.rsplit("/")[-1].rstrip("0123456789")
                 trap.reach(f"{request.method} {what} answered")
             return response
