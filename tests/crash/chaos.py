@@ -7,7 +7,6 @@ import random
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -42,19 +41,20 @@ def main():
         running.callback(postgres.close), running.callback(redis.stop)
 
         def run(name):
-            backing = {"honours_keys": "no keys" not in name, "lease": 2, "confirm": 15}
+            backing = {"honours_keys": "no keys" not in name, "lease": 2, "confirm": 15, "sweep": 1}
             if "PostgreSQL" in name:
                 backing |= {"database_url": postgres.new_database(), "redis": redis, "workers": 2}
             with stormy_stack(folder / name, rag_url, **backing) as balie:
                 kills, seed = math.ceil(options.kills / 4), f"{options.seed} {name}"
                 try:
-                    return storm(balie, kills, seed, options.minutes * 60)
+                    figures, faults = storm(balie, kills, seed, options.minutes * 60 / 4)
                 finally:
                     keep_evidence(balie)
+            print(f"{name}: {figures['kills']} kills, {sum(faults.values())} faults", flush=True)
+            return figures, faults
 
         names = [f"{db}, {keys}" for db in ("SQLite", "PostgreSQL") for keys in ("keys", "no keys")]
-        with ThreadPoolExecutor(len(names)) as pool:
-            columns = list(pool.map(run, names))
+        columns = [run(name) for name in names]
     print(f"| | {' | '.join(names)} |\n|---{'|---:' * len(names)}|")
     tables = [counts | faults for counts, faults in columns]
     for row in tables[0]:

@@ -177,6 +177,7 @@ def stack(
     workers=1,
     lease=1,
     confirm=3,
+    sweep=0.5,
     environment=None,
 ):
     """Embedded: `workers` agent APIs that work. With `redis`: an agent API, then `workers`."""
@@ -205,6 +206,7 @@ def stack(
             "BALIE_REDIS_URL": redis.url if redis else "",
             "BALIE_LEASE_SECONDS": str(lease),
             "CONFIRM_WITHIN_SECONDS": str(confirm),
+            "SWEEP_SECONDS": str(sweep),
         }
         commands = [["serve", "agent", "--port", str(port)]]
         commands += [["worker"]] * (workers if redis else workers - 1)

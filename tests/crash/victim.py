@@ -124,7 +124,7 @@ def run(arguments, environment, folder):
     log = os.open("log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
     os.dup2(log, 1), os.dup2(log, 2)
     # Only waits are shortened.
-    worker.SWEEP_SECONDS = 0.2
+    worker.SWEEP_SECONDS = float(environment["SWEEP_SECONDS"])
     for sending in (to_whatsapp, to_chatwoot):
         sending.CONFIRM_WITHIN_SECONDS = float(environment["CONFIRM_WITHIN_SECONDS"])
     Trap(Path(folder)).set()
