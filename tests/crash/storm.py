@@ -50,6 +50,11 @@ def stormy_stack(folder, rag_url, *, database_url=None, **options):
         yield balie
 
 
+def _progress(balie):
+    """Commits and calls. Claims do not count: a backlog brings dozens at each start."""
+    return sum(" committed#" in point or " answered#" in point for point in balie.trace())
+
+
 def storm(balie, kills, seed, seconds=math.inf):
     """Returns the audit, once staff have dealt with all that was left for them."""
     calm, outages, ends_at = threading.Event(), 0, time.monotonic() + seconds
@@ -90,8 +95,8 @@ def storm(balie, kills, seed, seconds=math.inf):
                     return
                 # Counted in commits and calls, so that a kill finds work under way on any machine.
                 balie.new_round()
-                points, give_up_at = rng.randint(1, 60), time.monotonic() + 30
-                while len(balie.trace()) < points and time.monotonic() < give_up_at:
+                points, give_up_at = rng.randint(1, 40), time.monotonic() + 60
+                while _progress(balie) < points and time.monotonic() < give_up_at:
                     time.sleep(0.02)
                 time.sleep(rng.uniform(0, 0.02))
                 balie.send_signal(rng.randrange(len(balie.processes)), signal.SIGKILL)

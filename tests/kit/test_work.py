@@ -60,11 +60,11 @@ async def database(database_url):
     await database.close()
 
 
-async def stored(database, check=lambda task: True):
+async def stored(database, check=lambda task: True, id=1):
     async with asyncio.timeout(30):
         while True:
             async with database.read() as session:
-                if check(task := await session.get(Task, 1)):
+                if check(task := await session.get(Task, id)):
                     return task
             await asyncio.sleep(0.01)
 
@@ -116,6 +116,29 @@ async def test_a_job_that_always_crashes_is_given_up(database, monkeypatch):
     async with worker.Worker([queue], []).running(drain_seconds=1):
         task = await stored(database, lambda task: task.status != "open")
     assert (task.status, queue.attempts) == ("given up", 4)
+
+
+async def test_a_job_that_kills_its_process_takes_no_other_down_with_it(database, monkeypatch):
+    async with database.write() as session:
+        session.add_all(Task(id=id) for id in (2, 3))
+
+    async def never_end(lease):
+        await asyncio.Event().wait()
+
+    for _ in range(4):
+        queue = Tasks(database, never_end)
+        claimed = sorted((await queue.claim()).jobs, key=lambda lease: lease.id)
+        jobs = [asyncio.create_task(queue.work(lease)) for lease in claimed]
+        await stored(database, lambda task: task.recoveries <= 1, id=2)
+        await stored(database, lambda task: task.recoveries <= 1, id=3)
+        queue.leases._cut_short = lambda *_, **__: asyncio.sleep(0)  # a kill hands nothing on
+        for job in jobs:
+            job.cancel()
+        await asyncio.wait(jobs)
+        skip_time(monkeypatch, seconds=31)
+    async with worker.Worker([Tasks(database, lambda lease: asyncio.sleep(0))], []).running(1):
+        ended = [await stored(database, lambda it: it.status != "open", id) for id in (1, 2, 3)]
+    assert [task.status for task in ended] == ["given up", "done", "done"]
 
 
 async def test_a_clean_stop_hands_the_job_on_at_once_and_uncounted(database):

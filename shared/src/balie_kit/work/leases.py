@@ -38,6 +38,7 @@ NOW = bindparam("now", type_=UtcDateTime)
 UNTIL = bindparam("until", type_=UtcDateTime)
 
 _SECONDS_AFTER_A_CRASH = 0.5  # doubles with each recovery
+_RECOVERIES_TO_SUSPECT = 2
 
 
 class LeaseLost(Exception):
@@ -88,6 +89,7 @@ class Leases(Generic[Row]):
         self._kept: set[Lease[Row]] = set()
         self._heartbeat: asyncio.Task[None] | None = None
         self._idle = asyncio.Event()
+        self._suspects_turn = asyncio.Lock()
 
     def taking(self, wanted: Select[Any], **values: Any) -> Executable:
         """A statement, to be built once, that leases the free rows whose ids `wanted` selects."""
@@ -169,6 +171,20 @@ class Leases(Generic[Row]):
         finally:
             self._forget(lease)
 
+    @asynccontextmanager
+    async def one_suspect_at_a_time(self, lease: Lease[Row]) -> AsyncIterator[None]:
+        """Or a job that kills its process would use up the recoveries of all that run beside it."""
+        recoveries = lease.row.recoveries
+        if recoveries < _RECOVERIES_TO_SUSPECT:
+            yield
+            return
+        if must_wait := self._suspects_turn.locked():
+            await self._change([lease], {"recoveries": recoveries - 1})  # it is not being tried
+        async with self._suspects_turn:
+            if must_wait:
+                await self._change([lease], {"recoveries": recoveries})
+            yield
+
     def _forget(self, lease: Lease[Row]) -> None:
         self._kept.discard(lease)
         if not self._kept:
@@ -244,7 +260,7 @@ class LeasedQueue(ABC, Generic[Row]):
 
     async def work(self, lease: Lease[Row]) -> None:
         with tracing.job(self.name, lease.row.traceparent):
-            async with self.leases.kept(lease):
+            async with self.leases.kept(lease), self.leases.one_suspect_at_a_time(lease):
                 if lease.row.recoveries > self.most_recoveries:
                     log.error("job_given_up", queue=self.name, id=lease.id)
                     await self.give_up(lease)

@@ -60,6 +60,7 @@ class Courier(Protocol):
 
 class Relay(LeasedQueue[Delivery]):
     name = QUEUE
+    most_recoveries = 10  # trying again costs nothing, and giving up costs a customer their reply
 
     def __init__(
         self,
