@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from contextlib import contextmanager, suppress
+from itertools import groupby
 
 import httpx
 
@@ -92,7 +93,9 @@ class InChatwoot:
         self.chatwoot.wait_until_posted()
 
     def replies(self, customer):
-        return self.tickets[customer].said_by_bot() if customer in self.tickets else []
+        """One that came twice in a row is given once, and `repeats` counts it."""
+        said = self.tickets[customer].said_by_bot() if customer in self.tickets else []
+        return [text for text, _ in groupby(said)]
 
     def has_posted_all(self):
         return self.chatwoot.has_posted_all()
