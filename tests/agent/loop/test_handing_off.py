@@ -101,6 +101,16 @@ def test_with_no_model_to_ask_a_likely_topic_goes_to_a_person(model):
     assert chat.send("n para de sangrar").text == "Ligue 192."
 
 
+@pytest.mark.parametrize("model", [True, False])
+def test_asking_for_a_person_does_not_cost_an_emergency_its_text(model):
+    chat = Chat(model=model, always_escalate=TOPICS)
+    assert chat.send("quero falar com um atendente").text == ""
+
+    chat.screening = Screening(likely=["emergency"])
+    ending = chat.send("n para de sangrar, quero falar com um atendente")
+    assert (ending.text, ending.handoff_reason) == ("Ligue 192.", "Always escalated: emergency.")
+
+
 def test_a_photo_with_no_words_goes_to_the_model_or_to_a_person():
     seen = Chat().send("", "O que houve com ela?", kind="image", is_viewable=True)
     assert seen.outcome == "asked"

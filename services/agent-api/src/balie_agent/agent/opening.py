@@ -7,6 +7,7 @@ from balie_agent.agent import endings, prompting, quoting
 from balie_agent.agent.calls import Search
 from balie_agent.agent.echoes import is_echo
 from balie_agent.agent.endings import Ending, question_in
+from balie_agent.agent.escalation import Screening
 from balie_agent.agent.host import Host
 from balie_agent.agent.phrases import asks_for_person
 from balie_agent.agent.situation import FILE_KINDS, Said, Situation
@@ -28,7 +29,7 @@ async def read_messages(host: Host, situation: Situation) -> Ending | None:
     if texts:
         screening = await host.screen("\n".join(texts))
         step.likely_topics = screening.likely
-        ending = await _for_words(host, situation, texts, screening.certain)
+        ending = await _for_words(host, situation, texts, screening)
     elif not read:
         ending = await _for_no_words(host, situation, messages)
     if not ending:
@@ -43,18 +44,21 @@ async def search_for(host: Host, texts: Sequence[str]) -> Search | None:
 
 
 async def _for_words(
-    host: Host, situation: Situation, texts: list[str], topic: str | None
+    host: Host, situation: Situation, texts: list[str], screening: Screening
 ) -> Ending | None:
     if not situation.caller_waits and is_echo(texts, await host.past()):
         # No text: the notice of a handoff goes out once, and then there is nothing to answer.
         reason = "The same message keeps coming back, as from an automatic responder."
         return Ending("handed_off", handoff_reason=reason, always_say=True)
-    if topic:
-        return endings.escalated(situation, topic)
+    if screening.certain:
+        return endings.escalated(situation, screening.certain)
+    wants_person = any(map(asks_for_person, [*texts, " ".join(texts)]))
+    if wants_person and screening.likely:  # no model is asked, so the resemblance decides
+        return endings.escalated(situation, screening.likely[0])
     question = question_in(texts)
     if question and (ending := await quoting.answer_to_choices(host, situation, question)):
         return ending
-    if any(map(asks_for_person, [*texts, " ".join(texts)])):
+    if wants_person:
         return Ending("handed_off", handoff_reason="The customer asked for a person.")
     return None
 
