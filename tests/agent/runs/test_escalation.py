@@ -1,9 +1,13 @@
 """Always-escalate topics: literal examples, denials, and other wordings with the real embedder."""
 
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 
 from balie_agent.agent.escalation import Escalation, Screening
-from balie_agent.config.agents import EscalationTopic
+from balie_agent.config.agents import Agent, EscalationTopic
+from balie_agent.runs.lookup import Lookup
 from balie_evals.emergencies import LocalEmbedder, is_escalated, read_cases
 from balie_kit.errors import Unavailable
 from tests.support.rag import shared_models
@@ -63,6 +67,17 @@ async def test_an_example_that_is_denied_or_part_of_a_word_is_no_match(text):
 )
 async def test_the_same_trouble_in_other_words_is_likely_even_with_the_rag_api_down(text):
     assert await screened(text) == Screening(likely=["urgent"])
+
+
+async def test_the_words_decide_when_the_rag_api_hangs_too():
+    hung = SimpleNamespace(embed=lambda _account, _texts: asyncio.Event().wait())
+    agent = Agent(always_escalate=TOPICS)
+    case = SimpleNamespace(run=SimpleNamespace(account="default"), agent=agent)
+    deadline = asyncio.get_running_loop().time()
+
+    found = await Lookup(hung).screen(case, "ele não está respirando", deadline)
+
+    assert found == Screening(likely=["urgent"])
 
 
 async def test_most_other_wordings_are_caught_and_few_ordinary_messages():

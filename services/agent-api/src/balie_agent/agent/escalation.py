@@ -67,7 +67,7 @@ class Escalation:
         self._scorers: dict[tuple[str, ...], _Scorer] = {}
 
     async def screen(
-        self, account: str, topics: dict[str, EscalationTopic], text: str
+        self, account: str, topics: dict[str, EscalationTopic], text: str, *, embeds: bool = True
     ) -> Screening:
         if not topics:
             return Screening()
@@ -77,12 +77,13 @@ class Escalation:
                 return Screening(certain=name)
         if small_talk(text) or not (parts := _affirmed_parts(text, topics)):
             return Screening()
+        scores = [_UNDECIDED] * len(topics)
         try:
-            said = await self._embed(account, parts)
-            scores = [(await self._scorer(account, topic)).best(said) for topic in topics.values()]
+            if embeds:
+                said = await self._embed(account, parts)
+                scores = [(await self._scorer(account, t)).best(said) for t in topics.values()]
         except Unavailable:
             log.warning("escalation_by_meaning_unavailable")
-            scores = [_UNDECIDED] * len(topics)
         alarms = _alarms_in(message)
         margins = {
             name: score + _correction(topic, alarms) - topic.threshold

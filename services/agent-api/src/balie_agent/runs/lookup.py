@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import structlog
@@ -36,8 +37,10 @@ class Lookup:
         self._impatient_until = 0.0
 
     async def screen(self, case: Case, text: str, deadline: float) -> Screening:
-        screening = self._escalation.screen(case.run.account, case.agent.always_escalate, text)
-        return await self._in_time(screening, deadline) or Screening()
+        screen = partial(
+            self._escalation.screen, case.run.account, case.agent.always_escalate, text
+        )
+        return await self._in_time(screen(), deadline) or await screen(embeds=False)
 
     async def search(
         self, case: Case, question: str, history: Sequence[str], deadline: float
