@@ -62,6 +62,14 @@ def test_a_number_after_a_colleagues_message_is_no_pick(chat):
     assert chat.send("2").outcome != "quoted"
 
 
+@pytest.mark.parametrize("answer", ["2", "não"])
+def test_the_answer_to_a_reminder_is_no_pick(chat, answer):
+    reminder = "Confirma a consulta? Responda 1 para sim e 2 para não."
+    chat.history.messages.append(PastMessage("system", reminder, clock.after(1), "template"))
+    ending = chat.send(answer)
+    assert ending.outcome != "quoted" and ending.unanswered != QUESTION
+
+
 def test_the_same_choices_are_not_offered_twice_in_a_row(chat):
     chat.result = found("weak", *PAGES)
     assert chat.send("quando chega em manaus??").outcome == "handed_off"

@@ -70,11 +70,12 @@ class Past:
 
     @property
     def options(self) -> Sequence[Option]:
-        """The choices that are still open. A "2" after a colleague's message answers that one."""
+        """The choices that are still open. A "2" after a colleague or a template answers them."""
         if (offer := self._offer) is None or offer.ended_at < clock.now() - _SAME_SITTING:
             return ()
         since = (each for each in self.messages if each.sent_at > offer.ended_at)
-        return () if any(each.author == "staff" for each in since) else offer.options
+        is_overtaken = any(each.author == "staff" or each.kind == "template" for each in since)
+        return () if is_overtaken else offer.options
 
     @property
     def are_options_fresh(self) -> bool:
