@@ -23,6 +23,7 @@ class Ending:
     options: list[Option] = field(default_factory=list)  # to pick from, after `text`
     handoff_reason: str | None = None
     always_say: bool = False  # even to a customer who already waits for a person
+    is_the_models: bool = False  # `text` is its last word after a handoff, not a fixed text
     asks_for_contact: bool = False
     failure_reason: str | None = None
     stop_reason: StopReason | None = None
@@ -107,7 +108,7 @@ def replied(situation: Situation, transcript: Transcript, reply: Approved) -> En
     ending = handed_off(situation, transcript, transcript.handoff)
     if reply.sources or transcript.has_looked_things_up:  # a part of it is answered
         return replace(ending, outcome="answered", text=reply.text, cited=reply.sources)
-    return replace(ending, text=reply.text, always_say=True) if ending.handoff_reason else ending
+    return replace(ending, text=reply.text, is_the_models=True) if ending.handoff_reason else ending
 
 
 def rejected(situation: Situation, transcript: Transcript) -> Ending:

@@ -149,8 +149,9 @@ class Closing:
             if labels := _choices(case, ending):
                 body, button = text.replace(_numbered(labels), ""), case.text("choices_button")
                 details["choices"] = {"body": body, "button": button, "labels": labels}
-            # What code says is exempt when a takeover cancels the bot's queued replies.
-            author: Author = "system" if ending.outcome in ("handed_off", "stopped") else "bot"
+            # What code says is evidence for later runs, and a takeover does not cancel it.
+            is_fixed = ending.outcome in ("handed_off", "stopped") and not ending.is_the_models
+            author: Author = "system" if is_fixed else "bot"
             await self._outbox.say(
                 session,
                 conversation,
@@ -181,7 +182,7 @@ class Closing:
             if ending.handoff_reason or is_untold:
                 notice = self._handoffs.take_notice(conversation)
         if ending.outcome == "handed_off":
-            text = text if notice or ending.always_say else ""
+            text = text if notice or ending.always_say or ending.is_the_models else ""
             paragraphs = [*facts, " ".join(filter(None, [text, notice]))]
         else:
             paragraphs = [text, *facts, notice or ""]
