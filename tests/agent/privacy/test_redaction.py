@@ -16,6 +16,7 @@ CARD = "Meu cartão é 4111 1111 1111 1111 12/29"
         ("sou a bia@example.com", "Write to Bia@Example.com."),
         ("palavra " * 200, ("palavra " * 200)[:800]),
         ("senha\nhunter2", "hunter2"),
+        ("Tenho HIV, posso clarear? E qual é o preço disso?", "Tenho HIV, posso clarear?"),
     ],
 )
 def test_a_line_that_repeats_it_goes_and_its_neighbours_stay(deleted, copy):
@@ -38,3 +39,11 @@ def test_structure_stays_even_if_the_customer_wrote_the_same_word():
         "content": [{"type": "text", "text": DELETED}],
         "texts": [DELETED],
     }
+
+
+def test_it_reaches_a_passages_question_and_earlier_replies():
+    def step(text):
+        earlier = {"replies": [text], "cited_replies": [text]}
+        return {"search": {"passages": [{"question": text}]}, "earlier": earlier}
+
+    assert Redaction(CARD).of(step(CARD)) == step(DELETED)

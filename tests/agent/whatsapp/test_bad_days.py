@@ -156,3 +156,18 @@ def test_a_deleted_card_number_is_gone_from_every_copy(desk, phone):
     until(lambda: not places_of(desk.database_url, marks), "every copy to go")
     assert "4111" not in desk.get("/v1/gaps").text
     assert ("jabuticaba", "agent_steps.data") in places_of(desk.database_url, ["jabuticaba"])
+
+
+def test_a_deleted_question_does_not_live_on_in_the_sections_that_were_offered(own_desk):
+    desk = own_desk(model=False)
+    phone, question = Phone(desk), "vcs entregam em manaus?"
+    secret = phone.write(question)
+    settle(desk)
+    assert (question, "agent_runs.passages") in places_of(desk.database_url, [question])
+
+    phone.post(revoke, secret)
+
+    handled(desk)
+    until(lambda: not places_of(desk.database_url, [question]), "every copy to go")
+    phone.ask("nenhuma")
+    assert question not in desk.get("/v1/gaps").text

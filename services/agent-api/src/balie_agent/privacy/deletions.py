@@ -61,6 +61,10 @@ async def _remove_copies(
     runs = select(Run).filter_by(conversation_id=conversation.id)
     for run in (await session.scalars(runs.where(Run.ended_at >= since))).all():
         redact(run, "tool_calls")
+        # Each names the question that it was found for. Without them, an offer is closed too.
+        asked = [{"question": each.get("question")} for each in run.passages]
+        if redaction.of(asked) != asked:
+            run.passages = []
         if (left := redaction.of(run.unanswered, instead="")) != run.unanswered:
             run.unanswered = left or None
             # A wording without its run is taken out of the knowledge base.

@@ -7,8 +7,8 @@ DELETED = "(deleted)"
 
 # Where JSON holds what someone wrote. The rest is structure, which a reader relies on.
 _PROSE = frozenset(
-    "text texts content customer_texts last_replies query reason input request draft problems"  # noqa: SIM905
-    " quoted".split()
+    "text texts content customer_texts replies query reason input request draft problems"  # noqa: SIM905
+    " quoted question cited_replies".split()
 )
 _STRUCTURE = frozenset({"type", "role", "id", "name"})
 # A line this long is recognised anywhere, by its opening, since a history cuts long ones short.
@@ -18,7 +18,7 @@ _IDENTIFIER = re.compile(r"\d{8,}|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 
 
 class Redaction:
-    """A line goes if it repeats a line of the text, or a long number or address from it."""
+    """A line goes if it repeats much of a line of the text, or a long number or address from it."""
 
     def __init__(self, text: str) -> None:
         self._lines = set(filter(None, map(_plain, text.splitlines())))
@@ -48,7 +48,9 @@ class Redaction:
 
     def _repeats(self, line: str) -> bool:
         plain = _plain(line)
-        return plain in self._lines or any(mark in plain for mark in self._marks)
+        # A search keeps each question of a message by itself.
+        is_part = len(plain) >= _DISTINCTIVE and any(plain in each for each in self._lines)
+        return is_part or plain in self._lines or any(mark in plain for mark in self._marks)
 
 
 def _plain(line: str) -> str:
