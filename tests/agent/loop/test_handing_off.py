@@ -75,6 +75,14 @@ def test_an_automatic_responder_is_noticed_and_gets_no_more_replies():
     assert len(chat.requests) <= 5
 
 
+@pytest.mark.parametrize("kind", ["unsupported", "audio"])
+def test_messages_that_cannot_be_read_are_not_answered_for_ever(kind):
+    chat = Chat()
+    endings = [chat.send("", kind=kind) for _ in range(5)]
+    assert [bool(ending.text) for ending in endings] == [True, True, True, False, False]
+    assert [ending.outcome for ending in endings[3:]] == ["handed_off", "handed_off"]
+
+
 @pytest.mark.parametrize("text", ["sim", "e o ORD-10{}?"])
 def test_a_person_who_repeats_a_word_or_goes_through_orders_is_no_machine(text):
     chat = Chat()

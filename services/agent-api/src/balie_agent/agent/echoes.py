@@ -30,6 +30,13 @@ def is_echo(texts: Sequence[str], past: Past) -> bool:
     return any(sum(shape in answer for answer in answers) >= _TIMES_BEFORE for shape in shapes)
 
 
+def is_said_in_vain(text: str, past: Past) -> bool:
+    """For messages with no words to compare: whether this reply to them keeps being sent."""
+    since = clock.now() - _WITHIN
+    replies = [run.reply or "" for run in past.runs if run.ended_at > since]
+    return sum(text in reply for reply in replies) >= _TIMES_BEFORE
+
+
 def _shape(text: str) -> str:
     plain = words(text)
     return re.sub(r"\w*\d\w*", "#", plain) if plain.count(" ") >= _FORM_LETTER_WORDS else plain

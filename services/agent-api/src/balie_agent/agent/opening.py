@@ -5,7 +5,7 @@ from typing import Any
 
 from balie_agent.agent import endings, prompting, quoting
 from balie_agent.agent.calls import Search
-from balie_agent.agent.echoes import is_echo
+from balie_agent.agent.echoes import is_echo, is_said_in_vain
 from balie_agent.agent.endings import Ending, question_in
 from balie_agent.agent.escalation import Screening
 from balie_agent.agent.host import Host
@@ -69,7 +69,11 @@ async def _for_no_words(host: Host, situation: Situation, messages: list[Said]) 
         is_for_model = any(s.is_viewable for s in messages) or (await host.past()).questions_asked
         return None if host.model and is_for_model else endings.file_for_staff(situation)
     is_voice = any(said.kind == "audio" for said in messages)
-    return Ending("small_talk", situation.text("please_type" if is_voice else "please_describe"))
+    text = situation.text("please_type" if is_voice else "please_describe")
+    if not situation.caller_waits and is_said_in_vain(text, await host.past()):
+        # Another business's menu arrives with no words, and would come back for ever.
+        return Ending("handed_off", handoff_reason="Messages keep coming that cannot be read.")
+    return Ending("small_talk", text)
 
 
 async def _prepare(host: Host, situation: Situation, messages: list[Said], step: Input) -> None:
