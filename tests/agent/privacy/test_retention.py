@@ -7,9 +7,10 @@ from sqlalchemy import select, update
 from balie_agent import schema
 from balie_agent.privacy.retention import Retention
 from balie_agent.schema.conversations import Customer
+from balie_agent.schema.outreach import Outreach
 from balie_kit import clock
 from balie_kit.columns import UtcDateTime
-from tests.fakes.webhooks import MEXICAN
+from tests.fakes.webhooks import BRAZILIAN, MEXICAN, WABA_ID
 from tests.support.desk import JOAO
 from tests.support.people import chat, every_row, places_of
 from tests.support.programs import wait_until
@@ -77,6 +78,29 @@ def test_old_rows_go_but_open_work_opt_outs_and_the_ledger_stay(open_obedient, d
     chat(desk, "Hola otra vez", MEXICAN)
     assert len(desk.meta.sent) == sent
     assert "não foi repetido" in desk.ask("ORD-1042 89.90")["final_answer"]
+
+
+def test_a_scheduled_reminder_keeps_its_conversation_but_not_the_old_messages(
+    open_obedient, database_url
+):
+    config = {"retention_days": 30, "whatsapp": {"business_account_id": WABA_ID}}
+    desk = open_obedient(config, database_url=database_url)
+    desk.meta.add_template("revisao", "pt_BR", "É hora da sua revisão.")
+    chat(desk, "Moro em Savassi")
+    reminder = {
+        "channel": "whatsapp",
+        "customer": {"phone": f"+{BRAZILIAN.phone}"},
+        "template": {"name": "revisao", "language": "pt_BR"},
+        "send_at": (clock.now() + timedelta(days=180)).isoformat(),
+    }
+    outreach = desk.json("POST", "/v1/conversations", json=reminder)
+    make_all_older(desk, 31)
+    desk.sql(update(Outreach).values(send_at=Outreach.due_at))
+
+    enforce(desk)
+
+    assert texts(desk) == set()
+    assert desk.json("GET", f"/v1/outreach/{outreach['id']}")["status"] == "scheduled"
 
 
 def test_a_worker_enforces_it(open_obedient):

@@ -26,7 +26,9 @@ _AT_REST = and_(
     ~exists().where(Run.conversation_id == Conversation.id, Run.ended_at.is_(None)),
     ~exists().where(Effect.conversation_id == Conversation.id, Effect.status.in_(OPEN)),
     ~exists().where(Delivery.conversation_id == Conversation.id, Delivery.status.in_(UNSENT)),
-    ~exists().where(Outreach.conversation_id == Conversation.id, Outreach.due_at.is_not(None)),
+)
+_IS_SCHEDULED = exists().where(
+    Outreach.conversation_id == Conversation.id, Outreach.due_at.is_not(None)
 )
 # A chat lasts as long as its customer writes, so its rows expire one by one.
 _DATED = (
@@ -93,14 +95,19 @@ class Retention:
             count += len(ids)
 
 
+def _is_idle(cutoff: datetime) -> ColumnElement[bool]:
+    """A scheduled message needs its conversation, but none of what was said in it."""
+    return and_(Conversation.active_at < cutoff, ~_IS_SCHEDULED)
+
+
 def _has_expired_rows(cutoff: datetime) -> ColumnElement[bool]:
     dated = [*_DATED, (Effect, Effect.conversation_id, Effect.created_at)]
     old = (exists().where(owner == Conversation.id, at < cutoff) for _, owner, at in dated)
-    return or_(Conversation.active_at < cutoff, *old)
+    return or_(_is_idle(cutoff), *old)
 
 
 async def _trim(session: AsyncSession, ids: list[str], cutoff: datetime) -> None:
-    these, idle = Conversation.id.in_(ids), Conversation.active_at < cutoff
+    these, idle = Conversation.id.in_(ids), _is_idle(cutoff)
     await strip_effects(session, these & (idle | (Effect.created_at < cutoff)))
     await session.execute(delete(Conversation).where(these, idle))
     for model, owner, at in _DATED:
