@@ -36,6 +36,20 @@ def test_a_photo_reaches_the_model_and_a_voice_note_is_transcribed(open_desk):
     }
 
 
+def test_a_question_and_its_photo_get_one_run_after_a_hand_back(open_desk):
+    desk = open_desk()
+    first = desk.ask("oi")
+    id = first["conversation_id"]
+    desk.post(f"/v1/conversations/{id}/take-over").raise_for_status()
+    held = desk.ask(RETURNS, after=first, attachments=[upload(PNG, "image/png")])
+
+    desk.post(f"/v1/conversations/{id}/hand-back").raise_for_status()
+
+    runs = desk.items("/v1/runs", conversation_id=id)
+    [again] = [run for run in runs if run["id"] not in (first["id"], held["id"])]
+    assert "30 dias" in desk.ended(again)["final_answer"]
+
+
 @pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes])
 def test_base64_is_read_as_any_tool_writes_it(encode):
     content = bytes(range(256))

@@ -138,11 +138,16 @@ class Handling:
     ) -> None:
         self._handoffs.hand_back(conversation)
         customer = await session.get_one(Customer, conversation.customer_id)
+        successors: dict[str, Run] = {}
         for message in unanswered:
             stopped = await session.get(Run, message.run_id) if message.run_id else None
-            if stopped and stopped.principal != "customer":  # it keeps the rights of its key
+            if stopped and stopped.id in successors:  # a request's text and files stay together
+                message.run_id = successors[stopped.id].id
+            elif stopped and stopped.principal != "customer":  # it keeps the rights of its key
                 whose = {"principal": stopped.principal, "owner": stopped.owner}
-                self._intake.start_run(session, conversation, customer, message, **whose)
+                successors[stopped.id] = self._intake.start_run(
+                    session, conversation, customer, message, **whose
+                )
             else:
                 await self._intake.add_to_burst(session, conversation, customer, message)
 
