@@ -6,6 +6,7 @@ from balie_agent.config.texts import TEXTS
 from tests.fakes.brains import call, fail, say, script
 from tests.fakes.webhooks import MEXICAN, WITHOUT_NINTH_DIGIT, text
 from tests.support.desk import DEMO, RETURNS
+from tests.support.people import chat
 from tests.support.programs import wait_until
 
 TOPICS = yaml.safe_load((DEMO / "balie.yaml").read_text())["agents"]["support"]["always_escalate"]
@@ -75,3 +76,14 @@ def test_each_agent_has_its_own_policy_and_tools(open_desk):
     assert "Sell gently." in of_sales.system
     assert "Sell gently." not in of_support.system
     assert len(of_support.tools) == 8
+
+
+def test_an_emergency_that_is_repeated_is_not_relabelled_as_a_machine(open_desk):
+    topics = {"emergency": {"examples": ["dor forte"]}}
+    desk = open_desk(agent={"collection": None, "always_escalate": topics})
+
+    for _ in range(6):
+        chat(desk, "estou com dor forte")
+
+    [conversation] = desk.items("/v1/conversations")
+    assert conversation["handoff_reason"] == "Always escalated: emergency."

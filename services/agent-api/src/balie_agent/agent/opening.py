@@ -49,7 +49,9 @@ async def _for_words(
     if not situation.caller_waits and is_echo(texts, await host.past()):
         # No text: the notice of a handoff goes out once, and then there is nothing to answer.
         reason = "The same message keeps coming back, as from an automatic responder."
-        return Ending("handed_off", handoff_reason=reason, always_say=True)
+        # Someone in an emergency repeats themselves too, and that reason must stay before staff.
+        is_news = not (screening.certain or screening.likely)
+        return Ending("handed_off", handoff_reason=reason, always_say=is_news)
     if screening.certain:
         return endings.escalated(situation, screening.certain)
     wants_person = any(map(asks_for_person, [*texts, " ".join(texts)]))
