@@ -61,6 +61,7 @@ class Chat:
             "pt",
             lambda key: self.account.text(key, "pt"),
             list(self._messages),
+            customer_name="Lúcia",
             has_past=bool(self.history.messages),
         )
 
@@ -87,7 +88,8 @@ class Chat:
         return tool == HandoffToHuman.name
 
     async def call_tools(self, uses):
-        return [recorded(use, "ok", await self._output(use)) for use in uses]
+        outputs = [(use, await self._output(use)) for use in uses]
+        return [recorded(use, "error" if out.is_error else "ok", out) for use, out in outputs]
 
     async def _output(self, use):
         if use["name"] == HandoffToHuman.name:

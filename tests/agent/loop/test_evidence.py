@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from balie_agent.agent.calls import Output
+from balie_agent.agent.calls import Output, failure
 from balie_agent.agent.steps import KIND_OF, VERSION, read_step
 from balie_agent.agent.transcript import Transcript
 from balie_kit import clock
@@ -111,6 +111,19 @@ def test_a_search_that_is_down_leaves_the_tools_and_is_no_gap():
     ending = chat.send("posso devolver?", *GIVE_UP)
     assert (ending.outcome, ending.unanswered) == ("handed_off", None)
     assert "cannot be searched" in chat.requests[-1].texts[-2]
+
+
+def test_an_outage_that_only_the_models_own_search_meets_is_no_gap_either():
+    chat = Chat()
+    chat.tools["search_knowledge"] = failure("The RAG API did not answer.")
+    ending = chat.send("posso devolver?", call("search_knowledge", query="trocas"), *GIVE_UP)
+    assert (ending.outcome, ending.unanswered) == ("handed_off", None)
+
+
+def test_the_judge_knows_the_name_that_the_model_was_given():
+    chat = Chat()
+    chat.send("oi", "Oi!")
+    assert "Lúcia" in chat.judge_requests[0]
 
 
 def test_stored_steps_give_the_model_the_same_turns_again():

@@ -13,6 +13,7 @@ from balie_kit.llm.port import Block
 
 HANDOFF = "handoff_to_human"
 CALCULATE = "calculate"
+SEARCH = "search_knowledge"
 NOTHING_CLOSE = "The search found no help page close to these words. Other words may find one."
 
 

@@ -136,7 +136,7 @@ def no_answer(situation: Situation, transcript: Transcript, reason: str) -> Endi
         is_nudge = kind == "greeting" and situation.is_waiting
         return Ending("small_talk", situation.text("still_waiting" if is_nudge else kind))
     # An outage says nothing of what the pages lack.
-    is_gap = not any(each.is_search_down for each in transcript.inputs)
+    is_gap = not transcript.is_search_down
     return Ending(
         "handed_off",
         situation.text("dont_know"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 
-from balie_agent.agent.calls import CALCULATE, ToolCall, failure, recorded, signature
+from balie_agent.agent.calls import CALCULATE, SEARCH, ToolCall, failure, recorded, signature
 from balie_agent.agent.steps import (
     Attempt,
     Data,
@@ -151,6 +151,11 @@ class Transcript:
     @property
     def likely_topics(self) -> list[str]:
         return [topic for each in self.inputs for topic in each.likely_topics]
+
+    @property
+    def is_search_down(self) -> bool:
+        failed = (call.name == SEARCH and call.result == "error" for call in self.calls)
+        return any(each.is_search_down for each in self.inputs) or any(failed)
 
     @property
     def handoff(self) -> ToolCall | None:

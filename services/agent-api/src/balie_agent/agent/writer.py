@@ -124,6 +124,8 @@ class ToolLoop:
         if transcript.has_acted and not draft.text:  # code's own confirmation is the reply
             return Ending("answered")
         sent = [block for each in transcript.inputs for block in each.blocks[1:]]
+        if name := situation.customer_name:  # or a greeting by name would look invented
+            sent.insert(0, {"type": "text", "text": f"(The customer's name: {name[:100]})"})
         latest = await self.host.with_files([{"role": "user", "content": sent}])
         conversation = self.prompt.history + latest
         return review.candidate(self.host, situation, self.prompt, draft, conversation)

@@ -89,7 +89,7 @@ class Closing:
             self._outbox.publish(session, run.account, conversation.id, "run.ended", data)
             if ending.fallback_reason in ("model_unavailable", "judge_unavailable"):
                 self._report_outage(session, run.account, "model_unavailable")
-            if any(each.is_search_down for each in transcript.inputs):
+            if transcript.is_search_down:
                 self._report_outage(session, run.account, "search_unavailable")
         record_end(run.account, ended, ending)
         if transcript.spend_day and transcript.held_usd:  # a free model holds nothing

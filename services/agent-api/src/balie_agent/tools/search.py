@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from balie_agent.agent.calls import NOTHING_CLOSE, Output, Search
+from balie_agent.agent.calls import NOTHING_CLOSE, SEARCH, Output, Search
 from balie_agent.config.agents import Agent
 from balie_agent.tools.ports import Knowledge
 from balie_agent.tools.spec import Arguments, Context, Tool
@@ -39,7 +39,7 @@ class SearchArguments(Arguments):
 
 
 class SearchKnowledge(Tool[SearchArguments]):
-    name = "search_knowledge"
+    name = SEARCH
     description = (
         "Search the business's help pages. The customer's latest message was already searched as"
         " typed, so use this to try other words, such as those that a help page would use."
