@@ -14,13 +14,12 @@ from balie_agent.app import create_app
 from balie_agent.settings import Settings
 from balie_cli import demo
 from balie_kit.keys import KeyStore, new_secret
-from balie_migrations import migrate
 from tests.fakes.brains import say, script
 from tests.fakes.claude import FakeClaude
 from tests.fakes.meta import FakeMeta
 from tests.fakes.webhooks import signed, webhook
 from tests.support.programs import wait_until
-from tests.support.rag import ADMIN_KEY, on_database
+from tests.support.rag import ADMIN_KEY, migrated, on_database
 from tests.support.serving import serve
 from tests.support.shop import TOKEN, WatchedShop
 
@@ -171,7 +170,7 @@ def desk(
             defaults |= {"anthropic_api_key": "test-key", "anthropic_base_url": urls["claude"]}
         settings = Settings(**defaults | settings)
         database_url = settings.database_url_of("agent")
-        on_database(database_url, lambda database: migrate(database, "agent"))
+        migrated(database_url, "agent")
         url = stack.enter_context(serve(create_app(settings)))
         neighbours = {**stand_ins, "rag": rag, "urls": urls}
         yield stack.enter_context(Desk(url, database_url, settings=settings, **neighbours))

@@ -6,6 +6,7 @@ import secrets
 import socket
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -44,6 +45,24 @@ def on_database(url, work):
             await database.close()
 
     return asyncio.run(run())
+
+
+def migrated(url, service):
+    """A new SQLite file is copied from the first, as migrating costs more than most tests do."""
+    path = Path(url.removeprefix("sqlite:///"))
+    if url.startswith("sqlite:///") and not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        path.write_bytes(_empty_database(service))
+    else:
+        on_database(url, lambda database: migrate(database, service))
+
+
+@cache
+def _empty_database(service):
+    with tempfile.TemporaryDirectory() as folder:
+        on_database(f"sqlite:///{folder}/empty.db", lambda database: migrate(database, service))
+        return Path(folder, "empty.db").read_bytes()
 
 
 def with_pgvector(postgres):
@@ -133,7 +152,7 @@ def rag_api(folder, knowledge=None, models=None, **settings):
     defaults = {"data_dir": folder, "config": config, "requests_per_minute": 10**6}
     settings = Settings(admin_key=ADMIN_KEY, **defaults | settings)
     database_url = settings.database_url_of("rag")
-    on_database(database_url, lambda database: migrate(database, "rag"))
+    migrated(database_url, "rag")
     app = create_app(settings, models or shared_models())
     with serve(app) as url, RagClient(url, database_url) as client:
         yield client
@@ -142,7 +161,7 @@ def rag_api(folder, knowledge=None, models=None, **settings):
 @contextmanager
 def rag_process(folder, database_url, **environment):
     """Yields a `RagClient` whose `.process` can be killed."""
-    on_database(database_url, lambda database: migrate(database, "rag"))
+    migrated(database_url, "rag")
     names = {"data_dir": folder, "database_url": database_url, "admin_key": ADMIN_KEY} | environment
     env = os.environ | {f"BALIE_{name.upper()}": str(value) for name, value in names.items()}
     env["PYTHONPATH"] = os.pathsep.join(sys.path)

@@ -158,8 +158,12 @@ def test_a_message_that_is_deleted_there_is_deleted_here(desk):
     settle(desk)
     ticket.update(message, deleted=True)
     assert [each["kind"] for each in messages_of(desk, ticket, "customer")] == ["revoked"] * 2
-    places = places_of(desk.database_url, ["4111-1111", "a-pubsub-token"])
-    assert not [place for _, place in places if not place.startswith("agent.db")]
+
+    def is_gone():
+        places = places_of(desk.database_url, ["4111-1111", "a-pubsub-token"])
+        return all(place.startswith("agent.db") for _, place in places)
+
+    wait_until(is_gone, what="every copy to be removed")
 
 
 def test_someone_who_wrote_by_email_is_erased_by_their_address(desk):

@@ -92,7 +92,9 @@ def test_the_agents_filter_beats_the_models(open_desk):
 def test_an_invented_figure_gets_one_repair(open_desk):
     desk = open_desk()
     desk.claude.brain = script(cites("Você tem 45 dias."), cites("Você tem 30 dias."))
+    desk.claude.judge = script("UNSUPPORTED: 45 days", approve)
     assert desk.ask(RETURNS)["final_answer"] == "Você tem 30 dias."
+    assert "45 dias" in desk.claude.judge_requests[0].text.partition("<check>")[2]
     assert "45" in desk.claude.requests[1].text
 
 

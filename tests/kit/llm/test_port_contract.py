@@ -71,9 +71,9 @@ async def test_a_status_says_whether_to_retry_and_what_to_charge(model, fake):
         400: (False, False),
         404: (False, False),
         429: (True, False),
-        500: (True, True),
+        500: (True, False),
         503: (True, False),
-        504: (True, True),
+        504: (True, False),
         529: (True, False),
     }
     for status, outcome in expected.items():

@@ -110,7 +110,9 @@ def test_the_sources_are_only_what_was_cited(shelf, claude):
 
 
 def test_below_the_gate_no_model_is_called(shelf, claude):
-    assert ask(shelf, "Vocês vendem passagens aéreas?") == REFUSAL
+    question = "Quem ganhou a copa do mundo de futebol?"
+    assert shelf.search(question)["verdict"] == "none"
+    assert ask(shelf, question) == REFUSAL
     assert ask(shelf, filter={"product": "none"}) == REFUSAL
     assert not claude.requests
 
@@ -125,13 +127,13 @@ def test_not_knowing_is_a_signal(shelf, claude, reply):
 @pytest.mark.parametrize(
     "fault",
     [
-        citing("São 30 dias."),
+        citing("Custa R$ 30,00."),
         say(RETURNS),
         citing(INSTRUCTIONS),
         stop("max_tokens", "São"),
         citing("Já cancelei o seu pedido."),
     ],
-    ids=["invented number", "no citation", "instructions", "cut off", "claimed action"],
+    ids=["invented amount", "no citation", "instructions", "cut off", "claimed action"],
 )
 def test_a_faulty_reply_gets_one_repair(shelf, claude, fault):
     claude.brain = script(fault, citing("São 7 dias."))

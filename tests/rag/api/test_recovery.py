@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from prometheus_client import REGISTRY
 from sqlalchemy import text
 
 from tests.fakes.qdrant import API_KEY, FakeQdrant
@@ -69,13 +70,14 @@ def test_a_kill_in_the_middle_of_a_swap_and_of_a_job_loses_nothing(tmp_path, pos
             api.process.kill()
         assert cut_short.exception()
     execute(url, "DROP TRIGGER stall ON rag_chunks")
+    before = REGISTRY.get_sample_value("balie_chunks_embedded_total")
 
     with rag_api(tmp_path, database_url=url) as api:
         assert editions_found(api.shelf(other.name)) == ["velha"] * 2
         shelf = api.shelf(shelf.name)
         job = shelf.request("GET", f"/jobs/{job['id']}?wait_seconds=30")
         assert job["status"] == "completed"
-        assert job["progress"]["chunks_embedded"] < len(lines)
+        assert REGISTRY.get_sample_value("balie_chunks_embedded_total") - before < len(lines)
         assert len(shelf.ids()) == len(lines)
 
 

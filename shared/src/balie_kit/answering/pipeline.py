@@ -87,7 +87,9 @@ async def _review(candidate: Candidate, writer: Writer[object]) -> Approved | Re
     problems = list(findings.problems)
     if not writer.has_judge:  # nobody can settle a doubt
         problems += [doubt.repair for doubt in findings.doubts]
-    if candidate.needs_source and not findings.sources:
+    # A figure that no passage holds may still follow from the cited one. The judge says if it does.
+    sources = findings.sources or (draft.cited if findings.doubts else [])
+    if candidate.needs_source and not sources:
         problems.append(NO_SOURCE)
     if problems:
         return Rejected(problems)
@@ -96,4 +98,4 @@ async def _review(candidate: Candidate, writer: Writer[object]) -> Approved | Re
         verdict = await writer.judge(request)
         if not verdict.supported:
             return Rejected([f"Unsupported: {verdict.reason}"])
-    return Approved(draft.text, findings.sources)
+    return Approved(draft.text, sources)
