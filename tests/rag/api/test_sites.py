@@ -171,6 +171,26 @@ def test_the_schedule_replaces_changed_pages_and_removes_dropped_ones(site, shel
     assert (shelf.ids(), shelf.request("GET", "/sites")["items"]) == (["horario"], [])
 
 
+def test_another_spelling_of_the_address_syncs_the_same_site(site, shelf):
+    site.pages = {
+        "/ajuda/": page("Central de ajuda.", "frete", "trocas", "blog"),
+        "/ajuda/frete": page("O frete custa R$ 10."),
+        "/ajuda/trocas": page("Troque em 30 dias."),
+        "/ajuda/blog": page("Novidades."),
+    }
+    site.sync("/ajuda", status=422, exclude=["blog"])
+    site.sync("/ajuda/")
+    site.pages["/ajuda"] = RedirectResponse("/ajuda/")
+    del site.pages["/ajuda/trocas"]
+    site.sync("/ajuda")
+
+    assert site.stored() == ["/ajuda/", "/ajuda/frete"]
+    [listed] = shelf.request("GET", "/sites")["items"]
+    assert (listed["url"], listed["pages"]) == (f"{site.url}/ajuda", 2)
+    shelf.request("DELETE", "/sites", 204, params={"url": f"{site.url}/ajuda/"})
+    assert site.stored() == []
+
+
 def test_a_site_that_is_down_removes_nothing(site, monkeypatch):
     monkeypatch.setattr("balie_rag.jobs.worker._RETRY_SECONDS", (0, 0, 0))
     site.sync()

@@ -9,7 +9,7 @@ from balie_kit.errors import Invalid, Unavailable
 from balie_rag.adapters.url_fetcher import UrlFetcher
 from balie_rag.ingestion.document import Fetched
 from balie_rag.ingestion.readers import Limits
-from balie_rag.sources.site.addresses import Scope, tidy
+from balie_rag.sources.site.addresses import Scope, is_same_site, tidy
 from balie_rag.sources.site.crawl import Crawl
 from balie_rag.sources.site.listings import links_of, sitemap_of
 from balie_rag.sources.site.visitor import SiteDown, Visitor
@@ -119,3 +119,20 @@ async def test_the_visitor_keeps_the_crawl_delay_and_backs_off(monkeypatch):
             await visitor.get(HOME)
     assert caught.type is SiteDown
     assert pauses == [5, 10, 20, 40, 60, 60, 60, 60]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_same"),
+    [
+        ("https://example.com/help/", True),
+        ("http://www.example.com/help", True),
+        ("https://example.com/help/index.html", True),
+        ("https://example.com/", False),
+        ("https://example.com/help/sitemap.xml", False),
+        ("https://example.com/help?lang=nl", False),
+        ("https://nl.example.com/help", False),
+        ("https://example.com:8443/help", False),
+    ],
+)
+def test_a_site_is_the_same_however_its_address_is_typed(other, is_same):
+    assert is_same_site("https://example.com/help", other) == is_same

@@ -13,8 +13,9 @@ from balie_kit.database import Database
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.metadata import normalised
 from balie_rag.jobs.queue import OPEN, JobQueue
-from balie_rag.schema import Job, Site, UrlSource
+from balie_rag.schema import Document, Job, Site, UrlSource
 from balie_rag.sources.site.addresses import tidy
+from balie_rag.sources.site.lookup import site_at
 from balie_rag.store import collections
 
 _SHORTEST_REFRESH_HOURS = 0.1
@@ -60,10 +61,12 @@ class Intake:
             raise Invalid("That is not a valid URL, or it has a user name or password in it.")
         async with self._database.write() as session:
             await collections.by_id(session, collection_id, lock=True)
-            site = await session.get(Site, (collection_id, url))
+            site = await site_at(session, collection_id, url)
             if site is None:
                 site = Site(collection_id=collection_id, url=url, fields={}, deleted_pages=[])
                 site.include, site.exclude, site.max_pages = [], [], _USUAL_MAX_PAGES
+            elif site.url != url:
+                await self._respell(session, site, url)
             for name in ("include", "exclude", "max_pages"):
                 if (given := getattr(request, name)) is not None:
                     setattr(site, name, given)
@@ -97,6 +100,18 @@ class Intake:
                     source: Any = await session.scalar(taken)
                     if source:
                         await self._fetch_now(session, source)
+
+    async def _respell(self, session: AsyncSession, site: Site, url: str) -> None:
+        """The newest spelling wins, as it may be the correction of one that does not load."""
+        syncs = (
+            Job.collection_id == site.collection_id,
+            Job.kind == "site",
+            Job.source == site.url,
+        )
+        await self._queue.cancel(session, *syncs, why=f"The site is now read from {url}.")
+        pages = update(Document).filter_by(collection_id=site.collection_id, origin=site.url)
+        await session.execute(pages.values(origin=url))
+        site.url = url
 
     async def _accept(
         self, session: AsyncSession, source: UrlSource | Site, request: UrlRequest

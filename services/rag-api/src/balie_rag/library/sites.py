@@ -9,6 +9,7 @@ from balie_rag.ingestion.service import Ingestor
 from balie_rag.jobs.queue import JobQueue
 from balie_rag.schema import Collection, Document, Job, Site
 from balie_rag.sources.site.addresses import tidy
+from balie_rag.sources.site.lookup import site_at
 from balie_rag.store import versions
 
 
@@ -36,16 +37,17 @@ class Sites:
 
     async def delete(self, collection: Collection, given: str) -> None:
         """The site goes last, so that a removal which is cut short can be asked for again."""
-        url = tidy(given) or given
-        syncs = (Job.collection_id == collection.id, Job.kind == "site", Job.source == url)
-        pages = select(Document.id).filter_by(collection_id=collection.id, origin=url).limit(20)
+        url = tidy(given)
+        syncs = (Job.collection_id == collection.id, Job.kind == "site")
+        pages = select(Document.id).filter_by(collection_id=collection.id).limit(20)
         while True:
             async with self._ingestor.changing(collection.id) as (session, locked):
-                site = await session.get(Site, (collection.id, url))
+                site = await site_at(session, collection.id, url) if url else None
                 if site is None:
                     raise NotFound(f"Collection `{collection.name}` has no site `{given}`.")
-                await self._queue.cancel(session, *syncs, why="The site was removed.")
-                ids = (await session.scalars(pages)).all()
+                why = "The site was removed."
+                await self._queue.cancel(session, *syncs, Job.source == site.url, why=why)
+                ids = (await session.scalars(pages.filter_by(origin=site.url))).all()
                 for id in ids:
                     await versions.remove(session, locked, id)
                 if not ids:

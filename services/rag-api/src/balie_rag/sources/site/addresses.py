@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 _LONGEST = 512  # an address is its document's id
 _TRACKING = re.compile(r"utm_\w+|[a-z]+clid|srsltid|_ga|_gl|mc_[ce]id|phpsessid|jsessionid", re.I)
 _PAGE_NAME = re.compile(r"[^/]*\.(x?html?|php|aspx?|jsp|xml(\.gz)?|txt)$", re.I)
+_INDEX_PAGE = re.compile(r"/index\.(x?html?|php|aspx?|jsp)$", re.I)
 _MEDIA = re.compile(
     r"\.(png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|heic|mp[34]|mov|avi|webm|ogg|wav|css|m?js|json"
     r"|map|woff2?|[ot]tf|eot|zip|gz|bz2|xz|tar|rar|7z|exe|dmg|apk|deb|iso|xml|rss|atom|ics)$",
@@ -43,6 +44,17 @@ def _escaped(text: str) -> str:
 
     escaped = quote(text, safe="%/:?[]@!$&'()*+,;=", errors="replace")
     return re.sub("%[0-9a-fA-F]{2}", plainest, escaped)
+
+
+def is_same_site(one: str, other: str) -> bool:
+    """Whether two tidied start addresses differ only in how people type them."""
+
+    def plainest(address: str) -> tuple[str, str, str]:
+        parts = urlsplit(address)
+        path = _INDEX_PAGE.sub("", parts.path).rstrip("/")
+        return parts.netloc.removeprefix("www."), path, parts.query
+
+    return plainest(one) == plainest(other)
 
 
 def is_pdf(address: str) -> bool:
