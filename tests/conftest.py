@@ -50,6 +50,11 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+def pytest_collection_modifyitems(items):
+    """The longest files start first, or one process would finish long after the others."""
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/crash", "tests/deploy")))
+
+
 def pytest_terminal_summary(terminalreporter):
     skipped = terminalreporter.stats.get("skipped", [])
     count = sum(MISSING in str(report.longrepr) for report in skipped)

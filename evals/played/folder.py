@@ -30,11 +30,9 @@ class Tray:
             (self._folder / part).mkdir(parents=True, exist_ok=True)
 
     def post(self, id: str, instructions: str, request: str) -> None:
-        (self._folder / "instructions" / name_of(instructions)).write_text(instructions)
+        self._write(self._folder / "instructions" / name_of(instructions), instructions)
         if self.response(id) is None and not (self._folder / "taken" / id).exists():
-            draft = self._folder / f"{id}.draft"
-            draft.write_text(f"{name_of(instructions)}\n{request}")
-            draft.replace(self._folder / "open" / id)
+            self._write(self._folder / "open" / id, f"{name_of(instructions)}\n{request}")
 
     def response(self, id: str) -> Any:
         path = self._folder / "responses" / id
@@ -44,9 +42,7 @@ class Tray:
         id = json.loads(line)["id"]
         if not (self._folder / "taken" / id).exists():
             raise ValueError(f"no request has the id {id}")
-        draft = self._folder / f"{id}.response"
-        draft.write_text(line)
-        draft.replace(self._folder / "responses" / id)
+        self._write(self._folder / "responses" / id, line)
 
     def next_batch(self, player: str) -> str:
         """First what the player took and has not answered. Instructions are given only once."""
@@ -67,6 +63,12 @@ class Tray:
         batch = record.with_suffix(".txt")
         batch.write_text("\n\n".join(parts))
         return f"{len(ids)} requests: {batch}"
+
+    def _write(self, path: Path, text: str) -> None:
+        """All at once, since another process may be reading it."""
+        draft = self._folder / f"{path.parent.name}-{path.name}"
+        draft.write_text(text)
+        draft.replace(path)
 
     def _take(self) -> list[str]:
         waiting, give_up_at = self._folder / "open", time.monotonic() + _WAIT_SECONDS

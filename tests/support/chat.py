@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from dataclasses import asdict
+from string import digits
 
 from balie_agent.agent import loop
 from balie_agent.agent.calls import Output, Search, recorded
@@ -21,7 +22,9 @@ from tests.fakes.brains import Request, say, script
 
 
 def passage(id, text, section=None):
-    return Passage(document_id=id, title=id.title(), section=section, text=text, score=1)
+    return Passage(
+        document_id=id, title=id.rstrip(digits).title(), section=section, text=text, score=1
+    )
 
 
 def found(verdict, *passages):

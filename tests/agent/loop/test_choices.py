@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from balie_agent.agent.memory import PastMessage
+from balie_agent.config.texts import TEXTS
 from balie_kit import clock
 from tests.support.chat import Chat, found, passage
 
@@ -51,10 +52,29 @@ def test_the_choices_outlast_a_greeting_and_a_first_pick(chat):
     assert chat.send("nenhuma").unanswered == QUESTION
 
 
-@pytest.mark.parametrize("text", ["7", "quero 2 canecas", "não chegou ainda"])
+@pytest.mark.parametrize("text", ["1042", "quero 2 canecas", "não chegou ainda"])
 def test_anything_else_is_a_new_question(chat, text):
     chat.send(text)
     assert chat.searches[-1][0] == text
+
+
+def test_a_number_that_is_no_option_gets_the_choices_again(chat):
+    assert len(chat.send("7").options) == 3
+    assert chat.send("nenhuma").unanswered == QUESTION
+
+
+@pytest.mark.parametrize(
+    ("text", "is_asked"),
+    [
+        ("voce é um robo?", True),
+        ("Are you a real person or a bot?", True),
+        ("praat ik met een robot?", True),
+        ("¿Eres un bot?", True),
+        ("é um robo aspirador?", False),
+    ],
+)
+def test_whoever_asks_is_told_that_it_is_automated(text, is_asked):
+    assert (Chat(model=False).send(text).text == TEXTS["introduction"]["pt"]) == is_asked
 
 
 def test_a_number_after_a_colleagues_message_is_no_pick(chat):

@@ -90,6 +90,22 @@ def test_sympathy_needs_no_source_but_a_plain_answer_is_asked_for_one():
     assert chat.send("posso devolver?", "Claro!", cites("Claro!")).cited == [RETURNS]
 
 
+def test_a_question_back_needs_no_source_and_a_page_may_be_named_by_its_id():
+    chat = Chat()
+    chat.result = found("strong", passage("swg21600618", "Atualize para a última versão."))
+    question = "Qual versão você usa? Assim eu acho a página certa."
+    assert chat.send("deu erro", question).text == question
+    reply = "Está no boletim swg21600618."
+    assert chat.send("onde leio isso?", cites(reply)).text == reply
+    assert len(chat.requests) == 2
+
+
+def test_an_agent_with_no_pages_is_not_told_to_search_again():
+    chat = Chat(collection=None)
+    chat.send("tem vaga?", "Para quando?")
+    assert '"search"' not in chat.requests[0].text
+
+
 def test_the_model_is_told_the_hours_and_may_give_them(monkeypatch):
     saturday = datetime(2027, 1, 2, 15, tzinfo=ZoneInfo("UTC"))
     monkeypatch.setattr(clock, "now", lambda: saturday)

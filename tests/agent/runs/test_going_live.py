@@ -75,7 +75,7 @@ def test_each_agent_has_its_own_policy_and_tools(open_desk):
     assert of_sales.tools == ["list_orders", "handoff_to_human", "read_data", "calculate"]
     assert "Sell gently." in of_sales.system
     assert "Sell gently." not in of_support.system
-    assert len(of_support.tools) == 8
+    assert len(of_support.tools) == 9
 
 
 def test_an_emergency_that_is_repeated_is_not_relabelled_as_a_machine(open_desk):

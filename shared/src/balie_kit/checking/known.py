@@ -42,6 +42,8 @@ def supported_language(lang: str | None) -> str | None:
 def passage_facts(passage: Passage) -> frozenset[Fact]:
     text = f"{heading(passage)}\n{passage.text}\n{passage.url or ''}"
     facts = facts_in(text, supported_language(passage.lang))
+    # The model is shown the id as the source, and a bulletin or a form is known by it.
+    facts |= {fact for fact in facts_in(passage.document_id, None) if fact[0] == "code"}
     return facts | {("number", Decimal(passage.page))} if passage.page else facts
 
 

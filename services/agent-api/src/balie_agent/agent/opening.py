@@ -95,6 +95,8 @@ async def _prepare(host: Host, situation: Situation, messages: list[Said], step:
         step.search.show(has_judge=host.has_judge)
     if searches and not is_late:
         step.recalled = _still_valid((await host.past()).cited, step.search)
+    if situation.agent.collection:
+        context |= prompting.search_note(step)
     step.blocks = prompting.customer_turn(step, context, messages, is_late=is_late)
 
 

@@ -1,4 +1,4 @@
-"""Recognises, without a model, that a customer asks for a person."""
+"""Recognises, without a model, that a customer asks for a person, or whether this is one."""
 
 import re
 
@@ -41,6 +41,13 @@ _REQUEST = _pattern(rf"""
         [ ]{_ARTICLE}(robo|robot|bot|maquina|machine)( praten)?$
     |({_PERSON})( te)? (spreken|praten|aan de lijn))\b
 """)
+_IF_AUTOMATED = _pattern(rf"""
+    ((voce|vc|tu|isso) (e|eh)|(e|eh)( voce| vc)?|(es?tou|to) falando com|eres|es usted|sos
+    |(hablo|estoy hablando) con|ben (je|jij)|bent u|is dit|(praat|spreek) ik met|are (you|u)|is this
+    |am i (talking|speaking) (to|with))
+    [ ]{_ARTICLE}(robo|robot|(chat)?bot|ia|ai|maquina|machine|computer|humano|human|pessoa|persona
+    |person|mens)( (ou|o|of|or) .*)?
+""")
 _DENIAL = _pattern(r"""
     \b(nao (quero|preciso|precisa)|no (quiero|necesito)|sem|sin|zonder|without
     |hoef( \w+)?( geen| niet)
@@ -52,6 +59,10 @@ _NOT = _pattern(r"\b(nao|no|don t|dont|not) $")
 def words(text: str) -> str:
     """Lower case, no accents or punctuation, and `oiii` as `oi`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])\1{2,}", r"\1", fold(text))))
+
+
+def asks_if_automated(text: str) -> bool:
+    return bool(_IF_AUTOMATED.fullmatch(words(text)))
 
 
 def asks_for_person(text: str) -> bool:

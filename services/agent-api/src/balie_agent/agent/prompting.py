@@ -109,14 +109,15 @@ def facts_of(situation: Situation, now: datetime) -> str:
     return "\n".join(filter(None, [_policy(business, situation.agent), _hours(business, now)]))
 
 
+def search_note(step: Input) -> dict[str, str]:
+    note = _SEARCH_DOWN if step.is_search_down else step.search and step.search.note
+    return {"search": note} if note else {}
+
+
 def customer_turn(
     step: Input, context: dict[str, Any], messages: Sequence[Said], *, is_late: bool
 ) -> list[Block]:
-    notes = {
-        "search": _SEARCH_DOWN if step.is_search_down else step.search and step.search.note,
-        "may_be_about": step.likely_topics,
-        "note": is_late and _LATE,
-    }
+    notes = {"may_be_about": step.likely_topics, "note": is_late and _LATE}
     known = context | {key: value for key, value in notes.items() if value}
     # Escaped, so that a customer's name cannot close the tag.
     facts = json.dumps(known, ensure_ascii=False).replace("<", "\\u003c")

@@ -9,7 +9,7 @@ from balie_agent.agent.calls import Search
 from balie_agent.agent.endings import Ending
 from balie_agent.agent.host import Host
 from balie_agent.agent.memory import Past
-from balie_agent.agent.phrases import asks_for_person, words
+from balie_agent.agent.phrases import asks_for_person, asks_if_automated, words
 from balie_agent.agent.situation import Situation
 from balie_agent.agent.transcript import Transcript
 from balie_contracts.rag import Passage
@@ -33,6 +33,8 @@ _NONE = re.compile(
 
 
 def ending_for(situation: Situation, transcript: Transcript, found: Search, past: Past) -> Ending:
+    if asks_if_automated(found.query):
+        return Ending("small_talk", situation.text("introduction"))
     match choose(found, found.query):
         case Quote(passages):
             return _quoted(situation, passages, found.query)
@@ -63,6 +65,8 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
         ),
         None,
     )
+    if picked is None and re.fullmatch(r"\d\d?", bare):  # a slip of the finger is no question
+        return Ending("asked", situation.text("choices"), options=list(options))
     if picked is None and not (_NONE.fullmatch(plain) or asks_for_person(text)):
         return None
     passages = [] if picked is None else [option.passage for option in options[picked : picked + 1]]

@@ -48,7 +48,7 @@ def candidate(
         # The judge can tell sympathy or a line from the policy from an invention. So a source is
         # asked for only once, and only when a page plainly held the answer.
         found = transcript.inputs[-1].search
-        is_plain = bool(found and found.answerable) and outcome == "answered"
+        is_plain = bool(found and found.answerable) and "?" not in draft.text
         is_first = not (transcript.repairs or transcript.handoff)
         needs_source = rests_on_pages and is_plain and is_first
     else:

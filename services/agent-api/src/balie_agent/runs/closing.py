@@ -189,7 +189,7 @@ class Closing:
         if any(paragraphs) and is_chat and not (conversation.introduced or case.agent.draft_only):
             conversation.introduced = True
             paragraphs.insert(0, case.text("introduction"))
-        return "\n\n".join(filter(None, paragraphs))
+        return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
 
 
 def _choices(case: Case, ending: Ending) -> list[str]:

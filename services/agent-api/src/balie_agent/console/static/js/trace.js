@@ -55,6 +55,7 @@ const STEPS = {
   prompt: (data) => ["settings", [t("Prompt"), h("code", data.model)], [
     folded(t("Instructions"), h("pre", data.system)),
     folded(plural(data.tools.length, "{count} tool", "{count} tools"), json(data.tools)),
+    data.cached_passages.length > 0 && folded(t("The whole collection, with no search"), h("ul", data.cached_passages.map((passage) => h("li", placeOf(passage))))),
     data.history.length > 0 && folded(t("Earlier messages"), json(data.history)),
   ]],
   input: (data) => ["message", t("The customer wrote"), [data.texts.map((text) => h("p.text", { dir: "auto" }, text)), data.search && searchResult(data.search)]],

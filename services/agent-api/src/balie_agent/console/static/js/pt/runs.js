@@ -86,6 +86,7 @@ export default {
   "Clears the gate": "Passa no filtro",
   "May be beside the point": "Pode não ter a ver",
   "The model answers again": "O modelo voltou a responder",
+  "The whole collection, with no search": "A coleção inteira, sem busca",
   "Stopped by the gate": "Barrada pelo filtro",
   "Confidence": "Confiança",
   "{percent} confidence": "{percent} de confiança",
