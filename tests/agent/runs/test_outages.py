@@ -8,6 +8,7 @@ from balie_agent.runs.outages import Outage
 from balie_kit.llm.port import ModelError
 from tests.fakes.brains import call, cite_first_passage, fail, hang, say, script
 from tests.support.desk import RETURNS
+from tests.support.programs import wait_until
 from tests.support.serving import serve
 
 ALERTED = "SELECT alerted_percent FROM agent_daily_spend"
@@ -50,6 +51,19 @@ def test_a_hanging_model_is_used_again_as_soon_as_it_is_back(open_desk, monkeypa
     assert desk.ask(RETURNS)["outcome"] == "quoted"
     run = desk.ask(RETURNS)
     assert (run["outcome"], run["turns_used"], len(desk.steps(run, "probe"))) == ("answered", 1, 1)
+
+
+def test_a_run_that_has_waited_past_a_heartbeat_can_still_be_cancelled(open_desk, database_url):
+    desk = open_desk(agent={"collection": None}, database_url=database_url, lease_seconds=4)
+    desk.claude.brain = hang()
+    run = desk.start("oi")
+    wait_until(lambda: desk.claude.requests)
+    leases = set()
+    wait_until(
+        lambda: leases.update(desk.sql("SELECT lease_until FROM agent_runs")) or len(leases) > 2
+    )
+    desk.json("POST", f"/v1/runs/{run['id']}/cancel")
+    assert desk.ended(run)["status"] == "cancelled"
 
 
 def test_a_run_waits_for_what_others_have_only_reserved(open_desk, database_url):

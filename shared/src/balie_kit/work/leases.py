@@ -64,7 +64,7 @@ class Lease(Generic[Row]):
     id: Any
     row: Row  # as it was when it was claimed, and in no session
     until: datetime = field(default_factory=clock.now)
-    # Set by the heartbeat when `interrupt_when` comes true, to end a long wait early.
+    # Set by the heartbeat when `interrupt_when` has a true value, to end a long wait early.
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
 
     def holds(self, locked: Row) -> bool:
@@ -79,8 +79,9 @@ class Leases(Generic[Row]):
         database: Database,
         table: type[Row],
         seconds: float,
-        interrupt_when: SQLColumnExpression[bool] | None = None,
+        interrupt_when: SQLColumnExpression[Any] | None = None,
     ) -> None:
+        """`interrupt_when` is a bare column: SQLite 3.40 gets `IS NULL` wrong in RETURNING."""
         self.seconds = seconds
         self._database = database
         self._table = table

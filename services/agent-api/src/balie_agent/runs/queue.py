@@ -81,7 +81,7 @@ class RunQueue(LeasedQueue[Run]):
         self._runner = runner
         self._abandoning = abandoning
         self.capacity = self._limits.total
-        self.leases = Leases(database, Run, lease_seconds, Run.stop_reason.is_not(None))
+        self.leases = Leases(database, Run, lease_seconds, Run.stop_reason)
         # A run of an account that left balie.yaml waits for the account to come back.
         accounts = list(config.all_accounts())
         self._running = _RUNNING.where(Run.account.in_(accounts))

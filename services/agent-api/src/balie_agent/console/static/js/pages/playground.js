@@ -151,7 +151,7 @@ function traceView([run, steps]) {
   return [
     h("div.spread", h("h2", t("How the reply came about")), runBadge(run)),
     runFigures(run),
-    h("ol.steps", steps.filter((step) => isTold(step) && step.kind !== "prompt").map(stepView)),
+    h("ol.steps", steps.filter((step) => isTold(step) && (step.kind !== "prompt" || step.data.cached_passages.length > 0)).map(stepView)),
     h("a", { href: `#/runs/${run.id}` }, t("Open the whole run")),
   ];
 }
