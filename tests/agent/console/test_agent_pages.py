@@ -40,7 +40,7 @@ def test_an_upload_becomes_searchable_and_the_playground_shows_why(desk, visit):
     page.keyboard.press("Enter")
     expect(page.locator(".from-bot")).to_contain_text("9 horas")
     expect(page.locator(".trace")).to_contain_text(
-        re.compile(r"\$0\.00\d+.*The whole collection, with no search")
+        re.compile(r"\$0\.00\d+.*The whole collection, with no search", re.DOTALL)
     )
     desk.claude.brain = script(call("list_orders"), say("Qual deles?"))
     page.keyboard.type("Quero ver meus pedidos\n")

@@ -63,7 +63,7 @@ class _Dispatcher:
                 await loop
                 if self.jobs:
                     await asyncio.wait(self.jobs)
-        await _cancel([loop, *self.jobs])
+        await cancel([loop, *self.jobs])
 
 
 class Worker:
@@ -92,7 +92,7 @@ class Worker:
             stopped.set()
             if chores:  # one that is in the middle of a query gets a moment to finish it
                 await asyncio.wait(chores, timeout=2)
-            await _cancel(chores)
+            await cancel(chores)
 
 
 async def _repeat(chore: Chore, stopped: asyncio.Event) -> None:
@@ -110,7 +110,7 @@ async def _wait(event: asyncio.Event, seconds: float) -> None:
             await event.wait()
 
 
-async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    # Again until they end: a failure during clean-up can take a cancellation's place.
+async def cancel(tasks: list[asyncio.Task[None]]) -> None:
+    """Again until they end: a library can swallow a cancellation, or fail while it cleans up."""
     while pending := [task for task in tasks if task.cancel()]:
         await asyncio.wait(pending, timeout=3)

@@ -15,7 +15,7 @@ from balie_agent.wiring.gaps import build_gaps
 from balie_agent.wiring.monitoring import build_monitoring
 from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
-from balie_kit.work.worker import Worker
+from balie_kit.work.worker import Worker, cancel
 from balie_migrations import require_current
 
 
@@ -55,10 +55,5 @@ class Process:
                 relay = (
                     arq.receive_forever(self._worker.wake) if self._works else arq.send_forever()
                 )
-                closing.push_async_callback(_stop, asyncio.create_task(relay))
+                closing.push_async_callback(cancel, [asyncio.create_task(relay)])
             yield
-
-
-async def _stop(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.wait([task])
