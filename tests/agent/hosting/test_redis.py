@@ -2,13 +2,17 @@
 
 import asyncio
 import subprocess
+from contextlib import suppress
 
 import pytest
 from redis.exceptions import ConnectionError as RedisConnectionError
 
 from balie_agent.adapters.arq_wakeups import ArqWakeups, open_redis
+from balie_agent.settings import Settings
+from balie_agent.wiring.process import Process
 from tests.support.network import write_certificate
 from tests.support.programs import free_port, is_listening, require_program, wait_until
+from tests.support.rag import migrated
 
 
 @pytest.fixture
@@ -39,3 +43,20 @@ async def test_a_worker_is_woken_through_an_encoded_password_and_tls(url):
 async def test_a_certificate_for_another_host_is_refused(url):
     with pytest.raises(RedisConnectionError, match="Hostname mismatch"):
         await open_redis(url.replace("127.0.0.1", "localhost")).ping()
+
+
+def test_a_worker_stops_although_the_redis_client_swallows_a_cancellation(tmp_path, monkeypatch):
+    async def deaf_once(self, wake):
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await asyncio.Event().wait()
+
+    async def start_and_stop():
+        async with asyncio.timeout(60), Process(settings, works=True).running():
+            await asyncio.sleep(0)
+        return asyncio.all_tasks() - {asyncio.current_task()}
+
+    monkeypatch.setattr(ArqWakeups, "receive_forever", deaf_once)
+    settings = Settings(data_dir=tmp_path, redis_url=f"redis://127.0.0.1:{free_port()}")
+    migrated(settings.database_url_of("agent"), "agent")
+    assert not [task for task in asyncio.run(start_and_stop()) if "deaf_once" in repr(task)]
