@@ -34,7 +34,7 @@ def test_questions_in_one_group_nearly_always_ask_the_same(demo_rag, split, reca
 
 def test_groups_that_share_a_label_are_joined_also_through_a_third():
     labels = ["a", None, "b", "a", "b", None]
-    assert joined([[0], [2], [5], [1, 3, 4]], labels) == [[5], [1, 3, 4, 2, 0]]
+    assert joined([[0], [2], [5], [1, 3, 4]], labels) == [[5], [1, 3, 4, 0, 2]]
 
 
 def test_an_answered_gap_becomes_a_document_that_the_agent_finds(open_desk, database_url):

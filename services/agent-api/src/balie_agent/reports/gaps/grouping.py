@@ -45,7 +45,7 @@ def joined(groups: list[list[int]], labels: Sequence[str | None]) -> list[list[i
     result: list[list[int]] = []
     by_label: dict[str, list[int]] = {}
     for rows in groups:
-        own = {label for row in rows if (label := labels[row])}
+        own = sorted({label for row in rows if (label := labels[row])})
         earlier = {by_label[label][0]: by_label[label] for label in own if label in by_label}
         parts = sorted([*earlier.values(), rows], key=len, reverse=True)
         whole = [row for part in parts for row in part]
