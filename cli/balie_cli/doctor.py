@@ -60,7 +60,8 @@ async def _examine(report: Report, send_test: bool) -> None:
         await channels.check_notifications(report, name, account, send_test)
     await chatwoot.check_chatwoot(report, settings.public_url, config)
     with report.checking("WhatsApp"):
-        await channels.check_whatsapp(report, settings, WhatsAppSettings.read().lines(config))
+        lines = WhatsAppSettings.read().lines(config)
+        await channels.check_whatsapp(report, settings, lines, is_new=is_new)
         if not is_new:
             await channels.check_backlog(report, settings)
         await channels.check_transcription(report, ChannelSettings.read())

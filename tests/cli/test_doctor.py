@@ -141,7 +141,8 @@ def test_a_mistake_in_the_configuration_is_named(doctor, options, words):
     assert_faults(doctor(**options)[1], words)
 
 
-def test_a_project_that_was_never_started_has_no_faults(tmp_path):
+def test_a_project_that_was_never_started_has_no_faults(tmp_path, desk):
+    """With `desk`, the environment holds a WhatsApp number."""
     shell = Shell(tmp_path)
     shell.run("init")
     assert "not been started here yet" in shell.run("doctor").stdout

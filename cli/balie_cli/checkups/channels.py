@@ -32,10 +32,11 @@ from balie_kit.columns import new_id
 from balie_kit.database import DATABASE_ERRORS, Database
 from balie_kit.errors import Conflict, Unavailable
 
+_NO_BUSINESS_ACCOUNT = "Set `whatsapp.business_account_id` to have the templates checked."
 _TEST_TEXT = "This is a test from `balie doctor`."
 
 
-async def check_whatsapp(report: Report, settings: Settings, lines: Lines) -> None:
+async def check_whatsapp(report: Report, settings: Settings, lines: Lines, *, is_new: bool) -> None:
     for name, section in lines.settings.items():
         with report.checking(of_account("WhatsApp", name), "Check BALIE_PUBLIC_URL."):
             await _check_webhook(report, settings.public_url, name, section)
@@ -45,7 +46,10 @@ async def check_whatsapp(report: Report, settings: Settings, lines: Lines) -> No
         with report.checking(f"WhatsApp number {line.number_id}", fix):
             try:
                 report.ok(await api.describe_number(line))
-                await _check_templates(report, Catalogue(database, api), line)
+                if is_new and not line.business_account_id:  # looking would create the database
+                    report.note(_NO_BUSINESS_ACCOUNT)
+                else:
+                    await _check_templates(report, Catalogue(database, api), line)
             except MetaError as error:
                 report.fault(refusal_for(error.code).reason)
     await api.close()
@@ -88,7 +92,7 @@ async def _check_templates(report: Report, catalogue: Catalogue, line: Line) -> 
     try:
         forms = await catalogue.forms(line)
     except (Conflict, *DATABASE_ERRORS):  # the database is reported on its own line
-        report.note("Set `whatsapp.business_account_id` to have the templates checked.")
+        report.note(_NO_BUSINESS_ACCOUNT)
         return
     except MetaError:
         if template:

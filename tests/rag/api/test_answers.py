@@ -173,6 +173,7 @@ def test_cache_augmented_mode_sends_everything_in_one_cached_prefix(shelf, claud
     assert last.usage["cache_read_input_tokens"] > 0
 
     claude.brain = citing("São 200 dias.")  # the number stands in a passage that is not cited
+    claude.judge = lambda request: (reject if "</check>" in request.text else approve)(request)
     assert ask(whole) == REFUSAL
     claude.brain = fail(401)
     assert ask(whole)["mode"] == "quote"
