@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from importlib.resources import files
 from statistics import mean, median
@@ -22,17 +23,24 @@ _CUSTOMER_WITH_ORDERS = {"phone": "+5511955550101"}
 
 
 def measure(rig: Rig) -> Iterator[Row]:
+    if "cost" in rig.rows:
+        with _demo(rig, judge="off") as (client, claude):
+            yield _cost(client, claude)
+    if "faq" in rig.rows:  # with a judge, as by default, since weak passages depend on one
+        with _demo(rig, judge="claude-haiku-5-5") as (client, claude):
+            yield _calls(client, claude, rig.size(None, 3))
+
+
+@contextmanager
+def _demo(rig: Rig, judge: str) -> Iterator[tuple[httpx.Client, FakeClaude]]:
     claude = FakeClaude()
     with (
         serve(claude) as url,
-        rig.install({}, **claude_at(url)) as balie,
+        rig.install({}, BALIE_JUDGE_MODEL=judge, **claude_at(url)) as balie,
         balie.start("up", "--demo", "--rag-port", "0") as api,
         balie.client(api) as client,
     ):
-        if "cost" in rig.rows:  # first, while the cache is cold
-            yield _cost(client, claude)
-        if "faq" in rig.rows:
-            yield _calls(client, claude, rig.size(None, 3))
+        yield client, claude
 
 
 def _ask(client: httpx.Client, claude: FakeClaude, text: str, customer: dict[str, str]) -> Run:

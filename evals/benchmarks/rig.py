@@ -83,9 +83,9 @@ class Rig:
 
     @contextmanager
     def install(self, config: Mapping[str, Any], **variables: str) -> Iterator[Installation]:
+        variables.setdefault("BALIE_JUDGE_MODEL", "off")
         variables |= {
             "BALIE_ADMIN_KEY": new_secret(),
-            "BALIE_JUDGE_MODEL": "off",
             "BALIE_REQUESTS_PER_MINUTE": "1000000",
         }
         with tempfile.TemporaryDirectory(prefix="balie-benchmark-") as name:

@@ -1,6 +1,7 @@
 """Tools that pass something to staff."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from pydantic import Field
 
@@ -30,7 +31,8 @@ class HandoffToHuman(Tool[HandoffArguments]):
     def __init__(self, topics: Collection[str]) -> None:
         self._topics = list(topics)
 
-    async def spec(self) -> ToolSpec:
+    @cached_property
+    def _fixed_spec(self) -> ToolSpec:
         schema = schema_of(self.arguments)
         del schema["properties"]["topic"]
         if self._topics:
