@@ -59,6 +59,11 @@ class Source(ResponseModel):
     url: str | None = None
     page: int | None = None
 
+    @property
+    def place(self) -> tuple[str, str | None]:
+        """Its section, which stays the same when the text is corrected."""
+        return self.document_id, self.section
+
 
 class Passage(Source):
     text: str

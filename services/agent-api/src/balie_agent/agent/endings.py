@@ -36,7 +36,7 @@ class Ending:
 
     @property
     def sources(self) -> list[Source]:
-        places = {(each.document_id, each.section, each.page): each for each in self.cited}
+        places = {(each.place, each.page): each for each in self.cited}
         return [Source.model_validate(passage.model_dump()) for passage in places.values()]
 
 

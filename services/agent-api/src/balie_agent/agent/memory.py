@@ -102,7 +102,8 @@ class Past:
 
     def context(self, timezone: tzinfo) -> dict[str, Any]:
         """What the model is told beside the turns."""
-        stale = [call for run in self.runs if run not in self._fresh_runs for call in run.calls]
+        fresh_since = clock.now() - _FRESH
+        stale = [call for run in self.runs if run.ended_at <= fresh_since for call in run.calls]
         note = {"result": None, "note": "Out of date. Call it again before you use it."}
         context: dict[str, Any] = {
             "earlier_tool_calls": [call | note for call in stale[-_STALE_CALLS:]] + self._calls,
@@ -139,8 +140,8 @@ class Past:
         quoted_since: list[Passage] = []
         for run in reversed(self.runs):
             if run.options:
-                offered = {(o.passage.document_id, o.passage.section) for o in run.options}
-                are_picks = all((p.document_id, p.section) in offered for p in quoted_since)
+                offered = {option.passage.place for option in run.options}
+                are_picks = all(passage.place in offered for passage in quoted_since)
                 return run if are_picks else None
             if run.outcome not in ("small_talk", "quoted"):
                 return None

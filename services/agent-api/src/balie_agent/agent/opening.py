@@ -119,5 +119,5 @@ async def _freeze_prompt(host: Host, situation: Situation, model: str) -> dict[s
 
 def _still_valid(cited: Sequence[Passage], found: Search | None) -> list[Passage]:
     """A section that is shown anew needs no second copy, and may have been corrected since."""
-    anew = {(each.document_id, each.section) for each in (found.shown_passages if found else [])}
-    return [each for each in cited if (each.document_id, each.section) not in anew]
+    anew = {each.place for each in (found.shown_passages if found else [])}
+    return [each for each in cited if each.place not in anew]

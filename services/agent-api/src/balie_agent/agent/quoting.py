@@ -80,9 +80,8 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
 
 async def _as_it_is_now(host: Host, offered: Passage, question: str, past: Past) -> list[Passage]:
     found = await host.search(question, past.questions[:-1])
-    place = (offered.document_id, offered.section)
     passages = found.passages if found else []
-    return [each for each in passages if (each.document_id, each.section) == place][:1]
+    return [each for each in passages if each.place == offered.place][:1]
 
 
 def _quoted(situation: Situation, passages: list[Passage], question: str) -> Ending:
