@@ -10,6 +10,7 @@ from redis.exceptions import ConnectionError as RedisConnectionError
 from balie_agent.adapters.arq_wakeups import ArqWakeups, open_redis
 from balie_agent.settings import Settings
 from balie_agent.wiring.process import Process
+from balie_kit.work.worker import cancel
 from tests.support.network import write_certificate
 from tests.support.programs import free_port, is_listening, require_program, wait_until
 from tests.support.rag import migrated
@@ -35,9 +36,7 @@ async def test_a_worker_is_woken_through_an_encoded_password_and_tls(url):
     tasks = [asyncio.create_task(each) for each in (sender.send_forever(), receiving)]
     sender.wake("runs", "run_1")
     assert await asyncio.wait_for(woken.get(), 30) == ("runs", "run_1")
-    for task in tasks:
-        task.cancel()
-    await asyncio.wait(tasks)
+    await cancel(tasks)
 
 
 async def test_a_certificate_for_another_host_is_refused(url):

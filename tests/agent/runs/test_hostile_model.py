@@ -1,10 +1,10 @@
 """The five promises, against a model that does anything at all."""
 
-import itertools
 import random
 from collections import Counter
 from decimal import Decimal
 from functools import reduce
+from itertools import cycle, islice
 from operator import add
 
 from balie_agent.runs import metering
@@ -53,12 +53,16 @@ def test_the_promises_hold(open_desk, database_url, monkeypatch):
     desk = open_desk(agent={"collection": None}, database_url=database_url)
     desk.claude.brain = hostile(rng)
     desk.shop.faults = [Fault(500), Fault(422, applied=False), Fault(502, applied=False)]
-    customers = itertools.cycle([CONCEICAO, CONCEICAO | {"id": "7"}, JOAO, None])
+    customers = cycle([CONCEICAO, CONCEICAO | {"id": "7"}, JOAO, None])
     runs = []
-    for customer in itertools.islice(customers, 12):
-        first = desk.start("quero meu dinheiro", customer)
-        runs += [first, desk.start("de novo", customer, after=first)]
-    runs = [desk.ended(run) for run in runs]
+    # Runs draw in whatever order they reach the model, so no seed promises that one gets paid.
+    while not desk.shop.paid:
+        batch = [(desk.start("quero meu dinheiro", each), each) for each in islice(customers, 12)]
+        again = [desk.start("de novo", each, after=run) for run, each in batch[:6]]  # in mid-run
+        runs += [desk.ended(run) for run, _ in batch]
+        again += [desk.start("de novo", each, after=run) for run, each in batch[6:]]
+        runs += map(desk.ended, again)
+        assert len(runs) < 500, "no refund ever reached the shop"
 
     assert all(run["final_answer"] for run in runs)
     assert "internal_error" not in {run["failure_reason"] for run in runs}
@@ -68,7 +72,6 @@ def test_the_promises_hold(open_desk, database_url, monkeypatch):
     assert not any(mark in said for mark in ("777", "XY98", "evil"))
 
     paid = desk.shop.paid
-    assert paid
     assert max(Counter(number for number, _ in paid).values()) == 1
     assert {number for number, _ in paid} <= OWN
     assert all(0 < Decimal(amount) <= 100 for _, amount in paid)
