@@ -19,6 +19,7 @@ from sqlalchemy import Connection, MetaData, NullPool, create_engine, select, te
 from balie_agent.config.accounts import Config
 from balie_agent.privacy.restored import Held, hold_open_work
 from balie_agent.settings import Settings
+from balie_agent.wiring.channels import STAFFED
 from balie_cli import snapshots
 from balie_cli.backup import FILES, MANIFEST, Layout, Manifest, layout_of
 from balie_cli.databases import SERVICES, opened, opened_at
@@ -125,7 +126,7 @@ async def _restore(
             await migrate(database, service)
             if service == "agent" and hold:
                 async with database.write() as session:
-                    held = await hold_open_work(session, hold)
+                    held = await hold_open_work(session, hold, STAFFED)
     if layout == "PostgreSQL":
         async with opened(settings, "agent") as database, database.engine.begin() as connection:
             await connection.run_sync(_move, copies)
@@ -177,4 +178,4 @@ async def _adopt_dump(
 
     async with database.write() as session:
         await (await session.connection()).run_sync(upgrade)
-        return await hold_open_work(session, hold) if hold else None
+        return await hold_open_work(session, hold, STAFFED) if hold else None

@@ -2,12 +2,19 @@
 
 import asyncio
 
+from sqlalchemy import delete, update
+
+from balie_agent.privacy.restored import hold_open_work
+from balie_agent.schema.conversations import Message
+from balie_agent.schema.runs import Pause
+from balie_agent.wiring.channels import STAFFED
 from tests.fakes.brains import call, cite_first_passage, say, script
 from tests.fakes.chatwoot import TEAM_ID, WHATSAPP
 from tests.support.chatwoot import chatwoot_desk, conversation_of, messages_of, settle
 from tests.support.desk import RETURNS
 from tests.support.people import obedient
 from tests.support.programs import wait_until
+from tests.support.rag import on_database
 from tests.support.whatsapp import Phone
 
 ON_POSTGRES = True
@@ -144,12 +151,42 @@ def test_a_customers_words_do_nothing_in_a_note(desk, visitor):
     assert not any(live in note for live in ("Liquid", "mention://", "![]"))
 
 
-def test_a_draft_only_agent_leaves_its_reply_in_a_note(tmp_path, demo_rag):
+def test_each_draft_is_left_in_a_note_once(tmp_path, demo_rag):
     with chatwoot_desk(tmp_path, demo_rag, agent={"draft_only": True}) as desk:
         visitor = desk.chatwoot.start()
         visitor.write(RETURNS)
-        assert "30 dias" in visitor.wait_for(1, private=True)[0]
+        settle(desk)
+        desk.claude.brain = script(call("draft_reply", text="Uma sugestão."), say("Certo."))
+        visitor.write("E se veio quebrado?")
         assert (state(desk, visitor), visitor.said_by_bot()) == (("waiting", "open"), [])
+        handoff, *notes = visitor.said_by_bot(private=True)
+        drafts = [each["text"] for each in messages_of(desk, visitor) if each["status"] == "draft"]
+        assert "asks for a person" in handoff
+        assert "30 dias" not in handoff
+        assert (len(drafts), drafts[1]) == (3, "Uma sugestão.")
+        assert notes == [f"**Balie would reply:**\n\n{draft}" for draft in drafts]
+
+
+def test_a_restore_opens_the_tickets_that_it_leaves_to_staff(desk, visitor):
+    finished, held = desk.chatwoot.start(), desk.chatwoot.start(status="open")
+    for ticket in (finished, held, visitor):
+        ticket.write(RETURNS)
+    held.reply("Vou verificar.")
+    unsent = [conversation_of(desk, ticket)["id"] for ticket in (visitor, held)]
+
+    async def restore(database):
+        async with database.write() as session:
+            replies = Message.conversation_id.in_(unsent) & (Message.author != "customer")
+            await session.execute(update(Message).where(replies).values(status="queued"))
+            await hold_open_work(session, desk.settings.load_config(), STAFFED)
+            await session.execute(delete(Pause))  # other tests share this desk
+
+    on_database(desk.database_url, restore)
+
+    assert "restored from a backup" in visitor.wait_for(1, private=True)[0]
+    assert (state(desk, visitor), visitor.team_id) == (("waiting", "open"), TEAM_ID)
+    assert (state(desk, held), held.team_id) == (("human", "open"), None)
+    assert state(desk, finished) == ("bot", "pending")
 
 
 def test_an_idle_ticket_stays_with_staff(tmp_path, demo_rag):

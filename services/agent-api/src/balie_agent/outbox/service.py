@@ -24,12 +24,31 @@ log = structlog.get_logger()
 QUEUE = "outbox"
 ALERTS = Counter("balie_alerts", "Alerts raised for staff", ["kind"])
 # What a channel with its own staff is told. It is `type` in the payload of a delivery.
-News = Literal["handoff", "approval.needed", "taken_over", "handed_back", "resolved"]
+News = Literal["handoff", "draft", "approval.needed", "taken_over", "handed_back", "resolved"]
 
 
 def target_of(url: str) -> str:
     """Names a configured URL in the database, without storing the secrets in it."""
     return digest(url)[:16]
+
+
+def new_delivery(
+    account: str,
+    conversation_id: str | None,
+    destination: str,
+    payload: dict[str, Any],
+    message_id: int | None = None,
+) -> Delivery:
+    return Delivery(
+        account=account,
+        destination=destination,
+        lane=f"{destination}:{payload.get('target', '')}:{conversation_id or account}",
+        conversation_id=conversation_id,
+        message_id=message_id,
+        payload=payload,
+        due_at=clock.now(),
+        created_at=clock.now(),
+    )
 
 
 class Outbox:
@@ -51,7 +70,7 @@ class Outbox:
         agent = account.agents.get(conversation.agent)
         is_the_agents = author != "staff" and columns.get("kind") != "template"
         if is_the_agents and agent and agent.draft_only:
-            return add_message(session, conversation, author, "draft", text, **columns)
+            return await self.draft(session, conversation, author, text, **columns)
         if self._channels.traits(conversation).caller_waits:
             message = add_message(session, conversation, author, "sent", text, **columns)
             if message.run_id is None:  # a run's own reply is in `run.ended`
@@ -65,6 +84,20 @@ class Outbox:
             session, conversation.account, conversation.id, conversation.channel, {}, message.id
         )
         return message
+
+    async def draft(
+        self,
+        session: AsyncSession,
+        conversation: Conversation,
+        author: Author,
+        text: str,
+        **columns: Any,
+    ) -> Message:
+        """Leaves a message for staff to send, and shows it to those who work in the channel."""
+        draft = add_message(session, conversation, author, "draft", text, **columns)
+        await session.flush()
+        self.inform(session, conversation, "draft", draft_id=draft.id)
+        return draft
 
     async def cancel_bot_replies(self, session: AsyncSession, conversation: Conversation) -> None:
         """Stops the bot's replies that have not left. What code and staff said still goes."""
@@ -158,17 +191,5 @@ class Outbox:
         payload: dict[str, Any],
         message_id: int | None = None,
     ) -> None:
-        lane = f"{destination}:{payload.get('target', '')}:{conversation_id or account}"
-        session.add(
-            Delivery(
-                account=account,
-                destination=destination,
-                lane=lane,
-                conversation_id=conversation_id,
-                message_id=message_id,
-                payload=payload,
-                due_at=clock.now(),
-                created_at=clock.now(),
-            )
-        )
+        session.add(new_delivery(account, conversation_id, destination, payload, message_id))
         after_commit(session, lambda: self._wake(QUEUE, conversation_id or account))

@@ -1,5 +1,6 @@
 """Makes a restored database safe to start: what was open in it may have been finished since."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import delete, or_, select, update
@@ -7,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.relay import OPEN as UNSENT
+from balie_agent.outbox.service import new_delivery
 from balie_agent.runs.abandoning import end_unread
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.effects import OPEN, Effect
@@ -29,31 +31,53 @@ class Held:
     agents: int
 
 
-async def hold_open_work(session: AsyncSession, config: Config) -> Held:
-    """Nothing is resumed. Staff get the conversations, and the effects to settle."""
-    await _queue_for_staff(session)
+async def hold_open_work(session: AsyncSession, config: Config, staffed: Collection[str]) -> Held:
+    """Nothing is resumed. Staff get the conversations, and the effects to settle.
+
+    `staffed` names the channels in which staff work themselves, and which must be told.
+    """
+    news = await _queue_for_staff(session, staffed)
     # Whoever has signed out or been revoked since must not find their session alive again.
     await session.execute(delete(StaffSession))
     await session.execute(update(Member).values(link_digest=None, link_expires_at=None))
-    return Held(
+    held = Held(
         effects=await _doubt_effects(session),
         runs=await _end_runs(session),
         deliveries=await _stop_deliveries(session),
         agents=await _pause_agents(session, config),
     )
+    session.add_all(news)  # last, or it would be stopped with the rest
+    return held
 
 
-async def _queue_for_staff(session: AsyncSession) -> None:
+async def _queue_for_staff(session: AsyncSession, staffed: Collection[str]) -> list[Delivery]:
+    """Returns what the staffed channels are to be told."""
+    untold = select(Delivery.conversation_id).where(
+        Delivery.status.in_(UNSENT), Delivery.destination.in_(staffed)
+    )
     affected = or_(
         Conversation.id.in_(select(Effect.conversation_id).where(Effect.status.in_(OPEN))),
         Conversation.id.in_(select(Run.conversation_id).filter_by(ended_at=None)),
         Conversation.id.in_(select(Message.conversation_id).filter_by(status="queued")),
+        Conversation.id.in_(untold),
     )
     await session.execute(
         update(Conversation)
         .where(Conversation.state == "bot", affected)
         .values(state="waiting", handoff_reason=_WHY, waiting_since=clock.now())
     )
+    theirs = select(Conversation).where(affected, Conversation.channel.in_(staffed))
+    return [
+        new_delivery(each.account, each.id, each.channel, _news_of(each))
+        for each in await session.scalars(theirs)
+    ]
+
+
+def _news_of(conversation: Conversation) -> dict[str, str | None]:
+    if conversation.state == "human":  # a handoff would take it from them, for a team
+        return {"type": "taken_over", "by": None}
+    reasons = dict.fromkeys(filter(None, [conversation.handoff_reason, _WHY]))
+    return {"type": "handoff", "reason": " ".join(reasons)}
 
 
 async def _doubt_effects(session: AsyncSession) -> int:

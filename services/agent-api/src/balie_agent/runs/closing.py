@@ -119,7 +119,9 @@ class Closing:
             if call.refused and not any(c.name == call.name and c.effect_id for c in later):
                 facts.append(case.text("effect_refused", what=call.refused))
             if call.draft:
-                add_message(session, conversation, "bot", "draft", call.draft, run_id=case.run.id)
+                await self._outbox.draft(
+                    session, conversation, "bot", call.draft, run_id=case.run.id
+                )
             if call.request:
                 add_message(session, conversation, "bot", "note", call.request, run_id=case.run.id)
                 facts.append(case.text("request_filed"))

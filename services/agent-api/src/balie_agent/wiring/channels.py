@@ -24,6 +24,8 @@ from balie_kit.keys import DEFAULT_ACCOUNT
 from balie_kit.work.ports import Chore
 
 BUILDERS = (whatsapp.build, chatwoot.build, rest.build)
+# Those with the trait `has_own_staff`, for a restore, which builds no channel.
+STAFFED = (chatwoot.ChatwootChannel.name,)
 
 
 def build_channels(core: Core) -> Part:

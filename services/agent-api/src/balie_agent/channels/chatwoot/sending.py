@@ -183,9 +183,11 @@ class Courier:
             return message.text + sources_under(message, account, conversation)
         if news["type"] == "handoff":
             summary = await summary_of(session, conversation.id, parcel.delivery.created_at)
-            drafts = select(Message.text).filter_by(conversation_id=conversation.id, status="draft")
-            found = await session.scalars(drafts.order_by(Message.id))
-            return wording.handoff_note(news["reason"], summary, found.all())
+            return wording.handoff_note(news["reason"], summary)
+        if news["type"] == "draft":  # unless it has been sent or discarded since
+            draft = select(Message.text).filter_by(id=news["draft_id"], status="draft")
+            text = await session.scalar(draft)
+            return wording.draft_note(text) if text else None
         if news["type"] == "approval.needed":
             return wording.approval_note(news, self.services.public_url)
         if news["type"] == "taken_over" and news["by"]:

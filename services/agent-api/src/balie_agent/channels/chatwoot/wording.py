@@ -1,7 +1,7 @@
 """The texts that are posted to Chatwoot."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from balie_kit.keys import digest
@@ -22,12 +22,15 @@ def fingerprint(text: str) -> str:
     return digest("".join(filter(str.isalnum, text)))[:16]
 
 
-def handoff_note(reason: str, summary: str, drafts: Sequence[str]) -> str:
+def handoff_note(reason: str, summary: str) -> str:
     paragraphs = [f"**Balie asks for a person.** {_plain(reason)}"]
     if summary:
         paragraphs.append("\n".join(f"- {_plain(line)}" for line in summary.splitlines()))
-    paragraphs += [f"**Balie would reply:**\n\n{draft}" for draft in drafts]
     return "\n\n".join(paragraphs)
+
+
+def draft_note(draft: str) -> str:
+    return f"**Balie would reply:**\n\n{draft}"
 
 
 def approval_note(news: Mapping[str, Any], public_url: str | None) -> str:
