@@ -86,6 +86,8 @@ class SearchResponse(ResponseModel):
         description="`strong`: likely an answer. `weak`: perhaps. `none`: plainly nothing.",
     )
     confidence: float = Field(description="The gate's estimate, from 0 to 1.")
+    threshold: float | None = Field(None, description="The confidence that `strong` needs.")
+    weak_threshold: float | None = Field(None, description="The confidence that `weak` needs.")
     passages: list[Passage] = Field(description="Best first, even when the gate says no.")
     questions: list[Question] = Field(
         [], description="Only for a query that asks several things; `verdict` is then their best."

@@ -129,6 +129,10 @@ class Channel(ABC):
     async def fill(self, account: str, thread: str | None, template: Template) -> Filled:
         raise Invalid("This channel has no templates. Send `text` instead.")
 
+    def threads_to_start(self, account: str) -> dict[str, str]:
+        """Each thread from which the business can write first, with the agent that answers."""
+        return {}
+
     def thread_to_start(self, account: str, wanted: str | None) -> str:
         """Where a conversation that the business starts takes place."""
         raise Invalid("The business cannot write first on this channel.")

@@ -18,7 +18,7 @@ from balie_rag.ingestion.metadata import normalised_filter
 from balie_rag.ingestion.readers.fields import language
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.retrieval.calibration import calibrate, collect_examples
-from balie_rag.retrieval.gate import stored_gate
+from balie_rag.retrieval.gate import default_gate, stored_gate
 from balie_rag.retrieval.search import Searcher
 from balie_rag.schema import Chunk, Collection
 from balie_rag.store import collections
@@ -56,7 +56,7 @@ class Search:
     async def search(self, collection: Collection, request: SearchRequest) -> SearchResponse:
         corpus = self._corpus(collection, request.filter, staff=request.audience == "staff")
         calibration = self._current_calibration(collection)
-        gate = stored_gate(calibration["gate"]) if calibration else None
+        gate = stored_gate(calibration["gate"]) if calibration else default_gate()
         lang = language(request.lang)
         result = await self._searcher.search(
             corpus,
@@ -73,6 +73,8 @@ class Search:
             answerable=result.answerable,
             verdict=result.verdict,
             confidence=result.confidence,
+            threshold=gate.threshold,
+            weak_threshold=gate.weak_threshold,
             passages=passages,
             questions=[
                 Question(text=text, verdict=each) for text, each in result.questions.items()

@@ -100,6 +100,9 @@ class WhatsAppChannel(Channel):
     async def fill(self, account: str, thread: str | None, template: Template) -> Filled:
         return await self._catalogue.fill(self._line(account, thread), template)
 
+    def threads_to_start(self, account: str) -> dict[str, str]:
+        return {line.number_id: line.agent for line in self._lines if line.account == account}
+
     def thread_to_start(self, account: str, wanted: str | None) -> str:
         return self._line(account, wanted).number_id
 

@@ -29,21 +29,22 @@ export function withQuery(url, query = {}) {
   return given.length ? `${url}?${new URLSearchParams(given)}` : url;
 }
 
-export const get = (url, query) => send("GET", withQuery(url, query));
+/** A `signal` gives up the request, and with it one of the browser's few connections. */
+export const get = (url, query, signal) => send("GET", withQuery(url, query), undefined, {}, signal);
 export const post = (url, body, headers) => send("POST", url, body, headers);
 
-export async function send(method, url, body, headers = {}) {
+export async function send(method, url, body, headers = {}, signal = new AbortController().signal) {
   let response;
   try {
     response = await fetch(url, {
       method,
       cache: "no-store",
-      signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT) : null,
+      signal: method === "GET" ? AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT)]) : null,
       headers: { "Content-Type": "application/json", "X-CSRF-Token": session.csrf_token ?? "", ...headers },
       body: body === undefined ? undefined : JSON.stringify(body),
     });
   } catch {
-    tell("offline");
+    if (!signal.aborted) tell("offline");
     throw new ApiError(0);
   }
   tell("online");

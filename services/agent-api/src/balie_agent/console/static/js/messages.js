@@ -6,6 +6,7 @@ import { bytes, clockTime, dateTime, dayName } from "./format.js";
 import { fromServer, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { kindName } from "./labels.js";
+import { formatted } from "./markdown.js";
 
 const DELIVERY = {
   queued: ["clock", t("Sending")],
@@ -76,18 +77,6 @@ export function placeOf({ title, section, page }) {
 export function sourceLink(source) {
   return outsideLink(source.url, placeOf(source));
 }
-
-/** The bot writes Markdown. Its quotations and bold words are styled, and the rest stays as it is. */
-export function formatted(text) {
-  const bold = (part) => part.split(/\*\*(.+?)\*\*/).map((piece, index) => (index % 2 ? h("strong", piece) : piece));
-  return text.split(/((?:^>.*\n?)+)/m).map((part, index) => {
-    if (index % 2) return h("blockquote", bold(part.replace(/^> ?/gm, "").trim()));
-    return part.trim() && h("p", bold(part.trim()));
-  });
-}
-
-/** For a one-line preview. */
-export const plain = (text) => text.replace(/\*\*|^> ?/gm, "");
 
 function attachment(conversationId, { id, attachment: file }) {
   const url = path`/v1/conversations/${conversationId}/messages/${id}/attachment`;

@@ -5,6 +5,7 @@ import { number, percent, usd } from "./format.js";
 import { fromServer, plural, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { reasonName } from "./labels.js";
+import { withTables } from "./markdown.js";
 import { placeOf, sourceLink } from "./messages.js";
 import { badge, meter } from "./ui.js";
 
@@ -38,7 +39,7 @@ export function searchResult({ answerable, verdict = answerable ? "strong" : "no
     ),
     passages.map((passage, index) => h("details.passage", { open: index === 0 && verdict !== "none" },
       h("summary", h("span.clipped", placeOf(passage)), passage.lang && badge(passage.lang)),
-      h("p.text", { dir: "auto" }, highlighted(passage)),
+      h("div.text", { dir: "auto" }, highlighted(passage)),
       h("small.muted", sourceLink({ title: passage.document_id, page: passage.page, url: passage.url }), " · ", t("score {score}", { score: number(passage.score, { maximumFractionDigits: 2 }) })),
     )),
   );
@@ -46,8 +47,10 @@ export function searchResult({ answerable, verdict = answerable ? "strong" : "no
 
 function highlighted({ text: whole, excerpt }) {
   const text = whole.replace(/^(#+ .*\n+)+/, ""); // its headings are in the line above
-  const start = excerpt && excerpt !== text ? text.indexOf(excerpt) : -1;
-  return start < 0 ? text : [text.slice(0, start), h("mark", excerpt), text.slice(start + excerpt.length)];
+  return withTables(text, (prose) => {
+    const start = excerpt && excerpt !== text ? prose.indexOf(excerpt) : -1;
+    return start < 0 ? prose : [prose.slice(0, start), h("mark", excerpt), prose.slice(start + excerpt.length)];
+  });
 }
 
 // Each gives `[symbol, title, content]`.
@@ -65,7 +68,7 @@ const STEPS = {
     const cached = data.usage.cache_read_tokens;
     const isOdd = !["end_turn", "tool_use"].includes(data.stop_reason);
     return ["bot", [t("Model"), isOdd && badge(data.stop_reason, "warn")], [
-      text && h("p.text", { dir: "auto" }, text),
+      text && h("div.text", { dir: "auto" }, withTables(text)),
       tools.length > 0 && h("p.muted", t("Calls {tools}", { tools: tools.join(", ") })),
       cached > 0 && h("small.muted", t("{count} tokens read from the cache", { count: number(cached) })),
     ]];
@@ -87,8 +90,15 @@ export function stepView({ kind, data, tokens, cost_usd: cost }) {
   return h("li.step", h("span.step-symbol", icon(symbol)), h("div", h("div.spread.wraps", h("strong.row", title), charge), content));
 }
 
-/** An attempt only reserves money; the step after it tells what happened. */
-export const isTold = (step) => step.kind !== "attempt";
+/**
+ * The steps to show, each with the run's start and, for a paid call, its own. An attempt only
+ * reserves money; the step after it tells what happened.
+ */
+export function toldSteps(run, steps) {
+  const calledAt = (before) => (before?.kind === "attempt" ? before.created_at : null);
+  const timed = steps.map((step, index) => ({ ...step, runStartedAt: run.created_at, calledAt: calledAt(steps[index - 1]) }));
+  return timed.filter((step) => step.kind !== "attempt");
+}
 
 export function runFigures(run) {
   const figure = (label, value) => h("div", h("dt", label), h("dd", value));

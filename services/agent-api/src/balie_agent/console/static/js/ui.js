@@ -120,7 +120,8 @@ export function form(content, submitLabel, onSubmit, { look = "primary", extra }
 
 export function dialog(title, content, size = "narrow") {
   const heading = h("header", h("h2", title));
-  const element = h(`dialog.${size}`, { "aria-label": title, onclose: () => element.remove() }, heading, h("div.dialog-body", content));
+  const onclick = ({ target }) => target.closest('a[href^="#"]') && element.close(); // it would cover the page linked to
+  const element = h(`dialog.${size}`, { "aria-label": title, onclick, onclose: () => element.remove() }, heading, h("div.dialog-body", content));
   heading.append(iconButton("close", t("Close"), () => element.close()));
   document.body.append(element);
   element.showModal();

@@ -6,7 +6,7 @@ import { customerName, relative } from "../format.js";
 import { t } from "../i18n.js";
 import { kindName } from "../labels.js";
 import { pagedList } from "../live.js";
-import { plain } from "../messages.js";
+import { plain } from "../markdown.js";
 import { isUndecided, setNotifying } from "../notifications.js";
 import { tabMemory } from "../preferences.js";
 import { avatar, badge, button, empty, searchBox, segmented } from "../ui.js";

@@ -4,6 +4,7 @@ import { get, post, send, withQuery } from "../api.js";
 import { fill, h, outsideLink, randomKey } from "../dom.js";
 import { plural, t } from "../i18n.js";
 import { pagedList } from "../live.js";
+import { withTables } from "../markdown.js";
 import { ask, badge, button, dialog, empty, field, notice, toast } from "../ui.js";
 
 /** Those that agents search, including any that holds nothing yet. */
@@ -53,7 +54,7 @@ export function showDocument(url, info, onChange, replace) {
 function chunkView({ section, page, tokens, text, staff_only: staffOnly }) {
   return h("article.chunk",
     h("div.spread", h("strong", section ?? ""), h("small.muted.row.whole", staffOnly && badge(t("Staff only"), "warn"), page && `p. ${page} · `, plural(tokens, "{count} token", "{count} tokens"))),
-    h("p.text", { dir: "auto" }, text),
+    h("div.text", { dir: "auto" }, withTables(text)),
   );
 }
 

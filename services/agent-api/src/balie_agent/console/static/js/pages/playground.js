@@ -8,7 +8,7 @@ import { runBadge } from "../labels.js";
 import { live, panel } from "../live.js";
 import { bubble, showMessages } from "../messages.js";
 import { tabMemory } from "../preferences.js";
-import { isTold, runFigures, stepView } from "../trace.js";
+import { runFigures, stepView, toldSteps } from "../trace.js";
 import { ask, button, dialog, empty, field, iconButton, notice, select } from "../ui.js";
 
 const MEMORY = "playground";
@@ -151,7 +151,7 @@ function traceView([run, steps]) {
   return [
     h("div.spread", h("h2", t("How the reply came about")), runBadge(run)),
     runFigures(run),
-    h("ol.steps", steps.filter((step) => isTold(step) && (step.kind !== "prompt" || step.data.cached_passages.length > 0)).map(stepView)),
+    h("ol.steps", toldSteps(run, steps).filter((step) => step.kind !== "prompt" || step.data.cached_passages.length > 0).map(stepView)),
     h("a", { href: `#/runs/${run.id}` }, t("Open the whole run")),
   ];
 }

@@ -7,8 +7,8 @@ import { t } from "../i18n.js";
 import { icon } from "../icons.js";
 import { FAILURES, RUN_STATUSES, reasonName, runBadge } from "../labels.js";
 import { pagedList, pagedTable, panel } from "../live.js";
-import { formatted, plain } from "../messages.js";
-import { isTold, runFigures, stepView } from "../trace.js";
+import { formatted, plain } from "../markdown.js";
+import { runFigures, stepView, toldSteps } from "../trace.js";
 import { badge, button, card, empty, facts, pageHeader, select, toast } from "../ui.js";
 
 export function runsPage(context) {
@@ -95,7 +95,7 @@ function transcript({ signal, id }) {
     seconds,
     into: h("ol.steps"),
     key: (step) => step.position,
-    loadPage: () => get(`${url}/steps`).then(({ items }) => ({ items: items.filter(isTold) })),
+    loadPage: () => Promise.all([get(url), get(`${url}/steps`)]).then(([run, { items }]) => ({ items: toldSteps(run, items) })),
     render: stepView,
     whenEmpty: () => empty("clock", t("No steps yet")),
   });
