@@ -26,7 +26,7 @@ format: install
 	$(BIN)/ruff format .
 
 eval: install
-	$(BIN)/python -m balie_evals.regression $(ARGS)
+	$(BIN)/python -m regression $(ARGS)
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from balie_cli.connection import client
 from balie_cli.knowledge import mirror_folder
+from balie_kit.commands.connection import client
 from balie_kit.logs import configure_logging
 from tests.support.desk import DEMO, desk
 from tests.support.programs import MISSING, Postgres, Redis

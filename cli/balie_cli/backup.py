@@ -14,8 +14,8 @@ from sqlalchemy import inspect, make_url, text
 from balie_agent.settings import Settings
 from balie_cli import snapshots
 from balie_cli.databases import SERVICES, opened
-from balie_cli.private_file import new_private_file
 from balie_kit import clock
+from balie_kit.commands.private_file import new_private_file
 from balie_kit.errors import NotFound
 from balie_migrations import Service
 

@@ -8,9 +8,9 @@ from typing import Annotated
 import httpx
 import typer
 
-from balie_cli.connection import ServiceError, agent_client
 from balie_cli.terminal import printable
 from balie_contracts.runs import Run
+from balie_kit.commands.connection import ServiceError, agent_client
 
 
 def chat(

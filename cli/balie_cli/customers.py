@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from balie_cli.connection import agent_client
-from balie_cli.private_file import new_private_file
 from balie_contracts.conversations import Customer
 from balie_contracts.privacy import Holdings, PersonQuery
+from balie_kit.commands.connection import agent_client
+from balie_kit.commands.private_file import new_private_file
 from balie_kit.errors import Conflict, Invalid
 
 app = typer.Typer(help="Export or erase what is stored about one person.", no_args_is_help=True)

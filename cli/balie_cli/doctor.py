@@ -12,7 +12,7 @@ from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.settings import Settings
 from balie_cli.checkups import channels, chatwoot, core, models, tools
 from balie_cli.checkups.report import Report
-from balie_cli.connection import LocalServices
+from balie_kit.commands.connection import LocalServices
 
 SendTest = Annotated[
     bool, typer.Option("--send-test", help="Also send a test notification and a test event.")

@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 
 from balie_agent.settings import Settings
 from balie_cli import demo
-from balie_cli.connection import ServiceError, agent_client, rag_client
+from balie_cli.demo.shop import create_shop
 from balie_cli.knowledge import Collection as CollectionName
 from balie_cli.knowledge import name_value_pairs
 from balie_evals.questions.asking import Collection
@@ -27,6 +27,7 @@ from balie_evals.sampling import selection, writing
 from balie_evals.scenarios.playing import HARNESS_CHECK, play_all
 from balie_evals.scenarios.spec import DEMO_SCENARIOS, read_scenarios
 from balie_evals.scenarios.stage import Shop, Surroundings
+from balie_kit.commands.connection import ServiceError, agent_client, rag_client
 from balie_kit.errors import Invalid
 from balie_kit.logs import configure_logging
 from balie_kit.settings import Environment
@@ -201,6 +202,7 @@ def scenarios(
         settings.config_path() or demo_config,
         rag_url,
         rag_key,
+        create_shop,
         with_shop=bool(shop or is_demo or settings.shop_url or settings.shop_kind),
         shop=shop,
         live_tools=tuple(live_tool or ()),

@@ -17,10 +17,10 @@ from urllib.parse import quote
 
 import httpx
 
-from balie_cli.connection import ServiceError
-from balie_cli.rag_calls import collection_path, pages, patiently, wait_for
 from balie_contracts.documents import DocumentInfo, JobInfo
 from balie_contracts.sites import SKIP_REASONS
+from balie_kit.commands.connection import ServiceError
+from balie_kit.commands.rag_calls import collection_path, pages, patiently, wait_for
 
 # Gets what is being worked on, and how far along the whole is, from 0 to 1.
 Watcher = Callable[[str, float], None]

@@ -11,12 +11,12 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from balie_cli.connection import rag_client
 from balie_cli.ingesting import Chooser, Ingest, Options, Report, Watcher
-from balie_cli.rag_calls import collection_path, pages, wait_for
 from balie_contracts.calibration import CalibrationReport, LabelledQuestion
 from balie_contracts.documents import CollectionInfo, JobInfo
 from balie_contracts.rag import AnswerResponse, SearchResponse, Source
+from balie_kit.commands.connection import rag_client
+from balie_kit.commands.rag_calls import collection_path, pages, wait_for
 from balie_kit.errors import Invalid
 
 Collection = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]

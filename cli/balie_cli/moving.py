@@ -6,8 +6,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from balie_kit.errors import Invalid
-from balie_migrations import Service, alembic_config
-from balie_migrations.draft import declared_schema
+from balie_migrations import Service, alembic_config, declared_schema
 
 _ROWS_AT_ONCE = 1000
 _BYTES_AT_ONCE = 16_000_000

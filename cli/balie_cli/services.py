@@ -10,8 +10,8 @@ import typer
 from starlette.applications import Starlette
 
 from balie_cli.databases import opened
-from balie_cli.serving import bind, forever, run_until_stopped, serving
 from balie_kit import tracing
+from balie_kit.commands.serving import bind, forever, run_until_stopped, serving
 from balie_kit.logs import configure_logging
 from balie_kit.settings import CommonSettings
 from balie_migrations import Service, require_current

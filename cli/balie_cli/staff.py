@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from balie_cli.connection import agent_client
 from balie_contracts.base import Page
 from balie_contracts.staff import Link, Member
+from balie_kit.commands.connection import agent_client
 from balie_kit.errors import Conflict, NotFound
 from balie_kit.language import fold
 

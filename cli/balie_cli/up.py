@@ -18,13 +18,13 @@ from pydantic import SecretStr
 
 from balie_agent import app as agent_api
 from balie_agent.settings import Settings as AgentSettings
-from balie_cli.connection import LocalServices, client
 from balie_cli.databases import migrate_all
 from balie_cli.demo.shop import create_shop
 from balie_cli.knowledge import mirror_folder
-from balie_cli.rag_calls import pages
-from balie_cli.serving import bind, forever, run_until_stopped, serving, url_of
 from balie_kit import tracing
+from balie_kit.commands.connection import LocalServices, client
+from balie_kit.commands.rag_calls import pages
+from balie_kit.commands.serving import bind, forever, run_until_stopped, serving, url_of
 from balie_kit.errors import Conflict, Invalid, Misconfigured
 from balie_kit.keys import new_secret
 from balie_kit.language import fold

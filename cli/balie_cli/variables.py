@@ -50,7 +50,7 @@ def _known() -> set[str]:
 
 def _import_all_settings() -> bool:
     """False in an image that lacks what one of the services needs."""
-    modules = ["balie_cli.connection", "balie_rag.settings"]
+    modules = ["balie_kit.commands.connection", "balie_rag.settings"]
     modules += ["balie_agent.settings", "balie_agent.channel_settings"]
     try:
         channels = importlib.import_module("balie_agent.channels")

@@ -15,9 +15,9 @@ import httpx
 import numpy as np
 import typer
 
-from balie_cli.connection import rag_client
 from balie_contracts.rag import SearchResponse
 from balie_evals.datasets import QuestionSet, load_sets
+from balie_kit.commands.connection import rag_client
 from balie_rag.retrieval.logistic import auroc
 
 Figures = dict[str, float]

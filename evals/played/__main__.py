@@ -20,12 +20,12 @@ import httpx
 import yaml
 
 from balie_agent.settings import Settings
-from balie_cli.connection import client
+from balie_cli.demo.shop import create_shop
 from balie_cli.knowledge import mirror_folder
-from balie_evals import emergencies
 from balie_evals.scenarios.playing import play_once
 from balie_evals.scenarios.spec import DEMO_SCENARIOS, Scenario, read_scenarios
 from balie_evals.scenarios.stage import Stages, Surroundings
+from balie_kit.commands.connection import client
 from balie_kit.llm.providers import build_models
 from balie_kit.logs import configure_logging
 from played import judging, questions
@@ -33,6 +33,7 @@ from played.folder import Tray
 from played.relay import Relay
 from played.running import ended, start
 from played.summary import summary
+from regression import emergencies
 from tests.fakes.claude import FakeClaude
 from tests.support.rag import ADMIN_KEY, rag_api
 from tests.support.serving import serve
@@ -117,7 +118,9 @@ class Measurement:
             yaml.safe_dump(config, file)
             file.flush()
             rag_url = str(self.rag.base_url)
-            around = Surroundings(self.settings, Path(file.name), rag_url, ADMIN_KEY, with_shop)
+            around = Surroundings(
+                self.settings, Path(file.name), rag_url, ADMIN_KEY, create_shop, with_shop
+            )
             async with AsyncExitStack() as stack:
                 async with _migrating:
                     stages = await stack.enter_async_context(Stages(around).prepared())

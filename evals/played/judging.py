@@ -5,9 +5,9 @@ import random
 from pathlib import Path
 from typing import Any
 
-from balie_evals.checkers.recordings import FULLY_FAITHFUL, Reply, rated_replies
 from balie_kit.checking import judge_request, read_verdict
 from balie_kit.llm.port import LanguageModel
+from regression.checkers.recordings import FULLY_FAITHFUL, Reply, rated_replies
 
 # All of those rated 1 or 2 out of 4 are judged, and this many of those rated 4.
 _FAITHFUL = 90

@@ -1,5 +1,6 @@
 """Alembic migrations: one history for each service, so that they may share a database or not."""
 
+import importlib
 from pathlib import Path
 from typing import Literal
 
@@ -7,7 +8,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, MetaData, text
 
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured
@@ -23,6 +24,11 @@ def alembic_config(service: Service, connection: Connection | None = None) -> Co
     config.set_main_option("path_separator", "newline")
     config.set_main_option("version_locations", str(_FOLDER / service).replace("%", "%%"))
     return config
+
+
+def declared_schema(service: Service) -> MetaData:
+    metadata: MetaData = importlib.import_module(f"balie_{service}.schema").metadata
+    return metadata
 
 
 async def migrate(database: Database, service: Service) -> None:

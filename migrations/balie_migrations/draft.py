@@ -1,18 +1,12 @@
 """Drafts the next migration: `python -m balie_migrations.draft agent "Add tags"`."""
 
-import importlib
 import sys
 
 from alembic import command
 from alembic.script import ScriptDirectory
-from sqlalchemy import MetaData, create_engine
+from sqlalchemy import create_engine
 
-from balie_migrations import Service, alembic_config
-
-
-def declared_schema(service: Service) -> MetaData:
-    metadata: MetaData = importlib.import_module(f"balie_{service}.schema").metadata
-    return metadata
+from balie_migrations import Service, alembic_config, declared_schema
 
 
 def draft(service: Service, message: str) -> None:

@@ -9,8 +9,7 @@ from balie_cli import moving
 from balie_cli.databases import SERVICES
 from balie_cli.restoring import restore
 from balie_kit.errors import Invalid
-from balie_migrations import require_current
-from balie_migrations.draft import declared_schema
+from balie_migrations import declared_schema, require_current
 from tests.support.rag import on_database
 
 BACKUP = Path(__file__).parents[1] / "released/806f780/sqlite/backup.zip"

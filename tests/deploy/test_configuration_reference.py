@@ -14,7 +14,7 @@ from balie_agent.channels.whatsapp.settings import WhatsAppSettings
 from balie_agent.config.accounts import Config as AgentConfig
 from balie_agent.config.texts import TEXTS
 from balie_agent.settings import Settings as AgentSettings
-from balie_cli.connection import ClientSettings
+from balie_kit.commands.connection import ClientSettings
 from balie_rag.config import Config as RagConfig
 from balie_rag.settings import Settings as RagSettings
 from tests.deploy.environments import REPOSITORY

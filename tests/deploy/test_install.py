@@ -94,8 +94,13 @@ def files_in(folder):
 )
 def test_an_install_is_whole(install, origin, serves, uv, origins, source, shop_folder, tmp_path):
     program, packages = install(uv, origins[origin], tmp_path)
-    for package in map(Path, PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]):
-        assert files_in(packages / package.name) == files_in(source / package)
+    wheel = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]
+    for package in map(Path, wheel["packages"]):
+        assert files_in(packages / package.name) == {
+            name: content
+            for name, content in files_in(source / package).items()
+            if not any((package / name).is_relative_to(each) for each in wheel["exclude"])
+        }
     Shell(tmp_path, program).run("init", "mine")
     assert "BALIE_ADMIN_KEY=balie_" in (tmp_path / "mine/.env").read_text()
     if not serves:  # the same files as an install that does

@@ -2,8 +2,8 @@
 
 import json
 
-from balie_evals.checkers.measuring import check_rows
-from balie_evals.checkers.slips import slips
+from regression.checkers.measuring import check_rows
+from regression.checkers.slips import slips
 
 
 def turn(customer, reply, *calls):

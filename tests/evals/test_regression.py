@@ -8,22 +8,22 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from balie_cli.connection import LocalServices, client
 from balie_cli.knowledge import mirror_folder
 from balie_evals.datasets import QuestionSet, SetDocument, SetQuestion
 from balie_evals.questions.evaluation import fingerprint_of
 from balie_evals.questions.reading import DEMO_SET, read_golden
-from balie_evals.regression import __main__ as regression
-from balie_evals.regression import gate
-from balie_evals.regression.demo_services import environment_for
-from balie_evals.regression.public_slice import sliced
 from balie_evals.results.baseline import load_baseline
 from balie_evals.results.intervals import wilson
 from balie_evals.results.models import Section
+from balie_kit.commands.connection import LocalServices, client
 from balie_kit.logs import configure_logging
 from balie_kit.settings import CommonSettings
 from balie_rag.ingestion import preparation
 from balie_rag.retrieval import search
+from regression import __main__ as regression
+from regression import gate
+from regression.demo_services import environment_for
+from regression.public_slice import sliced
 from tests.support.desk import DEMO
 from tests.support.rag import ADMIN_KEY, rag_api
 

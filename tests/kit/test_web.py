@@ -124,13 +124,14 @@ def nested(depth, encoding="utf-8"):
     [
         (nested(MAX_JSON_DEPTH + 1), JSON, 422, "64 levels"),
         (nested(100_000), JSON, 422, "64 levels"),
-        (nested(600, "utf-16"), JSON, 422, "64 levels"),
+        (nested(2, "utf-16"), JSON, 422, "not UTF-8"),
+        (nested(600, "utf-16-le"), JSON, 422, "not UTF-8"),
         ('{"value": "ação"}'.encode("latin-1"), JSON, 422, "not UTF-8"),
         (b'{"value": ', JSON, 422, "JSON"),
         (b'{"value": 1, "valeu": 2}', JSON, 422, "valeu"),
         (b'{"value": 1}', {}, 415, "Content-Type: application/json"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_a_bad_body_is_told_what_is_wrong(client, content, headers, status, cause):
     response = await client.post("/json", content=content, headers=headers | key("admin"))
@@ -138,7 +139,7 @@ async def test_a_bad_body_is_told_what_is_wrong(client, content, headers, status
     assert cause in refusal(response)[1]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 async def test_json_is_taken_up_to_the_limit_as_editors_save_it(client, encoding):
     content = nested(MAX_JSON_DEPTH, encoding)
     response = await client.post("/json", content=content, headers=JSON | key("admin"))

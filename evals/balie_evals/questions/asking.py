@@ -9,8 +9,6 @@ from urllib.parse import quote
 
 import httpx
 
-from balie_cli.connection import ServiceError
-from balie_cli.rag_calls import collection_path
 from balie_contracts.documents import CollectionInfo, DocumentDetail
 from balie_contracts.rag import (
     AnswerResponse,
@@ -24,8 +22,10 @@ from balie_evals.questions.fields import GoldenQuestion
 from balie_evals.results.models import Asked
 from balie_kit.answering.passages import readable, search_request
 from balie_kit.answering.quoting import Quote, choose
+from balie_kit.commands.connection import ServiceError
+from balie_kit.commands.rag_calls import collection_path
 from balie_kit.errors import Forbidden
-from balie_rag.ingestion.readers.text import fold
+from balie_kit.language import bare_words
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -140,8 +140,8 @@ def is_right(question: GoldenQuestion, passage: Passage) -> bool:
 
 
 def _holds_an_answer(question: GoldenQuestion, text: str) -> bool:
-    words = f" {fold(text)} "
-    return any(f" {fold(answer)} " in words for answer in question.answers)
+    words = f" {bare_words(text)} "
+    return any(f" {bare_words(answer)} " in words for answer in question.answers)
 
 
 def recall(question: GoldenQuestion, right: Sequence[Passage], documents: Documents) -> float:

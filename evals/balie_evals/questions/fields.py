@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from balie_contracts.calibration import LabelledQuestion
 from balie_kit.config_file import describe
 from balie_kit.errors import Invalid
+from balie_kit.language import bare_words
 from balie_rag.ingestion.readers.fields import language
-from balie_rag.ingestion.readers.text import clean, fold, one_line
+from balie_rag.ingestion.readers.text import clean, one_line
 
 _NAMES = {
     "id": "id",
@@ -43,7 +44,7 @@ class GoldenQuestion(LabelledQuestion):
 
 def field_named(name: str) -> str | None:
     """`Answerable (yes/no)` is `answerable`."""
-    return _FIELD_OF.get(fold(re.sub(r"\(.*\)", "", name[:100])))
+    return _FIELD_OF.get(bare_words(re.sub(r"\(.*\)", "", name[:100])))
 
 
 def question_from(fields: dict[str, Any], default_id: str) -> GoldenQuestion | None:
@@ -66,7 +67,7 @@ def question_from(fields: dict[str, Any], default_id: str) -> GoldenQuestion | N
                 "lang": language(_text(fields.get("lang"))),
                 "document_ids": document_ids,
                 "answers": answers,
-                "split": fold(_text(fields.get("split"))) or None,
+                "split": bare_words(_text(fields.get("split"))) or None,
             }
         )
     except ValidationError as error:
@@ -83,9 +84,9 @@ def _text(value: Any) -> str:
 def _yes_or_no(value: Any) -> bool | None:
     if not (text := _text(value)):
         return None
-    if fold(text) not in _YES | _NO:
+    if bare_words(text) not in _YES | _NO:
         raise Invalid(f"under `answerable`, write yes or no, not `{one_line(text)[:40]}`.")
-    return fold(text) in _YES
+    return bare_words(text) in _YES
 
 
 def _listed(value: Any, separators: str = r"[|\n]") -> list[str]:

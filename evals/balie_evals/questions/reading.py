@@ -10,9 +10,10 @@ from typing import Any
 from balie_evals.questions.fields import GoldenQuestion, field_named, question_from
 from balie_evals.questions.sheets import Record, csv_records, xlsx_records
 from balie_kit.errors import BalieError, Invalid, TooLarge, Unsupported
+from balie_kit.language import bare_words
 from balie_rag.ingestion.readers.limits import Limits
 from balie_rag.ingestion.readers.source import Source
-from balie_rag.ingestion.readers.text import clean, decode, fold
+from balie_rag.ingestion.readers.text import clean, decode
 
 MAX_QUESTIONS = 10_000
 DEMO_SET = Path(__file__).parent.parent / "golden" / "demo.jsonl"
@@ -59,7 +60,7 @@ def joined(sets: Iterable[GoldenSet]) -> GoldenSet:
     seen: dict[str, GoldenQuestion] = {}
     everything = [question for each in sets for question in each.questions]
     for question in everything:
-        first = seen.setdefault(fold(question.question) or question.question, question)
+        first = seen.setdefault(bare_words(question.question) or question.question, question)
         if first.answerable != question.answerable:
             both = f"`{first.id}` and `{question.id}`"
             raise Invalid(f"{both} ask the same, but only one is marked answerable.")

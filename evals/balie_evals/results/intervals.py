@@ -6,8 +6,7 @@ from statistics import fmean, stdev
 from typing import Literal
 
 from balie_evals.results.models import Metric
-
-_Z = 1.96
+from balie_kit.intervals import Z_95, wilson_interval
 
 Better = Literal["higher", "lower"] | None
 
@@ -20,17 +19,13 @@ def share(label: str, scores: Iterable[float | None], better: Better = "higher")
 
 def wilson(label: str, value: float, total: int, better: Better = "higher") -> Metric:
     """Made for yes-or-no scores. Scores in between vary less, so for them it errs wide."""
-    weight = _Z**2 / total
-    centre = value + weight / 2
-    reach = math.sqrt(weight * (value * (1 - value) + weight / 4))
-    low, high = ((centre + sign * reach) / (1 + weight) for sign in (-1, 1))
-    value, low, high = (round(abs(each), 4) for each in (value, low, high))
+    value, low, high = (round(each, 4) for each in (value, *wilson_interval(value, total)))
     return Metric(label=label, value=value, low=low, high=high, total=total, better=better)
 
 
 def mean(label: str, values: Sequence[float], unit: Literal["count", "usd"]) -> Metric:
     total, value = len(values), fmean(values)
-    reach = _Z * stdev(values) / math.sqrt(total) if total > 1 else 0
+    reach = Z_95 * stdev(values) / math.sqrt(total) if total > 1 else 0
     low, value, high = (round(max(value + sign * reach, 0), 6) for sign in (-1, 0, 1))
     return Metric(label=label, value=value, low=low, high=high, total=total, better=None, unit=unit)
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import httpx
 
-from balie_cli.connection import ServiceError
 from balie_contracts.conversations import Conversation, Message
 from balie_contracts.rag import MAX_QUERY_CHARACTERS
 from balie_contracts.runs import Run
 from balie_evals.sampling.masking import Masker
 from balie_kit import clock
+from balie_kit.commands.connection import ServiceError
 from balie_kit.keys import digest
 from balie_kit.language import detect_language, fold
 

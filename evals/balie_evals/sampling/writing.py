@@ -11,9 +11,9 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from balie_cli.private_file import new_private_file
 from balie_evals.questions.sheets import defused
 from balie_evals.sampling.selection import Line
+from balie_kit.commands.private_file import new_private_file
 from balie_kit.errors import Conflict, Unsupported
 
 _PROSE = ("question", "replies", "earlier")

@@ -7,7 +7,7 @@ not named.
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +15,14 @@ from typing import Any
 
 import httpx
 from pydantic import Field, SecretStr
+from starlette.applications import Starlette
 
 from balie_agent.app import create_app
 from balie_agent.config.accounts import Config
 from balie_agent.config.agents import Agent, Principal
 from balie_agent.config.tools import CustomTool
 from balie_agent.settings import Settings
-from balie_cli.demo.shop import create_shop
-from balie_cli.serving import bind, serving, url_of
+from balie_kit.commands.serving import bind, serving, url_of
 from balie_kit.config_file import load_config
 from balie_kit.database import Database
 from balie_kit.errors import Invalid, Unavailable
@@ -46,6 +46,7 @@ class Surroundings:
     config: Path | None
     rag_url: str
     rag_key: str
+    create_demo_shop: Callable[[str], Starlette]  # from its token
     with_shop: bool = True  # even if balie.yaml names none
     shop: Shop | None = None  # None: a new demo shop each time
     live_tools: tuple[str, ...] = ()
@@ -89,7 +90,7 @@ class Stages:
         async with AsyncExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self._folder)))
             database = shutil.copy(self._folder / "empty.db", folder)
-            shop = await _reset(around.shop) if around.shop else await _start_demo_shop(stack)
+            shop = await _reset(around.shop) if around.shop else await _start_shop(around, stack)
             own: dict[str, Any] = {
                 "staged": self._staged(shop, role),
                 "config": around.config,
@@ -161,9 +162,9 @@ def _staged(agent: Agent, left_out: set[str], role: Principal) -> Agent:
     return agent.model_copy(update=changes)
 
 
-async def _start_demo_shop(stack: AsyncExitStack) -> Shop:
+async def _start_shop(around: Surroundings, stack: AsyncExitStack) -> Shop:
     listener, token = stack.enter_context(bind("127.0.0.1", 0)), new_secret()
-    await stack.enter_async_context(serving(create_shop(token), listener))
+    await stack.enter_async_context(serving(around.create_demo_shop(token), listener))
     return Shop(url_of(listener), token)
 
 

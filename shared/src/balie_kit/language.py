@@ -139,6 +139,11 @@ def fold(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower()))
 
 
+def bare_words(text: str) -> str:
+    """Folded, and without punctuation: `Última_Atualização:` is `ultima atualizacao`."""
+    return " ".join(re.findall(r"[^\W_]+", fold(text).casefold()))
+
+
 _VOCABULARY = {language: frozenset(words.split()) for language, words in _WORDS.items()}
 
 

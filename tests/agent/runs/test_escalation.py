@@ -8,8 +8,8 @@ import pytest
 from balie_agent.agent.escalation import Escalation, Screening
 from balie_agent.config.agents import Agent, EscalationTopic
 from balie_agent.runs.lookup import Lookup
-from balie_evals.emergencies import LocalEmbedder, is_escalated, read_cases
 from balie_kit.errors import Unavailable
+from regression.emergencies import LocalEmbedder, is_escalated, read_cases
 from tests.support.rag import shared_models
 
 EXAMPLES = ["dor", "sangrar", "vou processar", "chest pain", "het bloedt", "fuga", "can't breathe"]

@@ -6,7 +6,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from balie_cli import connection, knowledge, up
+from balie_cli import knowledge, up
+from balie_kit.commands import connection
 from balie_kit.errors import Invalid
 from tests.support.rag import ADMIN_KEY, rag_api
 

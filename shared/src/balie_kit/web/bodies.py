@@ -1,6 +1,5 @@
 """Checks a request's body while it arrives, so that a bad one costs little."""
 
-import json
 from itertools import accumulate
 
 from fastapi import Request, params
@@ -75,8 +74,10 @@ def _check_json(content_type: str, content: bytes) -> None:
     if not content_type.partition(";")[0].strip().lower().endswith(("/json", "+json")):
         raise Unsupported("Send the body as JSON, with `Content-Type: application/json`.")
     try:
-        text = content.decode(json.detect_encoding(content), "surrogatepass")
+        content.decode()
     except UnicodeDecodeError as error:
         raise Invalid(f"The body is not UTF-8, at byte {error.start:,}.") from None
-    if is_too_deep(text.encode(errors="replace")):
+    if b"\0" in content:  # the parser would take it for a wider encoding, whose depth is unchecked
+        raise Invalid("The body is not UTF-8 JSON: it holds a zero byte.")
+    if is_too_deep(content):
         raise Invalid(f"The body is nested over {MAX_JSON_DEPTH} levels deep.")

@@ -17,7 +17,7 @@ from balie_agent.runs.intake import Intake
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.runs import Run
 from balie_kit import clock
-from balie_kit.language import fold
+from balie_kit.language import bare_words
 
 # Each phrase, with its language where that is certain.
 _OPT_OUTS: dict[str, str | None] = {
@@ -130,4 +130,4 @@ def is_opt_in(text: str, account: Account) -> bool:
 def _plain(text: str) -> str:
     if len(text) > _LONGEST:
         return ""
-    return _COURTESY.sub("", " ".join(re.findall(r"[^\W_]+", fold(text))))
+    return _COURTESY.sub("", bare_words(text))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from balie_contracts.calibration import Rate
+from balie_kit.intervals import wilson_interval
 
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -79,8 +80,5 @@ def rate(outcomes: Flags) -> Rate | None:
     count, total = int(outcomes.sum()), len(outcomes)
     if not total:
         return None
-    z = 1.96
-    centre = (count + z**2 / 2) / (total + z**2)
-    reach = z * math.sqrt(count * (total - count) / total + z**2 / 4) / (total + z**2)
-    low, high = max(centre - reach, 0), min(centre + reach, 1)
+    low, high = wilson_interval(count / total, total)
     return Rate(value=count / total, low=low, high=high, count=count, total=total)

@@ -1,7 +1,6 @@
 """What a search needs from storage."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from balie_kit.language import fold
+from balie_kit.language import bare_words
 
 Vectors = NDArray[np.float32]
 Place = tuple[str, str | None]  # a document's id, and one of its sections or all of it
@@ -50,8 +49,7 @@ class TermStatistics:
 
 def key_of(text: str) -> str:
     """The same for texts that differ only in case, accents, punctuation and spacing."""
-    words = re.findall(r"[^\W_]+", fold(text)) or text.split()
-    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:32]
+    return hashlib.sha256((bare_words(text) or " ".join(text.split())).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from balie_rag.ingestion.readers.text import fold
+from balie_kit.language import bare_words
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].|General|.', re.IGNORECASE)
 _DATE_TOKEN = re.compile(r"~|AM/PM|y+|m+|d+|h+|s+", re.IGNORECASE)
@@ -25,7 +25,7 @@ def decimal_mark(formats: Iterable[str], text: str) -> str | None:
         return ","
     if any(re.search(r"£|\[\$\$|(?<!\[)\$", code) for code in formats):
         return "."
-    words = fold(text)
+    words = bare_words(text)
     lead = len(_COMMA_WORDS.findall(words)) - len(_POINT_WORDS.findall(words))
     return None if lead == 0 else "," if lead > 0 else "."
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from balie_kit.errors import Invalid
+from balie_kit.language import bare_words
 from balie_rag.ingestion.document import Part
 from balie_rag.ingestion.readers.fields import field_name, language, metadata_from
-from balie_rag.ingestion.readers.text import fold, one_line
+from balie_rag.ingestion.readers.text import one_line
 from balie_rag.ingestion.readers.web_page import fragment_to_markdown
 
 QUESTION = {"question", "questions", "q", "pergunta", "perguntas", "questao", "duvida", "duvidas"}
@@ -54,7 +55,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
 def _columns(names: list[str], wanted: set[str]) -> dict[str | None, int]:
     """For each language named (`Answer (NL)`), the column with the plainest fitting name."""
     found: dict[str | None, int] = {}
-    split = [fold(name).split() if len(name) < 60 else [] for name in names]
+    split = [bare_words(name).split() if len(name) < 60 else [] for name in names]
     for column, words in sorted(enumerate(split), key=lambda item: len(item[1])):
         fits = {word for word in words if word in wanted and (len(word) > 1 or len(words) == 1)}
         if fits and len(words) <= 4 and not _ABOUT & set(words):
@@ -72,9 +73,9 @@ def faq_parts(rows: Sequence[Row], header: Header) -> list[Part]:
     names = rows[header.position].cells
     used = {column for pair in header.pairs.values() for column in pair}
     others = {
-        column: field_name(name) or fold(name).replace(" ", "_")
+        column: field_name(name) or bare_words(name).replace(" ", "_")
         for column, name in enumerate(names)
-        if column not in used and fold(name) and "html" not in fold(name).split()
+        if column not in used and bare_words(name) and "html" not in bare_words(name).split()
     }
     body = [row for row in rows[header.position + 1 :] if not _repeats(row, names, used)]
     parts = [

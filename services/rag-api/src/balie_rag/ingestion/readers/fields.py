@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from babel import localedata
 
 from balie_kit.errors import Invalid
-from balie_rag.ingestion.readers.text import fold
+from balie_kit.language import bare_words
 
 
 def _meanings(**names: str) -> dict[str, str]:
@@ -58,8 +59,9 @@ _LANGUAGES = _meanings(
 )
 
 
+@lru_cache(maxsize=1024)  # it is asked for each cell of a column
 def field_name(name: str) -> str | None:
-    folded = fold(name)
+    folded = bare_words(name)
     # `Só funcionários` is a mark, while `Equipe` alone says whose row it is.
     if _FILLERS & set(folded.split()) and _AUDIENCES.get(_without_fillers(folded)) == "staff":
         return "staff_only"
@@ -72,7 +74,7 @@ def _without_fillers(folded: str) -> str:
 
 def language(value: object) -> str | None:
     """The bare code of `pt-BR`, `PT` or `Português (Brasil)`."""
-    word = fold(str(value or "")).partition(" ")[0]
+    word = bare_words(str(value or "")).partition(" ")[0]
     if word in _LANGUAGES:
         return _LANGUAGES[word]
     return word if re.fullmatch("[a-z]{2}", word) and localedata.exists(word) else None
@@ -82,7 +84,7 @@ def audience(value: object, field: str = "audience") -> str:
     """`staff` or `customer`. A mark that is not understood is refused, since a guess could leak."""
     if isinstance(value, list):
         return "customer" if "customer" in [audience(item, field) for item in value] else "staff"
-    word = _without_fillers(fold(str(value)))
+    word = _without_fillers(bare_words(str(value)))
     if field != "audience" and word in _YES | _NO:
         return "staff" if (word in _YES) == (field == "staff_only") else "customer"
     if word not in _AUDIENCES:
@@ -91,7 +93,7 @@ def audience(value: object, field: str = "audience") -> str:
 
 
 def is_status_for_staff(name: str, value: object) -> bool:
-    return fold(name) in _MAY_MARK and field_name(str(value)) == "staff_only"
+    return bare_words(name) in _MAY_MARK and field_name(str(value)) == "staff_only"
 
 
 def is_label_for_staff(label: str) -> bool:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from balie_kit.errors import Invalid
+from balie_kit.language import bare_words
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.faq import ANSWER, QUESTION
 from balie_rag.ingestion.readers.fields import metadata_from, number_as_typed
 from balie_rag.ingestion.readers.markup import as_rendered
 from balie_rag.ingestion.readers.source import Source
-from balie_rag.ingestion.readers.text import clean, decode, fold, one_line, opening_heading
+from balie_rag.ingestion.readers.text import clean, decode, one_line, opening_heading
 
 _TEXT = {"text", "content", "body", "texto", "tekst"}
 
@@ -78,7 +79,7 @@ def _document(record: dict[str, Any]) -> Document:
 
 
 def _take(record: dict[str, Any], names: set[str]) -> Any:
-    key = next((key for key in record if fold(key) in names), None)
+    key = next((key for key in record if bare_words(key) in names), None)
     return None if key is None else record.pop(key)
 
 

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
 
 from bs4 import UnicodeDammit
 
@@ -39,13 +38,6 @@ def clean(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(clean(text).split())
-
-
-@lru_cache(maxsize=1024)  # a column's name is folded for each of its cells
-def fold(text: str) -> str:
-    """Words without case, accents or punctuation: `Última_Atualização:` is `ultima atualizacao`."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return " ".join(re.findall(r"[^\W_]+", "".join(letters).casefold()))
 
 
 def opening_heading(markdown: str) -> str:

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from balie_agent.settings import Settings
 from balie_cli import demo
-from balie_cli.connection import client
-from balie_evals.checkers import measuring
+from balie_cli.demo.shop import create_shop
 from balie_evals.questions.asking import Collection
 from balie_evals.questions.evaluation import evaluate
 from balie_evals.questions.reading import DEMO_SET, read_golden
-from balie_evals.regression import public_slice, reach
 from balie_evals.results.baseline import regressions
 from balie_evals.results.models import Report, Section
 from balie_evals.scenarios.playing import HARNESS_CHECK, play_all
 from balie_evals.scenarios.spec import DEMO_SCENARIOS, read_scenarios
 from balie_evals.scenarios.stage import Surroundings
+from balie_kit.commands.connection import client
 from balie_kit.errors import Invalid
+from regression import public_slice, reach
+from regression.checkers import measuring
 
 BASELINE = Path(__file__).with_name("baseline.json")
 # What any model must reach. These are targets, not measurements.
@@ -50,7 +51,8 @@ def measure(
         if not reach.is_present(conversations):
             search.notes.append(f"Real chat was not measured: its sets are not in {conversations}.")
     report.sections += measuring.measure(conversations)
-    around = Surroundings(settings, Path(demo.__file__).with_name("balie.yaml"), rag_url, key)
+    config = Path(demo.__file__).with_name("balie.yaml")
+    around = Surroundings(settings, config, rag_url, key, create_shop)
     times = 3 if has_model(settings) else 1  # quote mode does the same every time
     scenarios = read_scenarios(DEMO_SCENARIOS)
     played = asyncio.run(play_all(scenarios, around, times=times, max_usd=_MAX_USD))

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from balie_agent.settings import Settings
-from balie_evals.regression import gate
-from balie_evals.regression.demo_services import demo_services
 from balie_evals.results.baseline import baseline_json, load_baseline
 from balie_evals.results.output import as_html, as_text, save
 from balie_kit.errors import BalieError
 from balie_kit.logs import configure_logging
+from regression import gate
+from regression.demo_services import demo_services
 
 
 def main(

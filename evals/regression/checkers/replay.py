@@ -24,12 +24,13 @@ from starlette.routing import Route
 from balie_agent.agent.calls import CALCULATE, HANDOFF
 from balie_agent.extend import Call, Refused
 from balie_agent.settings import Settings
-from balie_cli.serving import bind, serving, url_of
+from balie_cli.demo.shop import create_shop
 from balie_contracts.runs import Run
-from balie_evals.checkers.recordings import AIRLINE_NOW, TRANSFER, Conversation, RecordedCall, Turn
 from balie_evals.scenarios.stage import Stages, Surroundings
 from balie_kit import clock
 from balie_kit.checking.judge import INSTRUCTIONS as JUDGE_INSTRUCTIONS
+from balie_kit.commands.serving import bind, serving, url_of
+from regression.checkers.recordings import AIRLINE_NOW, TRANSFER, Conversation, RecordedCall, Turn
 
 _CHARACTERS_A_TOKEN = 4
 
@@ -112,7 +113,13 @@ async def replay(conversations: Sequence[Conversation], policy: str) -> list[Rep
             model="recording", openai_base_url=url_of(listener), requests_per_minute=10**6
         )
         around = Surroundings(
-            settings, path, url_of(listener), "unused", with_shop=False, live_tools=tuple(tools)
+            settings,
+            path,
+            url_of(listener),
+            "unused",
+            create_shop,
+            with_shop=False,
+            live_tools=tuple(tools),
         )
         stages = await stack.enter_async_context(Stages(around).prepared())
         api = await stack.enter_async_context(stages.open())

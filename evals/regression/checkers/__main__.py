@@ -1,13 +1,13 @@
-"""python -m balie_evals.checkers [FOLDER] [--show]"""
+"""python -m regression.checkers [FOLDER] [--show]"""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from balie_evals.checkers.measuring import check_rows, emergency_rows
-from balie_evals.checkers.recordings import AIRLINE, RATED
 from balie_kit.logs import configure_logging
+from regression.checkers.measuring import check_rows, emergency_rows
+from regression.checkers.recordings import AIRLINE, RATED
 
 
 def main(

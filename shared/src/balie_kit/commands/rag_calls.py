@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx
 
-from balie_cli.connection import ServiceError
 from balie_contracts.documents import JobInfo
+from balie_kit.commands.connection import ServiceError
 from balie_kit.errors import Invalid
 
 _RATE_LIMIT_PAUSE = 2

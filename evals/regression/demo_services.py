@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from balie_cli.connection import LocalServices
+from balie_kit.commands.connection import LocalServices
 from balie_kit.errors import Unavailable
 from balie_kit.settings import CommonSettings
 

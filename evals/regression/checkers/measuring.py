@@ -8,15 +8,15 @@ from itertools import groupby
 from pathlib import Path
 
 from balie_agent.agent.escalation import Escalation
-from balie_evals import emergencies
-from balie_evals.checkers import recordings
-from balie_evals.checkers.recordings import AIRLINE, FULLY_FAITHFUL, RATED, Reply
-from balie_evals.checkers.replay import replay
-from balie_evals.checkers.slips import slips
 from balie_evals.results.baseline import fingerprint
 from balie_evals.results.intervals import Better, measured, share
 from balie_evals.results.models import Section
 from balie_rag.inference.models import load_models
+from regression import emergencies
+from regression.checkers import recordings
+from regression.checkers.recordings import AIRLINE, FULLY_FAITHFUL, RATED, Reply
+from regression.checkers.replay import replay
+from regression.checkers.slips import slips
 
 
 @dataclass(frozen=True)

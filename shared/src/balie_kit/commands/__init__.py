@@ -1,0 +1,1 @@
+"""What the `balie` command and the evals share."""
