@@ -5,6 +5,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from balie_contracts.causes import Cause
+
 Role = Literal["admin", "support", "service"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 Item = TypeVar("Item")
@@ -52,3 +54,5 @@ class Problem(ResponseModel):
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
     detail: str = Field(examples=["There is no run with this id."])
+    code: str | None = Field(None, description="A stable name for the cause, if it has one.")
+    params: dict[str, int | float | str | Cause] = Field({}, description="The values in `detail`.")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.causes import cause_field
 from balie_contracts.rag import Source
 from balie_contracts.templates import Template
 
@@ -50,6 +51,7 @@ class Conversation(ResponseModel):
     state: State = Field(description="`waiting`: for a person. `human`: the bot is silent.")
     assignee: str | None = Field(description="Who took it over.", examples=["Ana"])
     handoff_reason: str | None
+    handoff_reason_cause = cause_field("handoff_reason")
     waiting_since: datetime | None
     customer: Customer
     window: Window | None = Field(description="None on a channel that has no such limit.")
@@ -81,6 +83,7 @@ class Message(ResponseModel):
     template: dict[str, Any] | None = None
     context: str | None = Field(None, description="What the business told the agent with it.")
     error: str | None = Field(None, description="Why it could not be delivered or fetched.")
+    error_cause = cause_field("error")
     event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
     edited_at: datetime | None = None
     forwarded: bool = False

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.causes import cause_field
 from balie_contracts.sites import MOST_SKIPS_LISTED, SkippedPage, SkipReason
 
 MAX_TEXT_CHARACTERS = 5_000_000
@@ -186,6 +187,7 @@ class JobInfo(ResponseModel):
     status: JobStatus
     progress: JobProgress
     error: str | None = Field(description="Why it failed, or why it is waiting to try again.")
+    error_cause = cause_field("error")
     document_ids: list[str] = Field(description="What the source holds, once it is completed.")
     created_at: datetime
     finished_at: datetime | None

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.causes import cause_field
 
 EffectStatus = Literal[
     "waiting", "approved", "sending", "unknown", "done", "refused", "rejected", "expired"
@@ -29,6 +30,7 @@ class _Action(ResponseModel):
     decision_reason: str | None
     decided_at: datetime | None
     error: str | None
+    error_cause = cause_field("error")
     created_at: datetime
 
 
@@ -52,6 +54,7 @@ class Approval(_Action):
     status: ApprovalStatus
     effect_status: EffectStatus = Field(description="How carrying it out went.")
     approval_reason: str = Field(description="Why it needs a person.")
+    approval_reason_cause = cause_field("approval_reason")
     expires_at: datetime
     customer_messages_since: list[LaterMessage] = Field(
         description="What the customer wrote after asking; they may have changed their mind."

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, Field, field_validator
 
 from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.causes import cause_field
 from balie_contracts.templates import Template
 
 MAX_CONTEXT_CHARACTERS = 2000
@@ -57,6 +58,7 @@ class Outreach(ResponseModel):
     conversation_id: str = Field(examples=["conv_0663f542842d2894a28844fae16cc7"])
     status: OutreachStatus
     error: str | None = Field(description="Why it failed or was cancelled.")
+    error_cause = cause_field("error")
     text: str = Field(description="The filled template.", examples=["Sua consulta é amanhã."])
     message_id: int | None = Field(description="In the conversation, once its time has come.")
     send_at: datetime

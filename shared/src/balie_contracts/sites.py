@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from balie_contracts.causes import cause_field
+
 MOST_SKIPS_LISTED = 50  # for each reason
 
 SkipReason = Literal[
@@ -38,6 +40,7 @@ class SkippedPage(BaseModel):
     url: str
     reason: SkipReason
     detail: str | None = Field(None, description="The cause, or the page that it is a copy of.")
+    detail_cause = cause_field("detail")
 
     def describe(self) -> str:
         detail = f" ({self.detail.rstrip('.')})" if self.detail else ""

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from balie_contracts.base import Problem, storable
+from balie_contracts.causes import cause_of
 from balie_kit import errors
 from balie_kit.config_file import describe
 from balie_kit.database import DATABASE_ERRORS
@@ -37,11 +38,14 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
 def problem(
     status: int, detail: str, kind: str | None = None, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
+    detail = storable(detail)
+    cause = cause_of(detail)
     body = Problem(
         type=f"urn:balie:{kind}" if kind else "about:blank",
         title=HTTPStatus(status).phrase,
         status=status,
-        detail=storable(detail),
+        detail=detail,
+        **(cause.model_dump() if cause else {}),
     )
     return JSONResponse(body.model_dump(), status, headers or _HEADERS.get(status), MEDIA_TYPE)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from balie_agent.console.translations import translation_modules
 from balie_kit.errors import NotFound
 from balie_kit.keys import digest
 
@@ -64,4 +65,5 @@ def _files() -> dict[str, tuple[str, str]]:
     """Text and ETag by name. A request picks from this, and never reaches the file system."""
     paths = [path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES]
     texts = {path.relative_to(STATIC).as_posix(): path.read_text("utf-8") for path in paths}
+    texts |= translation_modules()
     return {name: (text, f'"{digest(text)[:20]}"') for name, text in texts.items()}

@@ -1,6 +1,6 @@
 // Calls the agent API with the session cookie.
 
-import { fromServer, t } from "./i18n.js";
+import { t, wordCause } from "./i18n.js";
 
 /** The signed-in session, as `GET /v1/session` gives it. */
 export const session = {};
@@ -13,9 +13,10 @@ const READ_TIMEOUT = 90_000;
 export class ApiError extends Error {
   constructor(status, problem) {
     const fallback = status ? t("The server answered with error {status}.", { status }) : t("Balie cannot be reached. Check your connection.");
-    super(problem?.detail ? fromServer(problem.detail) : fallback);
+    super(wordCause(problem) ?? problem?.detail ?? fallback);
     this.status = status;
     this.type = problem?.type;
+    this.code = problem?.code;
   }
 }
 

@@ -1,48 +1,37 @@
-// English is written in place, and is the key to the Portuguese in pt/.
+// English is written in place, and is the key to its translations in console/words/.
 
 import { preference } from "./preferences.js";
-import conversations from "./pt/conversations.js";
-import frame from "./pt/frame.js";
-import knowledge from "./pt/knowledge.js";
-import runs from "./pt/runs.js";
-import server from "./pt/server.js";
 
-const PORTUGUESE = { ...conversations, ...frame, ...knowledge, ...runs, ...server };
-export const LANGUAGES = { en: "English", pt: "Português" };
+export const LANGUAGES = { en: "English", pt: "Português", es: "Español", nl: "Nederlands" };
 
-const known = (tag) => Object.hasOwn(LANGUAGES, tag.slice(0, 2));
-export const language = [preference("language") ?? "", ...navigator.languages, "en"].find(known).slice(0, 2);
-export const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
+const languageOf = (tag) => tag.split("-")[0].toLowerCase();
+export const language = [preference("language") ?? "", ...navigator.languages, "en"].map(languageOf).find((each) => Object.hasOwn(LANGUAGES, each));
+export const locale = navigator.languages.find((tag) => languageOf(tag) === language) ?? language;
 
-export function t(english, values) {
-  const text = language === "pt" && Object.hasOwn(PORTUGUESE, english) ? PORTUGUESE[english] : english;
-  return values ? text.replace(/\{(\w+)\}/g, (_, name) => values[name]) : text;
+const { texts, causes } = (await import(`./words/${language}.js`)).default;
+
+const filled = (text, values, show) => text.replace(/\{(\w+)\}/g, (_, name) => show(values[name]));
+const shown = (value) => (typeof value === "number" ? value.toLocaleString(locale) : value);
+
+/** What follows a `|` is not shown. It tells apart two meanings of one word: "Open|verb". */
+export function t(english, values = {}) {
+  return filled(Object.hasOwn(texts, english) ? texts[english] : english.split("|")[0], values, shown);
 }
 
-export function plural(count, one, many) {
-  return t(count === 1 ? one : many, { count: count.toLocaleString(locale) });
+export function plural(count, one, many, values) {
+  return t(count === 1 ? one : many, { count, ...values });
 }
 
-// The server's own sentences that have a variable part.
-const SERVER_SENTENCES = [
-  "The agent handed off: {a}",
-  "The run failed: {a}.",
-  "Always escalated: {a}.",
-  "{a} has this conversation. Take it over first.",
-  "This was already approved by {a}.",
-  "This was already rejected by {a}.",
-  "The call may still be under way. Check again in {a} s.",
-  "{a} has already answered this. Edit that answer under Knowledge.",
-  "It is over the automatic limit of {a} an order.",
-];
+/** Words the API's `{code, params}`. Gives nothing if there is no cause, or an unknown one. */
+export function wordCause(cause) {
+  if (!Object.hasOwn(causes, cause?.code)) return undefined;
+  return filled(causes[cause.code], cause.params, (value) => {
+    if (typeof value === "number") return value.toLocaleString(locale, { minimumFractionDigits: value % 1 ? 2 : 0 });
+    return typeof value === "string" ? value : wordCause(value);
+  });
+}
 
-/** A reason or an error from the API: translated if it is a known one, else left in English. */
-export function fromServer(text) {
-  for (const sentence of SERVER_SENTENCES) {
-    const [start, end] = sentence.split("{a}");
-    if (text.startsWith(start) && text.endsWith(end)) {
-      return t(sentence, { a: text.slice(start.length, text.length - end.length) });
-    }
-  }
-  return t(text);
+/** A reason or error that the API gave in `record[field]`, in the reader's language if it has a code. */
+export function worded(record, field = "error") {
+  return wordCause(record[`${field}_cause`]) ?? record[field];
 }

@@ -3,7 +3,7 @@
 import { path } from "./api.js";
 import { h, outsideLink, sync } from "./dom.js";
 import { bytes, clockTime, dateTime, dayName } from "./format.js";
-import { fromServer, t } from "./i18n.js";
+import { t, worded } from "./i18n.js";
 import { icon } from "./icons.js";
 import { kindName } from "./labels.js";
 import { formatted } from "./markdown.js";
@@ -55,7 +55,7 @@ export function bubble(conversationId, message, { tools, actions } = {}) {
       message.text && h("div.text", { dir: "auto" }, isWritten ? message.text : formatted(message.text)),
       message.sources.length > 0 && h("ul.sources", message.sources.map((source) => h("li", icon("file"), sourceLink(source)))),
       message.context && h("blockquote.quoted", t("Only the agent was told: {context}", { context: message.context })),
-      message.error && h("p.problem", fromServer(message.error)),
+      message.error && h("p.problem", worded(message)),
       actions && h("div.row", actions),
     ),
     h("footer",

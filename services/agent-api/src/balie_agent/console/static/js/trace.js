@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { number, percent, usd } from "./format.js";
-import { fromServer, plural, t } from "./i18n.js";
+import { plural, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { reasonName } from "./labels.js";
 import { withTables } from "./markdown.js";
@@ -81,7 +81,7 @@ const STEPS = {
   probe: () => ["check", t("The model answers again"), null],
   repair: (data) => ["alert", t("Sent back to be rewritten"), h("ul", data.problems.map((problem) => h("li", problem)))],
   error: (data) => ["alert", [t("Call failed"), badge(data.purpose, "bad")], h("p.muted", data.message)],
-  end: (data) => ["check", t("Ended"), data.reason && h("p.muted", fromServer(reasonName(data.reason)))],
+  end: (data) => ["check", t("Ended"), data.reason && h("p.muted", reasonName(data.reason))],
 };
 
 export function stepView({ kind, data, tokens, cost_usd: cost }) {

@@ -3,7 +3,7 @@
 import { get, path, post, send, session } from "../api.js";
 import { draw, fill, h } from "../dom.js";
 import { customerName, dateTime, phone, relative } from "../format.js";
-import { fromServer, locale, t } from "../i18n.js";
+import { locale, t, worded } from "../i18n.js";
 import { icon } from "../icons.js";
 import { markGolden } from "../knowledge/golden.js";
 import { EFFECT_STATUSES, actionName, badgeFrom } from "../labels.js";
@@ -122,10 +122,11 @@ function windowLeft({ window, channel_title: channel }) {
   return h("span.window", { title: t("{channel} takes free text for 24 hours after the customer writes", { channel }) }, icon("clock"), relative(window.closes_at, "left"));
 }
 
-function situation([{ handoff_reason: reason }, effects]) {
+function situation([conversation, effects]) {
+  const reason = worded(conversation, "handoff_reason");
   const open = effects.filter((effect) => ["waiting", "unknown"].includes(effect.status));
   return [
-    reason && notice("plain", "message", fromServer(reason)),
+    reason && notice("plain", "message", reason),
     open.map((effect) => notice("warn", "approvals", EFFECT_STATUSES[effect.status][0], ": ", h("a", { href: "#/approvals" }, actionName(effect)))),
   ];
 }

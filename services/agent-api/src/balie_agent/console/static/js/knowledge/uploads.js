@@ -3,7 +3,7 @@
 import { get, post, upload } from "../api.js";
 import { h, randomKey, sync } from "../dom.js";
 import { percent, relative } from "../format.js";
-import { fromServer, plural, t } from "../i18n.js";
+import { plural, t, worded } from "../i18n.js";
 import { icon } from "../icons.js";
 import { live } from "../live.js";
 import { preference, setPreference } from "../preferences.js";
@@ -141,6 +141,6 @@ function jobRow(job, dismiss, sendAgain) {
       ),
     ),
     isOpen(job) && meter(progress.fraction, label, "info"),
-    job.error && h("p.problem", fromServer(job.error)),
+    job.error && h("p.problem", worded(job)),
   );
 }

@@ -3,7 +3,7 @@
 import { get, path, post } from "../api.js";
 import { h } from "../dom.js";
 import { customerName, dateTime, phone, relative } from "../format.js";
-import { fromServer, t } from "../i18n.js";
+import { t, worded } from "../i18n.js";
 import { EFFECT_STATUSES, actionName, badgeFrom } from "../labels.js";
 import { pagedList, pagedTable } from "../live.js";
 import { ask, avatar, button, dialog, empty, facts, field, notice, pageHeader, toast } from "../ui.js";
@@ -110,7 +110,7 @@ function approvalCard(approval, refresh) {
   return actionCard(
     approval,
     h("span.badge.warn", { title: t("It expires if nobody decides") }, relative(approval.expires_at, "left")),
-    [notice("plain", "approvals", fromServer(approval.approval_reason)), laterMessages(approval)],
+    [notice("plain", "approvals", worded(approval, "approval_reason")), laterMessages(approval)],
     [
       button(t("Reject"), () => decide("reject", t("Reject this action?"), t("Reject"), "danger", t("Rejected"))),
       button(t("Approve"), () => decide("approve", t("Approve this action?"), t("Approve"), "primary", t("Approved. It is being carried out.")), { look: "primary" }),
@@ -125,7 +125,7 @@ function unknownCard(effect, refresh) {
       post(path`/v1/effects/${effect.id}/settle`, { happened, note: note.trim() || null }).then(() => toast(t("Settled"))).finally(refresh));
   }
   const advice = h("p", t("The other system gave no clear answer. Look there, and say whether it happened. It was sent with this Idempotency-Key:"), " ", h("code", effect.id));
-  return actionCard(effect, badgeFrom(EFFECT_STATUSES, effect.status), notice("bad", "alert", advice, effect.error && h("small", fromServer(effect.error))), [
+  return actionCard(effect, badgeFrom(EFFECT_STATUSES, effect.status), notice("bad", "alert", advice, effect.error && h("small", worded(effect))), [
     button(t("It did not happen"), () => settle(false, t("It did not happen"), t("The customer is told so, and it can be asked for again."))),
     button(t("It happened"), () => settle(true, t("It happened"), t("The customer is told that it is done."))),
   ]);
@@ -141,7 +141,7 @@ function showRecord(effect) {
       [t("Reason"), effect.decision_reason],
       [t("Settled by"), effect.settled_by],
       [t("What they saw"), effect.settlement_note],
-      [t("Error"), effect.error && fromServer(effect.error)],
+      [t("Error"), worded(effect)],
     ]),
     exactly(effect),
     effect.result && h("section", h("h3", t("Result")), facts(pairs(effect.result, readably))),
