@@ -16,6 +16,26 @@ State = Literal["bot", "waiting", "human"]
 Text = Annotated[str, Field(max_length=MAX_REPLY_CHARACTERS, pattern=r"\S")]
 StaffEvent = Literal["taken_over", "handed_back", "resolved", "returned_idle", "queued_again"]
 
+# Why a person was needed, coarse enough to count by.
+HandoffCause = Literal[
+    "asked_for_person",
+    "no_answer",
+    "unhelpful",
+    "escalated",
+    "agent_decided",
+    "failed_checks",
+    "unreadable",
+    "approval",
+    "action",
+    "draft",
+    "taken_over",
+    "paused",
+    "outage",
+    "failed",
+    "undelivered",
+    "other",
+]
+
 
 class Customer(ResponseModel):
     id: str

@@ -1,4 +1,4 @@
-"""What the runs add up to: the overview, gaps in the documents, and the golden set."""
+"""Gaps in the documents, and the golden set."""
 
 from datetime import datetime
 from typing import Annotated
@@ -11,50 +11,6 @@ from balie_contracts.rag import Query
 from balie_contracts.runs import Usd
 
 MAX_GAP_QUESTIONS = 1000
-
-
-class Counts(ResponseModel):
-    """Ended runs. Each is counted once."""
-
-    answered: int = Field(0, description="With a reply of the bot's own, small talk included.")
-    handed_off: int = 0
-    failed: int = 0
-    cancelled: int = 0
-    cost_usd: Usd
-
-
-class Period(Counts):
-    starts_at: datetime
-
-
-class Percentiles(ResponseModel):
-    """Nearest rank, over the runs that called a model."""
-
-    runs: int
-    turns: int
-    tokens: int
-    cost_usd: Usd
-
-
-class FailureCount(ResponseModel):
-    reason: str = Field(examples=["max_turns_exceeded"])
-    runs: int
-
-
-class ToolUse(ResponseModel):
-    name: str = Field(description="`unknown` stands for every name that the model made up.")
-    calls: int = 0
-    errors: int = Field(0, description="It failed, or the model called it wrongly.")
-    refused: int = Field(0, description="A rule said no, as for someone else's order.")
-
-
-class Overview(ResponseModel):
-    timezone: str = Field(examples=["America/Sao_Paulo"])
-    totals: Counts
-    periods: list[Period] = Field(description="The business's days; for one day, its hours.")
-    p95: Percentiles | None
-    failure_reasons: list[FailureCount]
-    tools: list[ToolUse]
 
 
 class GapQuestion(ResponseModel):

@@ -14,6 +14,9 @@ MAX_ATTACHMENT_BYTES = 10 * 2**20  # of all the files in one request
 
 RunStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
 Outcome = Literal["answered", "quoted", "asked", "small_talk", "declined", "handed_off", "stopped"]
+RunResult = Literal[
+    "answered", "asked", "small_talk", "declined", "handed_off", "failed", "cancelled", "under_way"
+]
 StopReason = Literal["cancelled", "taken_over", "paused", "not_listed", "withdrawn", "superseded"]
 Usd = Annotated[
     Decimal,

@@ -8,6 +8,7 @@ from balie_agent.agent.calls import ToolCall
 from balie_agent.agent.situation import FILE_KINDS, Situation
 from balie_agent.agent.transcript import Transcript
 from balie_agent.config.agents import in_language
+from balie_contracts.conversations import HandoffCause
 from balie_contracts.rag import Passage, Source
 from balie_contracts.runs import Outcome, RunStatus, StopReason
 from balie_kit.answering.pipeline import Approved
@@ -22,6 +23,7 @@ class Ending:
     cited: list[Passage] = field(default_factory=list)
     options: list[Option] = field(default_factory=list)  # to pick from, after `text`
     handoff_reason: str | None = None
+    handoff_cause: HandoffCause = "agent_decided"  # the reason, as the overview counts it
     always_say: bool = False  # even to a customer who already waits for a person
     is_the_models: bool = False  # `text` is its last word after a handoff, not a fixed text
     asks_for_contact: bool = False
@@ -47,12 +49,20 @@ _STOPPED = {
 }
 
 
+def to_a_person(cause: HandoffCause, reason: str) -> Ending:
+    """With no words but the notice of the handoff."""
+    return Ending("handed_off", handoff_reason=reason, handoff_cause=cause)
+
+
 def stopped(situation: Situation, reason: StopReason) -> Ending:
     # A service that cancels its run knows that there is no reply; a chat customer does not.
     is_expected = reason == "cancelled" and situation.caller_waits
     text = situation.text("superseded") if reason == "superseded" else ""
     handoff_reason = None if is_expected else _STOPPED.get(reason)
-    return Ending("stopped", text, stop_reason=reason, handoff_reason=handoff_reason)
+    cause: HandoffCause = "other" if reason == "cancelled" else "paused"
+    return Ending(
+        "stopped", text, stop_reason=reason, handoff_reason=handoff_reason, handoff_cause=cause
+    )
 
 
 def failed(situation: Situation, reason: str) -> Ending:
@@ -60,6 +70,7 @@ def failed(situation: Situation, reason: str) -> Ending:
         "handed_off",
         situation.text("failure"),
         handoff_reason=f"The run failed: {reason}.",
+        handoff_cause="failed",
         always_say=True,
         failure_reason=reason,
     )
@@ -70,12 +81,23 @@ def escalated(situation: Situation, name: str) -> Ending:
     text = situation.text("escalation")
     if topic and topic.text:
         text = in_language(topic.text, situation.language)
-    return Ending("handed_off", text, handoff_reason=f"Always escalated: {name}.", always_say=True)
+    return Ending(
+        "handed_off",
+        text,
+        handoff_reason=f"Always escalated: {name}.",
+        handoff_cause="escalated",
+        always_say=True,
+    )
 
 
 def file_for_staff(situation: Situation) -> Ending:
     reason = "The customer sent a file with no words."
-    return Ending("handed_off", situation.text("file_received"), handoff_reason=reason)
+    return Ending(
+        "handed_off",
+        situation.text("file_received"),
+        handoff_reason=reason,
+        handoff_cause="unreadable",
+    )
 
 
 def by_tool(situation: Situation, transcript: Transcript) -> Ending | None:
@@ -99,7 +121,7 @@ def handed_off(situation: Situation, transcript: Transcript, call: ToolCall) -> 
     reason = f"The agent handed off: {call.reason}"
     if call.ending == "no_answer" and not transcript.has_looked_things_up:
         return no_answer(situation, transcript, reason)
-    return Ending("handed_off", handoff_reason=reason)
+    return to_a_person("no_answer" if call.ending == "no_answer" else "agent_decided", reason)
 
 
 def replied(situation: Situation, transcript: Transcript, reply: Approved) -> Ending:
@@ -116,13 +138,13 @@ def rejected(situation: Situation, transcript: Transcript) -> Ending:
     if ending := for_a_person(situation, transcript):
         return ending
     if transcript.has_acted:
-        return Ending("handed_off", handoff_reason=reason)
-    return no_answer(situation, transcript, reason)
+        return to_a_person("failed_checks", reason)
+    return replace(no_answer(situation, transcript, reason), handoff_cause="failed_checks")
 
 
 def unsearched(situation: Situation, transcript: Transcript) -> Ending:
     ending = no_answer(situation, transcript, "The help pages could not be searched.")
-    return replace(ending, unanswered=None)
+    return replace(ending, unanswered=None, handoff_cause="outage")
 
 
 def no_answer(situation: Situation, transcript: Transcript, reason: str) -> Ending:
@@ -141,6 +163,7 @@ def no_answer(situation: Situation, transcript: Transcript, reason: str) -> Endi
         "handed_off",
         situation.text("dont_know"),
         handoff_reason=reason,
+        handoff_cause="no_answer" if is_gap else "outage",
         unanswered=question_in(transcript.texts) if is_gap else None,
     )
 

@@ -42,7 +42,9 @@ async def _decide(host: Host, situation: Situation) -> Ending:
     except RunFailed as cause:
         return endings.for_a_person(situation, transcript) or endings.failed(situation, str(cause))
     except NoModel as cause:
-        return replace(await _quote(host, situation), fallback_reason=str(cause))
+        ending = replace(await _quote(host, situation), fallback_reason=str(cause))
+        is_the_cause = ending.handoff_cause in ("no_answer", "failed_checks")
+        return replace(ending, handoff_cause="outage") if is_the_cause else ending
 
 
 async def _ask_model(host: Host, situation: Situation, prompt: Prompt) -> Ending:
@@ -64,7 +66,9 @@ async def _quote(host: Host, situation: Situation) -> Ending:
         return ending
     if transcript.has_looked_things_up:
         # It was about their own order or the like, to which a help page is no answer.
-        return Ending("handed_off", handoff_reason="The agent could not finish after using a tool.")
+        return endings.to_a_person(
+            "failed_checks", "The agent could not finish after using a tool."
+        )
     found = transcript.inputs[-1].search
     if transcript.prompt and transcript.prompt.cached_passages:  # then nothing was searched yet
         found = await search_for(host, transcript.texts)

@@ -1,6 +1,7 @@
 """Reads what the customer wrote. Some of it code answers; the rest is readied for the model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from balie_agent.agent import endings, prompting, quoting
@@ -51,7 +52,7 @@ async def _for_words(
         reason = "The same message keeps coming back, as from an automatic responder."
         # Someone in an emergency repeats themselves too, and that reason must stay before staff.
         is_news = not (screening.certain or screening.likely)
-        return Ending("handed_off", handoff_reason=reason, always_say=is_news)
+        return replace(endings.to_a_person("unreadable", reason), always_say=is_news)
     if screening.certain:
         return endings.escalated(situation, screening.certain)
     wants_person = any(map(asks_for_person, [*texts, " ".join(texts)]))
@@ -61,7 +62,7 @@ async def _for_words(
     if question and (ending := await quoting.answer_to_choices(host, situation, question)):
         return ending
     if wants_person:
-        return Ending("handed_off", handoff_reason="The customer asked for a person.")
+        return endings.to_a_person("asked_for_person", "The customer asked for a person.")
     return None
 
 
@@ -74,7 +75,7 @@ async def _for_no_words(host: Host, situation: Situation, messages: list[Said]) 
     text = situation.text("please_type" if is_voice else "please_describe")
     if not situation.caller_waits and is_said_in_vain(text, await host.past()):
         # Another business's menu arrives with no words, and would come back for ever.
-        return Ending("handed_off", handoff_reason="Messages keep coming that cannot be read.")
+        return endings.to_a_person("unreadable", "Messages keep coming that cannot be read.")
     return Ending("small_talk", text)
 
 

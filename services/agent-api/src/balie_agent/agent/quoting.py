@@ -75,7 +75,7 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
     if passages:
         return _quoted(situation, passages, question)
     reason = "None of the sections that were offered answers the question."
-    return Ending("handed_off", handoff_reason=reason, unanswered=question)
+    return replace(endings.to_a_person("no_answer", reason), unanswered=question)
 
 
 async def _as_it_is_now(host: Host, offered: Passage, question: str, past: Past) -> list[Passage]:

@@ -48,7 +48,7 @@ class Egress:
             reason = "A person took over."
         elif await is_paused(session, conversation.account, conversation.agent):
             reason = "The agent was paused before its reply left."
-            self.handoffs.request(session, conversation, reason, headline=reason)
+            self.handoffs.request(session, conversation, reason, cause="paused", headline=reason)
         else:
             return None
         await self.outbox.confirm_anyway(session, conversation, message)
@@ -61,7 +61,7 @@ class Egress:
             return
         text = f"A message did not reach a customer. {reason}"
         self.outbox.alert(session, conversation.account, "undelivered", text, conversation.id)
-        self.handoffs.request(session, conversation, text, headline=text)
+        self.handoffs.request(session, conversation, text, cause="undelivered", headline=text)
         if account.text("introduction", conversation.language) in message.text:
             conversation.introduced = False  # the next reply is then their first
 

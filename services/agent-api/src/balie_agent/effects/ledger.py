@@ -168,7 +168,7 @@ class Ledger:
         if conversation is None:
             return
         if handoff_reason:
-            self._handoffs.request(entry.session, conversation, handoff_reason)
+            self._handoffs.request(entry.session, conversation, handoff_reason, cause="action")
         if effect.announced is None or not wording.has_news(effect):
             return
         account = self._config.account(effect.account)

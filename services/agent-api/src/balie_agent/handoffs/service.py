@@ -5,12 +5,14 @@ from datetime import timedelta
 from babel.dates import format_skeleton, format_time
 from prometheus_client import Counter
 from sqlalchemy import update
-from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.ext.asyncio import AsyncSession, async_object_session
 
 from balie_agent.config.accounts import Config
 from balie_agent.outbox.service import Outbox
-from balie_agent.schema.conversations import Conversation
+from balie_agent.schema.conversations import Conversation, State
+from balie_agent.schema.reports import StateChange
 from balie_agent.schema.runs import Run
+from balie_contracts.conversations import HandoffCause
 from balie_kit import clock
 from balie_kit.database import after_commit
 
@@ -31,6 +33,7 @@ class Handoffs:
         conversation: Conversation,
         reason: str,
         *,
+        cause: HandoffCause = "other",
         is_urgent: bool = False,
         headline: str | None = None,
     ) -> None:
@@ -43,9 +46,8 @@ class Handoffs:
         is_news = replaces and reason != conversation.handoff_reason
         if conversation.state == "human" or (conversation.state == "waiting" and not is_news):
             return
-        conversation.state = "waiting"
+        _move(conversation, "waiting", cause)
         conversation.handoff_reason = reason
-        conversation.active_at = clock.now()
         conversation.waiting_since = conversation.waiting_since or clock.now()
         notice = "A customer is waiting for a person" + (f": {headline}" if headline else ".")
         data = {"reason": reason}
@@ -76,9 +78,8 @@ class Handoffs:
 
     async def take_over(self, session: AsyncSession, conversation: Conversation, by: str) -> None:
         """From this commit on, the bot sends and does nothing more here."""
-        conversation.state = "human"
+        _move(conversation, "human", "taken_over")
         conversation.assignee = by
-        conversation.active_at = clock.now()
         await session.execute(
             update(Run)
             .where(Run.conversation_id == conversation.id, Run.status.in_(["pending", "running"]))
@@ -87,7 +88,16 @@ class Handoffs:
         await self._outbox.cancel_bot_replies(session, conversation)
 
     def hand_back(self, conversation: Conversation) -> None:
-        conversation.state = "bot"
+        _move(conversation, "bot")
         conversation.returned_at = clock.now()
         conversation.assignee = conversation.handoff_reason = None
         conversation.waiting_since = conversation.noticed_at = conversation.alerted_at = None
+
+
+def _move(conversation: Conversation, state: State, cause: HandoffCause | None = None) -> None:
+    """Every change of state goes through here, since the overview is made from the record."""
+    now, session = clock.now(), async_object_session(conversation)
+    assert session, "it is locked"
+    if state != conversation.state:
+        session.add(StateChange(conversation_id=conversation.id, state=state, cause=cause, at=now))
+    conversation.state, conversation.active_at = state, now

@@ -14,6 +14,7 @@ from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery
 from balie_agent.schema.outreach import Outreach
+from balie_agent.schema.reports import Episode, StateChange
 from balie_agent.schema.runs import Run, StoredResult
 from balie_kit import clock
 from balie_kit.database import Database
@@ -37,6 +38,8 @@ _DATED = (
     (StoredResult, StoredResult.conversation_id, StoredResult.created_at),
     (Delivery, Delivery.conversation_id, Delivery.created_at),
     (Outreach, Outreach.conversation_id, Outreach.send_at),
+    (StateChange, StateChange.conversation_id, StateChange.at),
+    (Episode, Episode.conversation_id, Episode.started_at),
 )
 
 

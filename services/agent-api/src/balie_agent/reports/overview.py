@@ -1,18 +1,23 @@
-"""Counts and percentiles over an account's runs. The database does the adding."""
+"""Counts and percentiles over an account's last days. The database does the adding."""
 
-import math
 from collections import defaultdict
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from sqlalchemy import ColumnElement, and_, case, func, select
+from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
+from balie_agent.reports import conversations
+from balie_agent.reports.periods import nearest_rank, period_of, period_starts
+from balie_agent.reports.tally import Tally
+from balie_agent.runs.results import RESULT
+from balie_agent.schema.reports import Episode
 from balie_agent.schema.runs import Run, Step
-from balie_contracts import reports as wire
+from balie_contracts import overview as wire
+from balie_contracts.base import Page
+from balie_contracts.conversations import HandoffCause
 from balie_kit import clock
 from balie_kit.database import Database
 
@@ -21,14 +26,15 @@ _TOOL_REFUSALS = ("refused", "forbidden")
 
 
 class Overviews:
-    def __init__(self, database: Database, config: Config) -> None:
+    def __init__(self, database: Database, config: Config, tally: Tally) -> None:
         self._database = database
         self._config = config
+        self._tally = tally
 
     async def of(self, account: str, agent: str | None, days: int) -> wire.Overview:
-        zone = self._config.account(account).business.timezone
-        starts = period_starts(clock.now(), zone, days)
-        runs = and_(Run.account == account, Run.created_at >= starts[0], Run.ended_at.is_not(None))
+        starts = await self._tallied_periods(account, days)
+        episodes = conversations.begun(account, agent, starts[0])
+        runs = and_(Run.account == account, Run.created_at >= starts[0])
         if agent:
             runs &= Run.agent == agent
         async with self._database.read() as session:
@@ -38,7 +44,8 @@ class Overviews:
                 for name in wire.Counts.model_fields
             }
             return wire.Overview(
-                timezone=zone.key,
+                timezone=self._config.account(account).business.timezone.key,
+                conversations=await conversations.sum_up(session, episodes, starts),
                 totals=wire.Counts(**totals),
                 periods=periods,
                 p95=await _p95(session, runs),
@@ -46,43 +53,50 @@ class Overviews:
                 tools=await _tools(session, runs),
             )
 
+    async def conversations(
+        self,
+        account: str,
+        agent: str | None,
+        days: int,
+        results: list[wire.ConversationResult],
+        cause: HandoffCause | None,
+        cursor: str | None,
+        limit: int,
+    ) -> Page[wire.CountedConversation]:
+        starts = await self._tallied_periods(account, days)
+        episodes = conversations.begun(account, agent, starts[0])
+        if results:
+            episodes &= conversations.result_now().in_(results)
+        if cause:
+            episodes &= Episode.cause == cause
+        async with self._database.read() as session:
+            return await conversations.newest_first(session, episodes, cursor, limit)
 
-def period_starts(now: datetime, zone: ZoneInfo, days: int) -> list[datetime]:
-    def midnight(days_ago: int) -> datetime:
-        day = now.astimezone(zone).date() - timedelta(days=days_ago)
-        return datetime.combine(day, time(), zone).astimezone(UTC)
-
-    if days > 1:
-        return [midnight(days_ago) for days_ago in reversed(range(days))]
-    hours = math.ceil((midnight(-1) - midnight(0)) / timedelta(hours=1))
-    return [midnight(0) + timedelta(hours=hour) for hour in range(hours)]
+    async def _tallied_periods(self, account: str, days: int) -> list[datetime]:
+        starts = period_starts(clock.now(), self._config.account(account).business.timezone, days)
+        await self._tally.catch_up(account, starts[0])
+        return starts
 
 
 async def _periods(
     session: AsyncSession, runs: ColumnElement[bool], starts: list[datetime]
 ) -> list[wire.Period]:
-    period = case(*[(Run.created_at >= at, i) for i, at in reversed(list(enumerate(starts)))])
-    kind = case(
-        (Run.status == "failed", "failed"),
-        (Run.status == "cancelled", "cancelled"),
-        (Run.outcome == "handed_off", "handed_off"),
-        else_="answered",
-    )
-    rows = select(period.label("period"), kind.label("kind"), Run.cost_usd).where(runs).subquery()
-    query = select(rows.c.period, rows.c.kind, func.count(), func.sum(rows.c.cost_usd))
+    keys = period_of(Run.created_at, starts).label("period"), RESULT.label("result")
+    query = select(*keys, func.count(), func.sum(Run.cost_usd)).where(runs)
     periods = [wire.Period(starts_at=start, cost_usd=Decimal(0)) for start in starts]
-    for index, name, count, cost in await session.execute(query.group_by("period", "kind")):
-        setattr(periods[index], name, count)
+    for index, result, count, cost in await session.execute(query.group_by("period", "result")):
+        setattr(periods[index], result, count)
         periods[index].cost_usd += cost
     return periods
 
 
 async def _p95(session: AsyncSession, runs: ColumnElement[bool]) -> wire.Percentiles | None:
-    paid = and_(runs, Run.turns_used > 0)
+    # A call that was broken off completes no turn, and is charged at its highest cost.
+    paid = and_(runs, Run.ended_at.is_not(None), or_(Run.turns_used > 0, Run.tokens_used > 0))
     count = await session.scalar(select(func.count()).where(paid))
     if not count:
         return None
-    above = count - (count * 95 + 99) // 100
+    above = count - 1 - nearest_rank(count, 95)
 
     async def of(column: Any) -> Any:
         query = select(column).where(paid).order_by(column.desc()).offset(above).limit(1)

@@ -12,6 +12,8 @@ from balie_agent.reports.overview import Overviews
 from balie_agent.schema.staff import GoldenMark
 from balie_contracts import reports as wire
 from balie_contracts.base import Page
+from balie_contracts.conversations import HandoffCause
+from balie_contracts.overview import ConversationResult, CountedConversation, Overview
 from balie_kit.database import Database
 from balie_kit.paging import newest_first
 from balie_kit.web.auth import StaffCaller
@@ -24,11 +26,26 @@ _JSON_LINES = "application/jsonl"
 def reports_router(database: Database, overviews: Overviews, golden: GoldenSet) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["reports"])
 
-    @router.get("/overview", summary="Sum up the last days' runs")
+    @router.get("/overview", summary="Sum up the last days' conversations and runs")
     async def get_overview(
         caller: StaffCaller, days: Days = 7, agent: str | None = None
-    ) -> wire.Overview:
+    ) -> Overview:
         return await overviews.of(caller.account, agent, days)
+
+    @router.get("/overview/conversations", summary="List the conversations behind a count")
+    async def list_counted_conversations(
+        caller: StaffCaller,
+        result: Annotated[list[ConversationResult], Query(default_factory=list)],
+        cause: HandoffCause | None = None,
+        days: Days = 7,
+        agent: str | None = None,
+        cursor: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    ) -> Page[CountedConversation]:
+        """Newest first. Repeat `result` to get several."""
+        return await overviews.conversations(
+            caller.account, agent, days, result, cause, cursor, limit
+        )
 
     @router.get("/golden", summary="List the questions marked for the golden set")
     async def list_golden_marks(

@@ -49,7 +49,7 @@ class Abandoning:
             if run.ended_at:
                 return
             await end_unread(session, run, _FAILURE_REASON)
-            self.handoffs.request(session, conversation, _WHY, is_urgent=True)
+            self.handoffs.request(session, conversation, _WHY, cause="failed", is_urgent=True)
             if says_so and conversation.state != "human":
                 await self._apologise(session, conversation, run)
             self.outbox.alert(session, account, "run_abandoned", _WHY, conversation.id)

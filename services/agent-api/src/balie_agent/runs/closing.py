@@ -139,7 +139,12 @@ class Closing:
             is_the_models = any(call.reason and call.reason in reason for call in transcript.calls)
             headline = None if is_the_models else reason
             self._handoffs.request(
-                session, conversation, reason, is_urgent=is_urgent, headline=headline
+                session,
+                conversation,
+                reason,
+                cause="draft" if reason == DRAFT_WAITING else ending.handoff_cause,
+                is_urgent=is_urgent,
+                headline=headline,
             )
         # Each in its last place, since "booked, cancelled, booked" must end in the booking.
         facts = list(dict.fromkeys(reversed(facts)))[::-1]

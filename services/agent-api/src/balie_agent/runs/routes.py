@@ -1,14 +1,16 @@
 """Reading, following and cancelling runs, whichever channel they came from."""
 
 from collections.abc import AsyncIterator
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 from sqlalchemy import select
 
+from balie_agent.runs.results import RESULT
 from balie_agent.runs.service import Runs
 from balie_agent.schema.runs import Run, Step
 from balie_contracts import runs as wire
@@ -19,6 +21,10 @@ from balie_kit.paging import newest_first
 from balie_kit.web.auth import AnyCaller, StaffCaller
 
 MAX_WAIT_SECONDS = 120
+# Any of these can be moved to UTC without leaving the calendar.
+Moment = Annotated[
+    AwareDatetime, Field(ge=datetime(1970, 1, 1, tzinfo=UTC), lt=datetime(9999, 1, 1, tzinfo=UTC))
+]
 Wait = Annotated[
     Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS)] | Literal["true", "false"],
     Query(description=f"Seconds to wait for the run to end; `true` is {MAX_WAIT_SECONDS}."),
@@ -53,6 +59,10 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
         caller: StaffCaller,
         status: wire.RunStatus | None = None,
         outcome: wire.Outcome | None = None,
+        result: Annotated[
+            wire.RunResult | None, Query(description="The count of the overview that it is in.")
+        ] = None,
+        since: Annotated[Moment | None, Query(description="Created at or after this time.")] = None,
         failure_reason: str | None = None,
         agent: str | None = None,
         conversation_id: str | None = None,
@@ -68,6 +78,10 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
             "conversation_id": conversation_id,
         }
         query = select(Run).filter_by(**{name: value for name, value in wanted.items() if value})
+        if result:
+            query = query.where(RESULT == result)  # noqa: SIM300
+        if since:
+            query = query.where(Run.created_at >= since)
         found, next_cursor = await newest_first(database, query, Run.id, cursor, limit)
         return Page(items=list(map(wire.Run.model_validate, found)), next_cursor=next_cursor)
 

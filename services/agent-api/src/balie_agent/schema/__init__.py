@@ -7,7 +7,17 @@ effects. That one order settles every race between customers, workers and staff.
 from importlib import import_module
 from pathlib import Path
 
-from balie_agent.schema import conversations, effects, gaps, inbox, outbox, outreach, runs, staff
+from balie_agent.schema import (
+    conversations,
+    effects,
+    gaps,
+    inbox,
+    outbox,
+    outreach,
+    reports,
+    runs,
+    staff,
+)
 from balie_agent.schema.base import Base
 from balie_kit.keys import key_table
 
@@ -20,6 +30,7 @@ __all__ = [
     "metadata",
     "outbox",
     "outreach",
+    "reports",
     "runs",
     "staff",
 ]

@@ -103,6 +103,7 @@ class DailySpend(Base):
     spent_usd: Mapped[Decimal] = mapped_column(Usd, default=Decimal(0))
     held_usd: Mapped[Decimal] = mapped_column(Usd, default=Decimal(0))
     alerted_percent: Mapped[int] = mapped_column(default=0)
+    reached_cap_usd: Mapped[Decimal | None] = mapped_column(Usd)  # the last that refused a call
 
 
 class Pause(Base):

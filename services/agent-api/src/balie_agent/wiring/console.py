@@ -6,6 +6,7 @@ from balie_agent.console.routes import console_router
 from balie_agent.reports.golden import GoldenSet
 from balie_agent.reports.overview import Overviews
 from balie_agent.reports.routes import reports_router
+from balie_agent.reports.tally import Tally
 from balie_agent.staff.conversation_routes import conversations_router
 from balie_agent.staff.reading import ConversationReader
 from balie_agent.staff.replies import Replies
@@ -25,13 +26,13 @@ def build_console(core: Core) -> Part:
     sessions = Sessions(database)
     cookies = CookieSessions(sessions)
     knowledge = Knowledge(config, core.rag.send)
-    golden = GoldenSet(database, config)
+    golden, tally = GoldenSet(database, config), Tally(database, config)
     return Part(
         routers=[
             conversations_router(ConversationReader(database, core.channels), handling, replies),
             session_router(config, sessions, cookies),
             team_router(config, Team(database, core.settings.public_url)),
-            reports_router(database, Overviews(database, config), golden),
+            reports_router(database, Overviews(database, config, tally), golden),
             knowledge_router(knowledge, golden),
             console_router(),
         ],
@@ -39,6 +40,7 @@ def build_console(core: Core) -> Part:
             Chore("alert_unattended", timers.seconds, timers.alert_unattended),
             Chore("release_idle", timers.seconds, timers.release_idle),
             Chore("forget_sessions", 3600, sessions.forget_expired),
+            Chore("tally_conversations", 600, tally.keep_up),
         ],
         sessions=cookies.caller,
     )

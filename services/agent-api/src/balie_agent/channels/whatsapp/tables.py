@@ -44,6 +44,7 @@ class Hold(Base):
 
     number_id: Mapped[str] = mapped_column(primary_key=True)
     token_digest: Mapped[str]
+    reason: Mapped[str | None]
     since: Mapped[datetime]
     retry_at: Mapped[datetime | None]  # none: lifted
     alerted_at: Mapped[datetime]

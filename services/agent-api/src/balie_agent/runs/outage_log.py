@@ -1,0 +1,41 @@
+"""Records which services fail, where every process can read it. `health` shows and clears it."""
+
+from datetime import datetime
+
+from sqlalchemy import delete
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.schema.reports import Outage, Service
+from balie_kit import clock
+from balie_kit.database import Database, upsert
+
+
+class OutageLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._worked_at: dict[tuple[str, Service], datetime] = {}
+
+    def worked(self, account: str, service: Service) -> None:
+        """Only in memory, so that a healthy run pays nothing for it."""
+        self._worked_at[account, service] = clock.now()
+
+    def has_worked_since(self, outage: Outage) -> bool:
+        worked_at = self._worked_at.get((outage.account, outage.service))
+        return worked_at is not None and worked_at > outage.tried_at
+
+    async def failed(self, account: str, service: Service, error: str, calls: int = 1) -> None:
+        async with self._database.write() as session:
+            await self.add(session, account, service, error, calls)
+
+    async def add(
+        self, session: AsyncSession, account: str, service: Service, error: str | None, calls: int
+    ) -> None:
+        this, now = {"account": account, "service": service}, clock.now()
+        if worked_at := self._worked_at.get((account, service)):  # an earlier one is over
+            await session.execute(
+                delete(Outage).filter_by(**this).where(Outage.tried_at < worked_at)
+            )
+        latest = {"error": error, "tried_at": now}
+        row = upsert(session, Outage).values(**this, **latest, failures=calls, since=now)
+        again = latest | {"failures": Outage.failures + calls}
+        await session.execute(row.on_conflict_do_update(index_elements=[*this], set_=again))
