@@ -129,7 +129,8 @@ async def _try(
             if len(json.dumps(result, ensure_ascii=False).encode()) > MAX_RESULT_BYTES:
                 typer.echo("It would get this in pages. A shorter `keep` saves it turns.")
             return
-        proposal = await guard.propose(arguments, customer, account.business.language, "new")
+        language, timezone = account.business.language, account.business.timezone
+        proposal = await guard.propose(arguments, customer, language, timezone, "new")
     show("Key", proposal.subject)
     if proposal.objection:
         raise Refused(proposal.objection)

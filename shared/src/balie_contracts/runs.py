@@ -98,6 +98,9 @@ class Run(ResponseModel):
         [], description="Sections that quote mode offers. Send a label, or its number, to pick one."
     )
     handoff: bool = Field(description="Whether the run left the conversation to a person.")
+    settings_version: int | None = Field(
+        None, description="Of the agent's settings, kept from the run's start to its end."
+    )
     turns_used: int
     tokens_used: int
     cost_usd: Usd = Field(description="A call whose outcome is unknown counts at its highest cost.")

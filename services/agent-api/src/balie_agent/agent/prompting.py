@@ -8,7 +8,7 @@ from typing import Any, get_args
 from balie_agent.agent.situation import FILE_KINDS, Said, Situation
 from balie_agent.agent.steps import Input
 from balie_agent.config.agents import Agent
-from balie_agent.config.business import Business, Weekday
+from balie_agent.config.business import Business, Weekday, spell_spans
 from balie_kit.llm.port import Block
 
 OFF_TOPIC = "[OFF_TOPIC]"
@@ -89,6 +89,8 @@ def system_prompt(business: Business, agent: Agent) -> str:
         parts.append("\n".join([_TOPICS, *lines]))
     if policy := _policy(business, agent):
         parts.append(f"The business's policy:\n{policy}")
+    if tone := agent.tone.strip():
+        parts.append(f"The business's tone, which is about how you write and is no source:\n{tone}")
     return "\n\n".join(parts)
 
 
@@ -135,7 +137,8 @@ def _hours(business: Business, now: datetime) -> str:
     closed = sorted(day for day in business.closed_on if today <= day <= today + _CLOSED_DAYS_AHEAD)
     sentences = []
     if business.hours:
-        week = {day: _spans(business.hours.get(day, [])) for day in get_args(Weekday)}
+        days = get_args(Weekday)
+        week = {day: spell_spans(business.hours.get(day, [])) or "closed" for day in days}
         listed = "; ".join(f"{day.title()} {spans}" for day, spans in week.items())
         todays = "closed" if today in closed else list(week.values())[today.weekday()]
         sentences.append(f"The team's hours: {listed}. Today: {todays}.")
@@ -144,13 +147,6 @@ def _hours(business: Business, now: datetime) -> str:
     if opening := business.next_opening(now):
         sentences.append(f"Closed now, until {opening:%A %Y-%m-%d %H:%M}.")
     return " ".join(sentences)
-
-
-def _spans(spans: Sequence[tuple[timedelta, timedelta]]) -> str:
-    def time(offset: timedelta) -> str:
-        return "{:02}:{:02}".format(*divmod(offset // timedelta(minutes=1), 60))
-
-    return ", ".join(f"{time(opens)}-{time(closes)}" for opens, closes in spans) or "closed"
 
 
 def _blocks(said: Said) -> list[Block]:

@@ -1,6 +1,6 @@
 """A refund as an operation of the ledger: what is proposed, checked again, sent and looked up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -16,21 +16,29 @@ from balie_agent.schema.effects import Effect
 class RefundOperation:
     name = REFUND_OPERATION
 
-    def __init__(self, orders: Orders, rules: Refunds, timeout: float) -> None:
+    def __init__(self, orders: Orders, rules_now: Callable[[], Refunds], timeout: float) -> None:
+        """A person decides under the rules of that moment, whatever they were when it was asked."""
         self._orders = orders
         self._shop = orders.shop
-        self._rules = rules
+        self._rules_now = rules_now
         self.honours_keys = orders.shop.honours_keys
         self.can_find = orders.shop.lists_refunds
         self.timeout = timeout
-        self.approvers: Sequence[str] = rules.approvers
 
-    async def propose(self, order: Order, amount: Decimal, reason: str, label: str) -> Proposal:
+    @property
+    def approvers(self) -> Sequence[str]:
+        return self._rules_now().approvers
+
+    async def propose(
+        self, rules: Sequence[Refunds], order: Order, amount: Decimal, reason: str, label: str
+    ) -> Proposal:
         """Raises `ByHand` for a refund that meets the rules, but that the shop cannot make."""
-        rules, automatic = self._rules, self._rules.automatic
+        limits = [each.automatic for each in rules if each.automatic]
         context: dict[str, Any] = {"order": order.shown(with_items=False)}
-        objection = refund_rules.objection(rules, order, amount)
-        objection = objection or refund_rules.too_old(rules, order)
+        objection = _first(
+            refund_rules.objection(each, order, amount) or refund_rules.too_old(each, order)
+            for each in rules
+        )
         try:
             if not objection and (plan := await self._shop.plan_refund(order, amount)):
                 context["plan"] = plan
@@ -43,11 +51,11 @@ class RefundOperation:
             label=label,
             context=context,
             objection=objection,
-            approval_reason=refund_rules.approval_reason(rules, order, amount),
+            approval_reason=_first(refund_rules.approval_reason(it, order, amount) for it in rules),
             amount=amount,
             beneficiary=self._orders.beneficiary(order),
-            limit_per_customer=automatic.per_customer_per_day if automatic else None,
-            limit_in_all=automatic.per_day if automatic else None,
+            limit_per_customer=min((it.per_customer_per_day for it in limits), default=None),
+            limit_in_all=min((it.per_day for it in limits if it.per_day is not None), default=None),
         )
 
     async def recheck(self, effect: Effect, customer: Identity) -> None:
@@ -58,7 +66,7 @@ class RefundOperation:
             raise Refused("The order is no longer this customer's.")
         if order.refunded != refund_rules.refunded_when_asked(effect):
             raise Refused("The order has had another refund since this one was asked for.")
-        if objection := refund_rules.objection(self._rules, order, refund.amount):
+        if objection := refund_rules.objection(self._rules_now(), order, refund.amount):
             raise Refused(objection)
         try:
             plan = await self._shop.plan_refund(order, refund.amount)
@@ -73,6 +81,10 @@ class RefundOperation:
     async def find(self, effect: Effect) -> dict[str, Any] | None:
         id = await self._shop.find_refund(_refund(effect))
         return {"id": id} if id else None
+
+
+def _first(reasons: Iterable[str | None]) -> str | None:
+    return next(filter(None, reasons), None)
 
 
 def _refund(effect: Effect) -> Refund:

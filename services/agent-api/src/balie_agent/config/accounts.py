@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, PrivateAttr, model_validator
 
-from balie_agent.config.agents import Agent
+from balie_agent.config.agents import Agent, Duration
 from balie_agent.config.business import Business
 from balie_agent.config.chatwoot import Chatwoot
 from balie_agent.config.environment import HttpAddress, Secret
@@ -23,8 +23,8 @@ ToolName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
 
 
 class Handoff(Section):
-    alert_after_minutes: PositiveFloat = 15
-    return_after_idle_hours: PositiveFloat = 24
+    alert_after_minutes: Duration = 15
+    return_after_idle_hours: Duration = 24
 
 
 class EventWebhook(Section):
@@ -48,7 +48,7 @@ class Account(Section):
     whatsapp: WhatsApp = WhatsApp()
     chatwoot: Chatwoot | None = None
     handoff: Handoff = Handoff()
-    approvals_expire_after_hours: PositiveFloat = 72
+    approvals_expire_after_hours: Duration = 72
     texts: TextOverrides = Field(default_factory=dict)
     notify: list[Secret] = Field(default_factory=list)  # Apprise URLs
     webhooks: list[EventWebhook] = Field(default_factory=list)
@@ -81,10 +81,13 @@ class Concurrency(Section):
 
 
 class Config(Account):
+    """Settings change while Balie runs, so ask for an account each time that you need it."""
+
     accounts: dict[Name, Account] = Field(default_factory=dict)
     concurrency: Concurrency = Concurrency()
     prices: dict[str, Price] = Field(default_factory=dict)
     knowledge: Any = None  # the RAG API validates this
+    _in_force: dict[str, Account] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _default_is_the_top_level(self) -> Self:
@@ -93,9 +96,15 @@ class Config(Account):
         return self
 
     def all_accounts(self) -> dict[str, Account]:
-        return {DEFAULT_ACCOUNT: self, **self.accounts}
+        return {DEFAULT_ACCOUNT: self, **self.accounts, **self._in_force}
 
     def account(self, name: str) -> Account:
+        return self._in_force.get(name) or self.as_written(name)
+
+    def put_in_force(self, name: str, account: Account) -> None:
+        self._in_force[name] = account
+
+    def as_written(self, name: str) -> Account:
         if found := self if name == DEFAULT_ACCOUNT else self.accounts.get(name):
             return found
         raise NotFound(f"The account `{name}` is not in balie.yaml.")

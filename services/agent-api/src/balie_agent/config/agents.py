@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, PlainSerializer, PositiveInt
 
 from balie_agent.config.business import Language
 from balie_contracts.base import Name
@@ -18,8 +18,18 @@ def _unambiguous(value: Any) -> Any:
     return value
 
 
-Amount = Annotated[Decimal, Field(ge=0, le=1_000_000), BeforeValidator(_unambiguous)]
+def _spelt(amount: Decimal) -> str:
+    """One spelling for each amount, and never one with the three decimals that are refused."""
+    return re.sub(r"\.\d{3}$", r"\g<0>0", f"{amount.normalize():f}")
+
+
+_Exact = Annotated[Decimal, Field(decimal_places=20), PlainSerializer(_spelt, when_used="json")]
+Amount = Annotated[_Exact, Field(ge=0, le=1_000_000), BeforeValidator(_unambiguous)]
+# Bounded, so that a date this far off can be worked out, and a database can count this far.
+Duration = Annotated[float, Field(gt=0, le=10**7)]
+Count = Annotated[int, Field(ge=0, le=10**8)]
 Principal = Literal["customer", "service", "support", "admin"]
+TopicName = Annotated[str, Field(pattern=r"\S")]
 Wording = str | dict[Language, str]
 
 
@@ -34,12 +44,12 @@ class Limits(Section):
     turns: PositiveInt = 12
     tokens: PositiveInt = 100_000
     output_tokens: PositiveInt = 4096
-    seconds: PositiveFloat = 180
-    call_seconds: PositiveFloat = 60
+    seconds: Duration = 180
+    call_seconds: Duration = 60
     daily_spend_usd: Amount = Decimal(50)
-    customer_share: Decimal = Field(Decimal("0.25"), gt=0, le=1)  # of that, in 24 hours
-    clarifying_questions: int = Field(8, ge=0)
-    history_messages: int = Field(20, ge=0)
+    customer_share: _Exact = Field(Decimal("0.25"), gt=0, le=1)  # of that, in 24 hours
+    clarifying_questions: Count = 8
+    history_messages: Count = 20
 
 
 class AutomaticRefunds(Section):
@@ -53,7 +63,7 @@ class AutomaticRefunds(Section):
 
 class Refunds(Section):
     statuses: list[str] = Field(default_factory=lambda: ["delivered"])
-    max_age_days: PositiveInt | None = None
+    max_age_days: Annotated[Count, Field(gt=0)] | None = None
     undated_orders: Literal["need_approval", "qualify"] = "need_approval"
     automatic: AutomaticRefunds | None = None
     approvers: list[Literal["admin", "support"]] = Field(["admin", "support"], min_length=1)
@@ -67,13 +77,14 @@ class EscalationTopic(Section):
 
 class Agent(Section):
     policy: str = ""
+    tone: str = ""  # how to write; unlike the policy, no reply may rest on it
     collection: Name | None = "default"  # none: an agent with tools only
     filter: Filter = Field(default_factory=dict)
     tools: list[str] | None = None  # none: the built-in ones that the account can serve
     tool_roles: dict[str, list[Principal]] = Field(default_factory=dict)  # others: anyone
     limits: Limits = Limits()
     refunds: Refunds = Refunds()
-    always_escalate: dict[str, EscalationTopic] = Field(default_factory=dict)
+    always_escalate: dict[TopicName, EscalationTopic] = Field(default_factory=dict)
     draft_only: bool = False
     only_numbers: list[str] | None = None
     show_attachments_to_model: bool = False

@@ -1,12 +1,13 @@
 """Who the business is, and when its people are in."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Annotated, Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
 import phonenumbers
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from balie_kit.config_file import Section
 
@@ -30,13 +31,22 @@ def _parse_spans(value: Any) -> list[tuple[timedelta, timedelta]]:
     return sorted(spans)
 
 
+def spell_spans(spans: Sequence[tuple[timedelta, timedelta]]) -> str:
+    def clock_time(offset: timedelta) -> str:
+        return "{:02}:{:02}".format(*divmod(offset // timedelta(minutes=1), 60))
+
+    return ", ".join(f"{clock_time(opens)}-{clock_time(closes)}" for opens, closes in spans)
+
+
 def _country(code: str) -> str:
     if code.upper() not in phonenumbers.SUPPORTED_REGIONS:
         raise ValueError("use a two-letter country code, such as BR")
     return code.upper()
 
 
-Spans = Annotated[list[tuple[timedelta, timedelta]], BeforeValidator(_parse_spans)]
+Spans = Annotated[
+    list[tuple[timedelta, timedelta]], BeforeValidator(_parse_spans), PlainSerializer(spell_spans)
+]
 
 
 class Business(Section):

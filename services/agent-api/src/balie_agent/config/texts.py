@@ -194,7 +194,9 @@ TEXTS: dict[str, dict[str, str]] = {
 
 
 def _placeholders(text: str) -> set[str]:
-    return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
+    """Each with any format or conversion, which no allowed one has."""
+    parts = Formatter().parse(text)
+    return {f"{name}{spec}{how or ''}" for _, name, spec, how in parts if name is not None}
 
 
 def _check(overrides: dict[str, str]) -> dict[str, str]:
@@ -202,7 +204,11 @@ def _check(overrides: dict[str, str]) -> dict[str, str]:
         if key not in TEXTS:
             raise ValueError(f"there is no text `{key}`; use {', '.join(TEXTS)}")
         allowed = _placeholders(TEXTS[key]["en"])
-        if not text.strip() or _placeholders(text) - allowed:
+        try:
+            is_usable = text.strip() and _placeholders(text) <= allowed
+        except ValueError:  # a brace without its partner
+            is_usable = False
+        if not is_usable:
             names = ", ".join(f"{{{name}}}" for name in sorted(allowed)) or "none"
             raise ValueError(f"`{key}` needs some text, with only these placeholders: {names}")
     return overrides

@@ -46,7 +46,9 @@ class Operation(Protocol):
     name: str
     honours_keys: bool
     timeout: float
-    approvers: Sequence[str]
+
+    @property
+    def approvers(self) -> Sequence[str]: ...
 
     async def recheck(self, effect: Effect, customer: Identity) -> None:
         """Raises `Refused` if the conditions no longer hold, `Unavailable` if it cannot tell."""

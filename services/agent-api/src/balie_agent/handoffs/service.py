@@ -1,13 +1,11 @@
 """Moves a locked conversation from the bot to `waiting`, to a person, and back."""
 
-from datetime import timedelta
-
-from babel.dates import format_skeleton, format_time
 from prometheus_client import Counter
 from sqlalchemy import update
 from sqlalchemy.ext.asyncio import AsyncSession, async_object_session
 
 from balie_agent.config.accounts import Config
+from balie_agent.handoffs import notices
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Conversation, State
 from balie_agent.schema.reports import StateChange
@@ -18,8 +16,6 @@ from balie_kit.database import after_commit
 
 HANDOFFS = Counter("balie_handoffs", "Conversations left for a person")
 DRAFT_WAITING = "A draft is waiting to be sent."
-# A customer who writes again after this long, with still nobody there, hears from us again.
-_REMIND_AFTER = timedelta(minutes=30)
 
 
 class Handoffs:
@@ -58,23 +54,7 @@ class Handoffs:
         after_commit(session, HANDOFFS.inc)
 
     def take_notice(self, conversation: Conversation) -> str | None:
-        """For the caller to send: the notice, later a reminder, or None just after one."""
-        noticed_at = conversation.noticed_at
-        if conversation.state == "human" or (
-            noticed_at and clock.now() < noticed_at + _REMIND_AFTER
-        ):
-            return None
-        conversation.noticed_at = clock.now()
-        return self.notice(conversation, "still_waiting" if noticed_at else "handoff")
-
-    def notice(self, conversation: Conversation, key: str = "handoff") -> str:
-        account, language = self._config.account(conversation.account), conversation.language
-        notice = account.text(key, language)
-        if opening := account.business.next_opening(clock.now()):
-            day = format_skeleton("MMMEd", opening.replace(tzinfo=None), locale=language)
-            time = format_time(opening.time(), "HH:mm", locale=language)
-            notice += " " + account.text("closed", language, day=day, time=time)
-        return notice
+        return notices.take_notice(self._config.account(conversation.account), conversation)
 
     async def take_over(self, session: AsyncSession, conversation: Conversation, by: str) -> None:
         """From this commit on, the bot sends and does nothing more here."""

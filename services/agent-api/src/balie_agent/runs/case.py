@@ -11,12 +11,13 @@ from sqlalchemy.orm import aliased
 
 from balie_agent.agent.situation import Said, Situation
 from balie_agent.channels.ports import Channels, Traits
-from balie_agent.config.accounts import Account, Config
+from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent
 from balie_agent.conversations import phones
 from balie_agent.runs.journal import stop_reason
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.runs import Pause, Run
+from balie_agent.versions.store import Versions
 from balie_contracts.runs import StopReason
 from balie_kit import clock
 from balie_kit.database import Database
@@ -54,7 +55,7 @@ class Case:
     messages: Sequence[Message]  # the customer's, that this run must answer
     has_past: bool
     spent_on_customer: Decimal  # by their other runs of the last 24 hours
-    account: Account
+    account: Account  # with the settings that the run began with
     agent: Agent
     traits: Traits
     stop_reason: StopReason | None
@@ -87,15 +88,17 @@ class Case:
 
 
 class Cases:
-    def __init__(self, database: Database, config: Config, channels: Channels) -> None:
+    def __init__(self, database: Database, versions: Versions, channels: Channels) -> None:
         self._channels = channels
         self._database = database
-        self._config = config
+        self._versions = versions
         self._batcher = Batcher(self._read)
 
     async def load(self, run_id: str) -> Case:
         if rows := await self._batcher.add(run_id):
-            return _case(self._config, self._channels, rows)
+            run = rows[0][0]
+            account = await self._versions.at(run.account, run.settings_version)
+            return _case(account, self._channels, rows)
         raise LeaseLost  # the customer was erased
 
     async def _read(self, ids: list[str]) -> list[list[Any]]:
@@ -106,10 +109,9 @@ class Cases:
         return [by_run[id] for id in ids]
 
 
-def _case(config: Config, channels: Channels, rows: list[Any]) -> Case:
+def _case(account: Account, channels: Channels, rows: list[Any]) -> Case:
     run, conversation, customer, paused, has_past, spent, _ = rows[0]
     messages = [message for *_, message in rows if message and message.kind != "revoked"]
-    account = config.account(run.account)
     agent = account.agents.get(run.agent)
     # An agent that was taken out of the configuration is as good as paused.
     reason = stop_reason(run.stop_reason, conversation, paused=bool(paused) or agent is None)

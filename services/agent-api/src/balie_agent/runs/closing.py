@@ -1,6 +1,5 @@
 """Ends a run in one commit: its reply, what code confirms, any handoff, and its event."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +17,7 @@ from balie_agent.effects import wording
 from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.case import Case
+from balie_agent.runs.composing import account_for, choices, compose, numbered
 from balie_agent.runs.intake import waiting_burst
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metrics import record_end
@@ -114,18 +114,13 @@ class Closing:
     ) -> tuple[str | None, bool]:
         """Returns what the customer was sent, and whether a person has to take it from here."""
         facts = await _confirmations(session, case, transcript, ending)
-        for index, call in enumerate(transcript.calls):
-            later = transcript.calls[index + 1 :]
-            if call.refused and not any(c.name == call.name and c.effect_id for c in later):
-                facts.append(case.text("effect_refused", what=call.refused))
+        more, ending = account_for(case, transcript.calls, ending)
+        facts += more
+        for call in transcript.calls:
             if call.draft:
-                await self._outbox.draft(
-                    session, conversation, "bot", call.draft, run_id=case.run.id
-                )
+                add_message(session, conversation, "bot", "draft", call.draft, run_id=case.run.id)
             if call.request:
                 add_message(session, conversation, "bot", "note", call.request, run_id=case.run.id)
-                facts.append(case.text("request_filed"))
-                ending = replace(ending, handoff_reason=ending.handoff_reason or call.reason)
         if conversation.state == "human":
             for fact in facts:
                 add_message(session, conversation, "system", "note", fact, run_id=case.run.id)
@@ -148,13 +143,13 @@ class Closing:
             )
         # Each in its last place, since "booked, cancelled, booked" must end in the booking.
         facts = list(dict.fromkeys(reversed(facts)))[::-1]
-        text = self._compose(case, conversation, ending, facts)
+        text = compose(case, conversation, ending, facts)
         if text:
             details: dict[str, Any] = {"sources": [each.model_dump() for each in ending.sources]}
             if facts:
                 details["confirmations"] = facts
-            if labels := _choices(case, ending):
-                body, button = text.replace(_numbered(labels), ""), case.text("choices_button")
+            if labels := choices(case, ending):
+                body, button = text.replace(numbered(labels), ""), case.text("choices_button")
                 details["choices"] = {"body": body, "button": button, "labels": labels}
             # What code says is evidence for later runs, and a takeover does not cancel it.
             is_fixed = ending.outcome in ("handed_off", "stopped") and not ending.is_the_models
@@ -174,38 +169,6 @@ class Closing:
             "bot",
         )
         return text if text and not case.agent.draft_only else None, handoff
-
-    def _compose(
-        self, case: Case, conversation: Conversation, ending: Ending, facts: list[str]
-    ) -> str:
-        is_chat = not case.traits.caller_waits
-        text, notice = ending.text + _numbered(_choices(case, ending)), None
-        if conversation.state == "waiting" and not is_chat:
-            # A calling service always needs something to show.
-            is_new = ending.handoff_reason or case.conversation.state == "bot"
-            notice = self._handoffs.notice(conversation) if is_new else None
-        elif conversation.state == "waiting" and not ending.stop_reason:
-            is_untold = conversation.noticed_at is None and not case.agent.draft_only
-            if ending.handoff_reason or is_untold:
-                notice = self._handoffs.take_notice(conversation)
-        if ending.outcome == "handed_off":
-            text = text if notice or ending.always_say or ending.is_the_models else ""
-            paragraphs = [*facts, " ".join(filter(None, [text, notice]))]
-        else:
-            paragraphs = [text, *facts, notice or ""]
-        if any(paragraphs) and is_chat and not (conversation.introduced or case.agent.draft_only):
-            conversation.introduced = True
-            paragraphs.insert(0, case.text("introduction"))
-        return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
-
-
-def _choices(case: Case, ending: Ending) -> list[str]:
-    labels = [option.label for option in ending.options]
-    return [*labels, case.text("talk_to_a_person")] if labels else []
-
-
-def _numbered(labels: list[str]) -> str:
-    return "".join(f"\n{number}. {label}" for number, label in enumerate(labels, 1))
 
 
 async def _confirmations(

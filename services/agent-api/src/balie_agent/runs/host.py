@@ -13,6 +13,8 @@ from balie_agent.agent.escalation import Screening
 from balie_agent.agent.memory import Past
 from balie_agent.agent.situation import Situation
 from balie_agent.agent.steps import Purpose
+from balie_agent.config.accounts import Config
+from balie_agent.config.agents import Refunds
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.ledger import Origin
 from balie_agent.runs import attachments
@@ -24,7 +26,7 @@ from balie_agent.runs.lookup import Lookup
 from balie_agent.runs.metering import ContentRefused, Meter
 from balie_agent.tools.executor import Executor
 from balie_agent.tools.registry import Registry, Toolbox
-from balie_agent.tools.spec import Context
+from balie_agent.tools.spec import Context, Requester
 from balie_contracts.rag import Passage
 from balie_kit.database import Database
 from balie_kit.llm.port import Block, Message, ModelRequest, ToolSpec
@@ -45,6 +47,8 @@ class Resources:
     executor: Executor
     meter: Meter
     closing: Closing
+    effects: Requester
+    config: Config
 
 
 class DurableHost:
@@ -134,7 +138,16 @@ class DurableHost:
         case, run = self._case, self._case.run
         origin = Origin(run.account, run.agent, run.conversation_id, run.id, self._journal.guard)
         customer = Identity.of(case.customer)
-        context = Context(origin, case.account, case.agent, run.principal, customer, case.language)
+        context = Context(
+            origin,
+            case.account,
+            case.agent,
+            run.principal,
+            customer,
+            case.language,
+            self._shared.effects,
+            self._refund_rules(),
+        )
         first = self.transcript.first_call_like(use)
         try:
             # A change that is under way is seen through, so that its outcome is known.
@@ -143,9 +156,16 @@ class DurableHost:
         except TimeoutError:
             return recorded(use, "error", failure("The run's time ran out."))
 
+    def _refund_rules(self) -> list[Refunds]:
+        """A limit that was lowered holds at once, and one that was raised from the next run on."""
+        run = self._case.run
+        now = self._shared.config.account(run.account).agents[run.agent]
+        return [self._case.agent.refunds, now.refunds]
+
     @property
     def _toolbox(self) -> Toolbox:
-        return self._shared.registry.toolbox(self._case.run.account, self._case.run.agent)
+        toolbox = self._shared.registry.toolbox(self._case.run.account, self._case.run.agent)
+        return toolbox.with_topics(self._case.agent.always_escalate)
 
     @property
     def _deadline(self) -> float:

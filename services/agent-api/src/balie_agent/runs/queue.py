@@ -15,6 +15,7 @@ from balie_agent.runs.fairness import Ticket, choose
 from balie_agent.runs.intake import QUEUE
 from balie_agent.runs.runner import MAX_RECOVERIES, Runner
 from balie_agent.schema.runs import Run
+from balie_agent.schema.versions import SettingsVersion
 from balie_kit import clock, tracing
 from balie_kit.database import Database
 from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
@@ -23,6 +24,11 @@ from balie_kit.work.ports import Claimed
 _TICKET = (Run.id, Run.account, Run.principal, Run.owner, Run.not_before, Run.lease_until)
 _RUNNING = select(*_TICKET).where(Run.status == "running")
 _LANES_IN_A_UNION = 400  # SQLite takes 500
+_NEWEST_SETTINGS = (
+    select(func.max(SettingsVersion.version))
+    .where(SettingsVersion.account == Run.account)
+    .scalar_subquery()
+)
 
 _other = aliased(Run)
 _WAITS_ITS_TURN = select(_other.id).where(
@@ -92,6 +98,7 @@ class RunQueue(LeasedQueue[Run]):
             select(Run.id).where(Run.id.in_(bindparam("ids")), Run.ended_at.is_(None), is_due),
             status="running",
             started_at=func.coalesce(Run.started_at, NOW),
+            settings_version=func.coalesce(Run.settings_version, _NEWEST_SETTINGS),
             wants_prefetch=False,
         )
 

@@ -17,6 +17,7 @@ from balie_agent.schema import (
     reports,
     runs,
     staff,
+    versions,
 )
 from balie_agent.schema.base import Base
 from balie_kit.keys import key_table
@@ -33,6 +34,7 @@ __all__ = [
     "reports",
     "runs",
     "staff",
+    "versions",
 ]
 
 metadata = Base.metadata

@@ -44,6 +44,7 @@ class Run(Leased, Base):
     fence: Mapped[int] = mapped_column(default=0)
     recoveries: Mapped[int] = mapped_column(default=0)
     stop_reason: Mapped[StopReason | None] = mapped_column(SafeText)
+    settings_version: Mapped[int | None]  # the newest when it first started
     wants_prefetch: Mapped[bool] = mapped_column(default=False)
     prefetched: Mapped[dict[str, Any] | None]
 

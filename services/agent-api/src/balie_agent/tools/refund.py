@@ -7,13 +7,9 @@ from babel.numbers import format_currency
 from pydantic import Field, WithJsonSchema
 
 from balie_agent.agent.calls import Output
-from balie_agent.commerce.orders import Orders
 from balie_agent.commerce.ports import ByHand, Order
 from balie_agent.commerce.refunds import RefundOperation
 from balie_agent.commerce.translation import money
-from balie_agent.config.accounts import Account
-from balie_agent.config.agents import Refunds
-from balie_agent.effects.sender import Sender
 from balie_agent.tools.orders import OrderArguments, require_own_order
 from balie_agent.tools.spec import Context, Tool, ToolError, request_effect
 
@@ -33,10 +29,6 @@ class IssueRefund(RefundOperation, Tool[RefundArguments]):
     arguments = RefundArguments
     writes = True
 
-    def __init__(self, orders: Orders, sender: Sender, account: Account, rules: Refunds) -> None:
-        super().__init__(orders, rules, account.shop.timeout_seconds)
-        self._sender = sender
-
     async def run(self, arguments: RefundArguments, context: Context) -> Output:
         order = await require_own_order(self._orders, context, arguments.order_number)
         amount = money(arguments.amount, order.currency)
@@ -46,12 +38,14 @@ class IssueRefund(RefundOperation, Tool[RefundArguments]):
         written = format_currency(amount, order.currency, locale=language)
         label = text("refund", language, amount=written, order=order.number)
         try:
-            proposal = await self.propose(order, amount, arguments.reason, label)
+            proposal = await self.propose(
+                context.refund_rules, order, amount, arguments.reason, label
+            )
         except ByHand as why:
             return _filed(order, amount, arguments.reason, why)
         # Without the amount, which may be the model's invention.
         what = text("refund_without_amount", language, order=order.number)
-        return await request_effect(self._sender, context, self, proposal, what)
+        return await request_effect(context, self, proposal, what)
 
 
 def _filed(order: Order, amount: Decimal, reason: str, why: ByHand) -> Output:

@@ -1,15 +1,15 @@
 """Each agent's tools, built and checked once, at start-up."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from balie_agent.commerce.orders import Orders
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.agents import Agent
 from balie_agent.config.tools import CustomTool
 from balie_agent.effects.ports import Operation
-from balie_agent.effects.sender import Sender
 from balie_agent.tools.calculate import Calculate
 from balie_agent.tools.custom.declared import EffectTool, ReadTool, RequestTool
 from balie_agent.tools.custom.guard import Guard
@@ -37,6 +37,11 @@ _BUILT_IN = (
 )
 
 
+@lru_cache(maxsize=256)
+def _handoff(*topics: str) -> HandoffToHuman:
+    return HandoffToHuman(topics)
+
+
 @dataclass(frozen=True)
 class Toolbox:
     tools: dict[str, AnyTool]
@@ -45,6 +50,10 @@ class Toolbox:
         """For a run to freeze in its first step."""
         specs = await asyncio.gather(*(tool.spec() for tool in self.tools.values()))
         return [spec for spec in specs if spec]
+
+    def with_topics(self, topics: Iterable[str]) -> "Toolbox":
+        """The topics that always go to a person are a setting, and so can differ by run."""
+        return Toolbox(self.tools | {HandoffToHuman.name: _handoff(*topics)})
 
     def writes(self, name: str) -> bool:
         return name in self.tools and self.tools[name].writes
@@ -61,12 +70,11 @@ class Registry:
         config: Config,
         toolsets: Mapping[str, Toolsets],
         knowledge: Knowledge,
-        sender: Sender,
         pages: ReadData,
         orders: Mapping[str, Orders],
     ) -> None:
         self._knowledge = knowledge
-        self._sender = sender
+        self._config = config
         self._pages = pages
         self._toolboxes: dict[tuple[str, str], Toolbox] = {}
         for account_name, account in config.all_accounts().items():
@@ -77,7 +85,7 @@ class Registry:
                     for name, tool in account.tools.items()
                 ]
                 for name, agent in account.agents.items():
-                    shop = self._shop_tools(orders.get(account_name), account, agent)
+                    shop = self._shop_tools(orders.get(account_name), account_name, name)
                     tools = [*self._knowledge_tools(account_name, agent), Calculate(), *shop, *own]
                     self._toolboxes[account_name, name] = self._toolbox(name, agent, tools)
             except ValueError as error:
@@ -91,10 +99,14 @@ class Registry:
         tool = toolbox.tools.get(name) if toolbox else None
         return tool if isinstance(tool, _OPERATIONS) else None
 
-    def _shop_tools(self, orders: Orders | None, account: Account, agent: Agent) -> list[AnyTool]:
+    def _shop_tools(self, orders: Orders | None, account: str, agent: str) -> list[AnyTool]:
         if orders is None:
             return []
-        refund = IssueRefund(orders, self._sender, account, agent.refunds)
+        refund = IssueRefund(
+            orders,
+            lambda: self._config.account(account).agents[agent].refunds,
+            self._config.account(account).shop.timeout_seconds,
+        )
         return [ListOrders(orders), LookupOrder(orders), CheckShipmentStatus(orders), refund]
 
     def _knowledge_tools(self, account: str, agent: Agent) -> list[AnyTool]:
@@ -103,7 +115,7 @@ class Registry:
         return [SearchKnowledge(self._knowledge), QueryTable(self._knowledge, account, agent)]
 
     def _toolbox(self, name: str, agent: Agent, own: list[AnyTool]) -> Toolbox:
-        offered = [*own, DraftReply(), HandoffToHuman(agent.always_escalate), self._pages]
+        offered = [*own, DraftReply(), _handoff(*agent.always_escalate), self._pages]
         available = {tool.name: tool for tool in offered}
         for wanted in [*(agent.tools or []), *agent.tool_roles]:
             if wanted not in available:
@@ -129,5 +141,5 @@ class Registry:
         except ValueError as error:
             raise ValueError(f"tools.{name}: {error}") from error
         if settings.effect:
-            return EffectTool(name, guard, settings.effect, settings.timeout_seconds, self._sender)
+            return EffectTool(name, guard, settings.effect, settings.timeout_seconds)
         return ReadTool(name, guard)

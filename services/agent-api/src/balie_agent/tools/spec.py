@@ -1,19 +1,19 @@
 """What a tool is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from balie_agent.agent.calls import Output
 from balie_agent.config.accounts import Account
-from balie_agent.config.agents import Agent
+from balie_agent.config.agents import Agent, Refunds
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.ledger import Origin
 from balie_agent.effects.ports import DoneBefore, Operation, Proposal, Refused
-from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
 from balie_kit.config_file import describe
 from balie_kit.llm.port import ToolSpec
@@ -40,6 +40,13 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
+class Requester(Protocol):
+    async def request(
+        self, origin: Origin, operation: Operation, proposal: Proposal, customer: Identity
+    ) -> tuple[Effect, bool]:
+        """The flag is False when an earlier effect answers the request."""
+
+
 @dataclass(frozen=True)
 class Context:
     """Everything that code knows about a call. None of it comes from the model."""
@@ -50,6 +57,8 @@ class Context:
     principal: str
     customer: Identity
     language: str
+    effects: Requester  # a tool's only way to change something; in a trial it changes nothing
+    refund_rules: Sequence[Refunds]  # a refund must meet them all
 
 
 _MEANINGS = {
@@ -62,10 +71,12 @@ _MEANINGS = {
 
 
 async def request_effect(
-    sender: Sender, context: Context, operation: Operation, proposal: Proposal, if_refused: str
+    context: Context, operation: Operation, proposal: Proposal, if_refused: str
 ) -> Output:
     try:
-        outcome = await sender.request(context.origin, operation, proposal, context.customer)
+        outcome = await context.effects.request(
+            context.origin, operation, proposal, context.customer
+        )
     except Refused as objection:
         told = None if isinstance(objection, DoneBefore) else if_refused
         return Output(data={"error": str(objection)}, is_error=True, refused=told)

@@ -16,6 +16,7 @@ from balie_agent.runs.intake import Intake
 from balie_agent.runs.spend import Spend
 from balie_agent.settings import Settings
 from balie_agent.staff.handling import Handling
+from balie_agent.versions.store import Versions
 from balie_kit.database import Database
 from balie_kit.web.auth import SessionLookup
 from balie_kit.work.ports import Chore, Wake, WorkQueue
@@ -26,6 +27,7 @@ class Core:
     settings: Settings
     config: Config
     database: Database
+    versions: Versions
     wake: Wake
     channels: Channels
     outbox: Outbox
@@ -59,6 +61,7 @@ def build_core(settings: Settings, wake: Wake) -> Core:
         settings=settings,
         config=config,
         database=database,
+        versions=Versions(database, config),
         wake=wake,
         channels=channels,
         outbox=outbox,

@@ -8,6 +8,7 @@ import structlog
 
 from balie_agent.adapters.arq_wakeups import ArqWakeups
 from balie_agent.settings import Settings
+from balie_agent.versions.store import REFRESH_SECONDS
 from balie_agent.wiring.channels import build_channels
 from balie_agent.wiring.console import build_console
 from balie_agent.wiring.core import build_core
@@ -15,6 +16,7 @@ from balie_agent.wiring.gaps import build_gaps
 from balie_agent.wiring.monitoring import build_monitoring
 from balie_agent.wiring.privacy import build_privacy
 from balie_agent.wiring.runtime import build_runtime
+from balie_kit.work.ports import Chore
 from balie_kit.work.worker import Worker, cancel
 from balie_migrations import require_current
 
@@ -48,6 +50,10 @@ class Process:
         structlog.contextvars.bind_contextvars(service="worker" if self._works else "agent")
         async with self.core.closing as closing:
             await require_current(self.core.database, "agent")
+            await self.core.versions.start()
+            # Also where no work is done: requests read the settings too.
+            following = Chore("refresh_settings", REFRESH_SECONDS, self.core.versions.refresh)
+            await closing.enter_async_context(Worker([], [following]).running(0))
             if self._works:
                 drain_seconds = self.core.settings.drain_seconds
                 await closing.enter_async_context(self._worker.running(drain_seconds))

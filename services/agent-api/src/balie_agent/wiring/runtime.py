@@ -49,15 +49,13 @@ def build_runtime(core: Core) -> Part:
 
     ledger = Ledger(database, config, core.outbox, core.handoffs)
     sender, pages = Sender(ledger), ReadData(database)
-    registry = Registry(
-        config, toolsets, core.rag, sender, pages, build_orders(config, http, database)
-    )
+    registry = Registry(config, toolsets, core.rag, pages, build_orders(config, http, database))
     lookup = Lookup(core.rag)
     closing = Closing(database, core.outbox, core.handoffs, core.spend)
     meter = Meter(prices, core.spend)
-    cases = Cases(database, config, core.channels)
+    cases = Cases(database, core.versions, core.channels)
     resources = Resources(
-        database, cases, models, lookup, registry, Executor(pages), meter, closing
+        database, cases, models, lookup, registry, Executor(pages), meter, closing, sender, config
     )
     runner = Runner(resources, Journals(database))
     abandoning = Abandoning(database, config, core.outbox, core.handoffs)

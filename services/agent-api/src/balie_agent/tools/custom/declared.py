@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from balie_agent.agent.calls import Output
 from balie_agent.config.tools import CustomTool, EffectRules
 from balie_agent.conversations.identity import Identity
-from balie_agent.effects.sender import Sender
 from balie_agent.schema.effects import Effect
 from balie_agent.tools.custom.guard import Guard
 from balie_agent.tools.custom.parameters import arguments_model
@@ -70,20 +69,21 @@ class ReadTool(AnyTool):
 class EffectTool(ReadTool):
     writes = True
 
-    def __init__(
-        self, name: str, guard: Guard, rules: EffectRules, timeout: float, sender: Sender
-    ) -> None:
+    def __init__(self, name: str, guard: Guard, rules: EffectRules, timeout: float) -> None:
         super().__init__(name, guard)
-        self._sender = sender
         self.timeout = timeout
         self.honours_keys = rules.honours_idempotency_keys
         self.approvers: Sequence[str] = rules.approvers
 
     async def _run(self, arguments: dict[str, Any], context: Context) -> Output:
-        proposal = await self._guard.propose(
-            arguments, context.customer, context.language, context.origin.conversation_id
+        conversation_id, timezone = (
+            context.origin.conversation_id,
+            context.account.business.timezone,
         )
-        return await request_effect(self._sender, context, self, proposal, proposal.label)
+        proposal = await self._guard.propose(
+            arguments, context.customer, context.language, timezone, conversation_id
+        )
+        return await request_effect(context, self, proposal, proposal.label)
 
     async def recheck(self, effect: Effect, customer: Identity) -> None:
         await self._guard.recheck(effect.arguments, customer)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from balie_agent.config.agents import in_language
 from balie_agent.config.business import Business
@@ -64,7 +65,12 @@ class Guard:
         return self._kept(result)
 
     async def propose(
-        self, arguments: dict[str, Any], customer: Identity, language: str, conversation_id: str
+        self,
+        arguments: dict[str, Any],
+        customer: Identity,
+        language: str,
+        timezone: ZoneInfo,
+        conversation_id: str,
     ) -> Proposal:
         rules, call = self._rules, await self._own(arguments, customer)
         await self._prepare(arguments, call)
@@ -75,9 +81,7 @@ class Guard:
         return Proposal(
             subject=subject,
             arguments=arguments,
-            label=values.wording(
-                in_language(rules.label, language), language, self._business.timezone
-            ),
+            label=values.wording(in_language(rules.label, language), language, timezone),
             context={"record": self._used_part(call.record)} if call.record else {},
             objection=self._objection(call.record),
             approval_reason=self._approval_reason(arguments),
