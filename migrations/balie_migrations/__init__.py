@@ -12,6 +12,7 @@ from sqlalchemy import Connection, MetaData, text
 
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured
+from balie_migrations.statistics import state_statistics
 
 Service = Literal["agent", "rag"]
 _FOLDER = Path(__file__).parent
@@ -37,6 +38,8 @@ async def migrate(database: Database, service: Service) -> None:
             connection.execute(text(f"SELECT pg_advisory_xact_lock({_LOCK_ID})"))
         if not _is_current(connection, service):
             command.upgrade(alembic_config(service, connection), "head")
+        if database.is_sqlite and service == "agent":
+            state_statistics(connection)
 
     async with database.engine.connect() as connection:
         if database.is_sqlite:

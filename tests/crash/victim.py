@@ -75,9 +75,9 @@ class Trap:
                 trap.reach(f"{name} uncommitted")
             trap.reach(f"{name} committed")
 
-        async def watched_write_one(self, *arguments):
+        async def watched_write_one(self, *arguments, **options):
             name = _caller()
-            rows = await write_one(self, *arguments)
+            rows = await write_one(self, *arguments, **options)
             if name:
                 trap.reach(f"{name} committed")
             return rows

@@ -26,6 +26,11 @@ QUERY_SECONDS = 15
 
 _ADVISORY_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql", "postgresql": "postgresql"}
+_AUTOCOMMIT: dict[str, Any] = {
+    "isolation_level": "AUTOCOMMIT",
+    "pool_reset_on_return": None,
+    "skip_autocommit_rollback": True,
+}
 _READY_WITHIN_SECONDS = 5
 _LEAST_FREE_BYTES = 16_000_000
 _FULL = "The database's disk is full."
@@ -52,11 +57,10 @@ class Database:
         )
         self.engine = new_engine()
         # A pool of its own: switching a shared connection to and fro costs more than most reads.
-        self._reader = new_engine(
-            isolation_level="AUTOCOMMIT", pool_reset_on_return=None, skip_autocommit_rollback=True
-        )
+        self._reader = new_engine(**_AUTOCOMMIT)
+        self._reserve = new_engine(pool_size=1, **_AUTOCOMMIT)
         self._write_fault = (0.0, "")  # until when it counts, and what it was
-        for engine in (self.engine, self._reader):
+        for engine in (self.engine, self._reader, self._reserve):
             event.listen(engine.sync_engine, "handle_error", self._note_fault)
         # SQLite has one writer. Queueing here is fair and instant; its busy handler is neither.
         self._write_turn: AbstractAsyncContextManager[Any] = (
@@ -78,9 +82,15 @@ class Database:
         for callback in session.info.get("after_commit", ()):
             callback()
 
-    async def write_one(self, statement: Executable, values: Mapping[str, Any]) -> Sequence[Any]:
-        """One statement that commits by itself, so its locks never wait on this process."""
-        async with self._write_turn, self._reader.connect() as connection:
+    async def write_one(
+        self, statement: Executable, values: Mapping[str, Any], is_urgent: bool = False
+    ) -> Sequence[Any]:
+        """One statement that commits by itself, so its locks never wait on this process.
+
+        An urgent one has a connection that nothing else uses, so slow reads cannot delay it.
+        """
+        engine = self._reserve if is_urgent else self._reader
+        async with self._write_turn, engine.connect() as connection:
             return (await connection.execute(statement, values)).all()
 
     async def take_turns(self, session: AsyncSession, name: str) -> None:
@@ -138,6 +148,7 @@ class Database:
     async def close(self) -> None:
         await self.engine.dispose()
         await self._reader.dispose()
+        await self._reserve.dispose()
 
 
 def after_commit(session: AsyncSession, callback: Callable[[], object]) -> None:

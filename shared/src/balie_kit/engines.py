@@ -1,7 +1,9 @@
 """SQLAlchemy's engines for SQLite and PostgreSQL, set up as Balie needs them."""
 
+import asyncio
 import json
 import os
+import sqlite3
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,10 +21,10 @@ from balie_kit.postgres import Server, for_one_transaction
 _BEHIND_A_POOLER = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
 
 
-def postgres_engine(server: Server, **options: Any) -> AsyncEngine:
+def postgres_engine(server: Server, pool_size: int = 6, **options: Any) -> AsyncEngine:
     engine = create_async_engine(
         "postgresql+asyncpg://",
-        pool_size=6,
+        pool_size=pool_size,
         max_overflow=0,
         pool_timeout=max(server.query_seconds, 5),
         json_serializer=_to_json,
@@ -87,10 +89,29 @@ def sqlite_engine(url: URL, **options: Any) -> AsyncEngine:
         ):
             cursor.execute(f"PRAGMA {pragma}")
         cursor.close()
+        _interrupt_when_cancelled(connection.driver_connection)
 
     if "isolation_level" not in options:
         event.listen(engine.sync_engine, "begin", _take_write_lock)
     return engine
+
+
+def _interrupt_when_cancelled(driver: Any) -> None:
+    """aiosqlite's thread would finish the query, and the cancelled task would wait for that.
+
+    It has no hook for this, and SQLAlchemy's come only after the wait.
+    """
+    execute = driver._execute
+
+    async def execute_or_interrupt(*arguments: Any, **options: Any) -> Any:
+        try:
+            return await execute(*arguments, **options)
+        except asyncio.CancelledError:
+            with suppress(ValueError, sqlite3.ProgrammingError):  # it is closed already
+                await driver.interrupt()
+            raise
+
+    driver._execute = execute_or_interrupt
 
 
 def _take_write_lock(connection: Connection) -> None:

@@ -24,6 +24,8 @@ _LIBPQ_ONLY = """channel_binding client_encoding connect_timeout fallback_applic
     tcp_user_timeout""".split()  # noqa: SIM905
 _FOR_OTHER_CLIENTS = ("connection_limit", "pgbouncer", "prepared_statement_cache_size", "supa")
 _CONNECT_SECONDS = 10
+_CANCEL_SECONDS = 3
+_CLOSING: set[asyncio.Task[None]] = set()  # the event loop alone would not keep them
 _FAILURES = (TimeoutError, asyncpg.PostgresError, asyncpg.InterfaceError)
 
 
@@ -33,10 +35,19 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]
         self.opened_at = time.monotonic()
 
     async def close(self, *, timeout: float | None = None) -> None:
-        """asyncpg's own waits for the end of a cancelled query, which silence never brings."""
+        """asyncpg's own waits for the end of a cancelled query, which silence never brings.
+
+        The request to cancel it needs a new connection, so that goes on after this returns.
+        """
+        closing = asyncio.create_task(self._close_or_hang_up())
+        _CLOSING.add(closing)
+        closing.add_done_callback(_CLOSING.discard)
+        await asyncio.wait([closing], timeout=0.2)
+
+    async def _close_or_hang_up(self) -> None:
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(0.2):
+            with suppress(OSError, *_FAILURES):
+                async with asyncio.timeout(_CANCEL_SECONDS):
                     await super().close()
         finally:
             self.terminate()

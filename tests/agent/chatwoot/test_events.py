@@ -56,10 +56,10 @@ def test_every_event_twice_gives_one_reply(desk, visitor):
 def test_failing_storage_answers_500_so_that_chatwoot_tries_again(desk, visitor, monkeypatch):
     write_one, failures = Database.write_one, [OSError("The disk is full.")]
 
-    async def failing_once(self, statement, values):
+    async def failing_once(self, statement, values, **options):
         if "rows" in values and failures:
             raise failures.pop()
-        return await write_one(self, statement, values)
+        return await write_one(self, statement, values, **options)
 
     monkeypatch.setattr(Database, "write_one", failing_once)
     before = len(desk.chatwoot.answers)

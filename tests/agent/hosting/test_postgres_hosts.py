@@ -1,7 +1,7 @@
 """Both services through PgBouncer, and the agent API through a failover."""
 
 from tests.fakes.brains import cite_first_passage
-from tests.fakes.webhooks import BRAZILIAN, signed, text, webhook
+from tests.fakes.webhooks import BRAZILIAN, signed, status, text, webhook
 from tests.support.desk import RETURNS, desk
 from tests.support.network import SilentProxy, pgbouncer
 from tests.support.people import obedient
@@ -29,6 +29,7 @@ def test_a_webhook_is_taken_and_answered_after_a_failover(postgres, open_desk):
     with SilentProxy(postgres.new_database()) as proxy:
         agent = open_desk(database_url=proxy.url, database_timeout_seconds=2, lease_seconds=3)
         agent.ask("oi")
+        agent.deliver(status("wamid.unknown", "read"))  # opens the webhooks' own connection
         proxy.fail_over()
         message = signed(webhook(text("oi", sender=BRAZILIAN)))
         statuses = [agent.post("/webhooks/whatsapp", **message).status_code for _ in range(2)]

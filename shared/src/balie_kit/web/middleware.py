@@ -11,6 +11,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from balie_kit import tracing
+from balie_kit.web.abandoning import serve_while_wanted
 from balie_kit.web.bodies import CheckedBody
 from balie_kit.web.problems import problem_for
 
@@ -71,7 +72,10 @@ class RequestMiddleware:
 
         try:
             body = CheckedBody(scope, receive, self._body_limit(scope["path"]))
-            await self._app(scope, body, send_with_id)
+            if scope["method"] == "GET":
+                await serve_while_wanted(self._app, scope, receive, send_with_id)
+            else:
+                await self._app(scope, body, send_with_id)
         except Exception as error:
             response = problem_for(error)
             if not status:

@@ -64,7 +64,8 @@ class Inbox:
     async def _write(self, webhooks: list[Sequence[NewItem]]) -> list[int]:
         """Webhooks that arrive together share one statement and one commit."""
         rows = [list(item) for webhook in webhooks for item in webhook]
-        stored = await self._database.write_one(self._insert, {"rows": rows, "now": clock.now()})
+        values = {"rows": rows, "now": clock.now()}
+        stored = await self._database.write_one(self._insert, values, is_urgent=True)
         if stored:
             self._wake(QUEUE, str(stored[-1].id))
         new, counts = {row.key for row in stored}, []

@@ -6,22 +6,24 @@ import { button, empty, notice } from "./ui.js";
 
 /**
  * Loads now and every `seconds`, while the tab is in view. Returns a function that loads at once;
- * an answer that a later request has overtaken is dropped.
+ * that aborts the signal that the previous `load` was given, and drops its answer.
  */
 export function live({ signal, seconds, load, show, onError, whileHidden = false }) {
-  let latest = 0;
+  let latest;
   let timer;
   async function refresh() {
     clearTimeout(timer);
     if (signal.aborted) return;
-    const turn = ++latest;
-    const outcome = await load().then((data) => () => show(data), (error) => () => onError?.(error));
+    latest?.abort();
+    const turn = (latest = new AbortController());
+    const outcome = await load(turn.signal).then((data) => () => show(data), (error) => () => onError?.(error));
     if (turn !== latest || signal.aborted) return;
     if (seconds) timer = setTimeout(refreshInView, (seconds.call?.() ?? seconds) * 1000);
     outcome();
   }
   const refreshInView = () => (whileHidden || !document.hidden) && refresh();
   if (seconds) document.addEventListener("visibilitychange", refreshInView, { signal });
+  signal.addEventListener("abort", () => latest?.abort());
   refresh();
   return refresh;
 }
@@ -81,7 +83,7 @@ export function pagedList({ signal, seconds, loadPage, key = (item) => item.id, 
   element.refresh = live({
     signal,
     seconds,
-    load: () => loadPages(loadPage, pages),
+    load: (wanted) => loadPages((cursor) => loadPage(cursor, wanted), pages),
     show({ items, hasMore }) {
       fill(status, items.length ? null : whenEmpty());
       sync(into, items, key, render);

@@ -45,7 +45,7 @@ export function inboxPage({ signal, id }) {
     signal,
     seconds: 3,
     into: rows,
-    loadPage: (cursor) => get("/v1/conversations", { ...(words ? { q: words } : VIEWS[view].query()), cursor }),
+    loadPage: (cursor, wanted) => get("/v1/conversations", { ...(words ? { q: words } : VIEWS[view].query()), cursor }, wanted),
     render: row,
     whenEmpty: () => (words ? empty("search", t("Nothing found"), t("Try a name, a phone number, an order number or a word that was said.")) : VIEWS[view].whenEmpty()),
     onShow: markOpen,

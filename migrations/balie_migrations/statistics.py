@@ -1,0 +1,34 @@
+"""Tells SQLite's planner what the agent's tables will be like, whatever they hold today.
+
+With no statistics, SQLite takes `account = ?` to leave ten rows, and so reads all of an account's
+customers to find one. ANALYZE would mend that only until the data outgrows its figures, and takes
+a status that few rows have to be as common as the rest. Fixed figures give the same plans on the
+first day as after a year.
+"""
+
+from sqlalchemy import Connection
+
+_ROWS = 1_000_000
+# How many times fewer rows a value of the column leaves. Any other leaves a handful.
+_NARROWS = {"account": 1, "agent": 1, "channel": 1, "principal": 1, "state": 100, "status": 100}
+_HANDFUL = 4
+_PARTIAL_SHARE = 100  # most partial indexes hold open work
+_INDEXES = r"""
+    SELECT t.name, i.name, i."unique", i.partial
+    FROM sqlite_master AS t, pragma_index_list(t.name) AS i
+    WHERE t.type = 'table' AND t.name LIKE 'agent\_%' ESCAPE '\'
+"""
+
+
+def state_statistics(connection: Connection) -> None:
+    """Connections that are opened later use them."""
+    run = connection.exec_driver_sql
+    run("ANALYZE sqlite_master")  # makes the table of statistics, and gathers none
+    run(r"DELETE FROM sqlite_stat1 WHERE tbl LIKE 'agent\_%' ESCAPE '\'")
+    for table, index, is_unique, is_partial in run(_INDEXES).all():
+        rows = [_ROWS // _PARTIAL_SHARE if is_partial else _ROWS]
+        for column in run("SELECT name FROM pragma_index_info(?)", (index,)).scalars():
+            rows.append(max(_HANDFUL, rows[-1] // _NARROWS.get(column, _ROWS)))
+        if is_unique:
+            rows[-1] = 1
+        run("INSERT INTO sqlite_stat1 VALUES (?, ?, ?)", (table, index, " ".join(map(str, rows))))
