@@ -1,5 +1,7 @@
 """The `balie` command."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib.metadata import version
@@ -63,6 +65,10 @@ def build_app(wanted: str | None) -> typer.Typer:
 
 
 def main() -> None:
+    # Nearly all that imports create lives until the end, so collecting garbage as often as Python
+    # does by default, and once more on leaving, only makes each command slower.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     try:
         build_app(next((word for word in sys.argv[1:] if not word.startswith("-")), None))()
     except BalieError as error:

@@ -1,6 +1,7 @@
 """Alembic migrations: one history for each service, so that they may share a database or not."""
 
 import importlib
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -67,8 +68,14 @@ async def require_current(database: Database, service: Service) -> None:
 
 def _is_current(connection: Connection, service: Service) -> bool:
     context = MigrationContext.configure(connection, opts={"version_table": f"{service}_schema"})
-    scripts = ScriptDirectory.from_config(alembic_config(service))
-    stored = context.get_current_revision()
-    if stored and stored not in {script.revision for script in scripts.walk_revisions()}:
+    stored, known = context.get_current_revision(), _revisions(service)
+    if stored and stored not in known:
         raise Misconfigured("The database was written by a newer Balie. Upgrade Balie to open it.")
-    return stored == scripts.get_current_head()
+    return stored == known[0]
+
+
+@cache
+def _revisions(service: Service) -> list[str]:
+    """The newest first."""
+    scripts = ScriptDirectory.from_config(alembic_config(service))
+    return [script.revision for script in scripts.walk_revisions(head="head")]

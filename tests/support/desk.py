@@ -7,19 +7,20 @@ from pathlib import Path
 
 import httpx
 import yaml
-from sqlalchemy import text
 
 from balie_agent import schema
 from balie_agent.app import create_app
 from balie_agent.settings import Settings
 from balie_cli import demo
+from balie_kit.database import Database
 from balie_kit.keys import KeyStore, new_secret
 from tests.fakes.brains import say, script
 from tests.fakes.claude import FakeClaude
 from tests.fakes.meta import FakeMeta
 from tests.fakes.webhooks import signed, webhook
+from tests.support.databases import Connection, migrated
 from tests.support.programs import wait_until
-from tests.support.rag import ADMIN_KEY, migrated, on_database
+from tests.support.rag import ADMIN_KEY
 from tests.support.serving import serve
 from tests.support.shop import TOKEN, WatchedShop
 
@@ -38,7 +39,7 @@ def merged(base, changes):
 
 def demo_config(config=None, agent=None):
     """The demo's balie.yaml, always open, with no escalation topics and no wait for a burst."""
-    base = yaml.safe_load((DEMO / "balie.yaml").read_text())
+    base = yaml.load((DEMO / "balie.yaml").read_text(), yaml.CSafeLoader)
     del base["business"]["hours"], base["agents"]["support"]["always_escalate"]
     base["whatsapp"] = {"quiet_seconds": 0}
     return merged(merged(base, {"agents": {"support": agent or {}}}), config or {})
@@ -52,7 +53,12 @@ class Desk(httpx.Client):
         super().__init__(base_url=url, headers=headers, timeout=130, verify=False)
         self.url = url
         self.database_url = database_url
+        self.database = Connection(database_url)
         vars(self).update(neighbours)
+
+    def __exit__(self, *error):
+        self.database.close()
+        super().__exit__(*error)
 
     def json(self, method, path, **arguments):
         response = self.request(method, path, **arguments)
@@ -99,21 +105,17 @@ class Desk(httpx.Client):
 
     def sql(self, statement, **values):
         """Runs SQL text or a SQLAlchemy statement, commits, and returns its rows."""
+        return self.database.execute(Database.write, statement, values)
 
-        async def run(database):
-            async with database.write() as session:
-                given = text(statement) if isinstance(statement, str) else statement
-                result = await session.execute(given, values or None)
-                return result.all() if getattr(result, "returns_rows", True) else []
-
-        return on_database(self.database_url, run)
+    def rows(self, statement, **values):
+        """Like `sql`, for a query that should not wait for a writer."""
+        return self.database.execute(Database.read, statement, values)
 
     def key_for(self, role, account="default", name=None):
         """The headers of a new key."""
         secret = new_secret()
-        on_database(
-            self.database_url,
-            lambda db: KeyStore(db, schema.keys).add(secret, account, role, name or role),
+        self.database.call(
+            lambda db: KeyStore(db, schema.keys).add(secret, account, role, name or role)
         )
         return {"Authorization": f"Bearer {secret}"}
 
@@ -155,7 +157,7 @@ def desk(
         folder.mkdir(exist_ok=True)
         config = merged({"shop": {"honours_idempotency_keys": honours_keys}}, config or {})
         (folder / "balie.yaml").write_text(
-            yaml.safe_dump(demo_config(config, agent), sort_keys=False)
+            yaml.dump(demo_config(config, agent), Dumper=yaml.CSafeDumper, sort_keys=False)
         )
         defaults = {
             "data_dir": folder,

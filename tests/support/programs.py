@@ -1,17 +1,31 @@
 """System programs that tests need, and throwaway servers made from them."""
 
+import asyncio
+import errno
 import os
+import random
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import ClassVar
 
+import asyncpg
 import pytest
 
 MISSING = "run `make system-deps`"
+# Below the ports that Linux and macOS hand out by themselves, to any connection or server.
+_PORTS = range(15_000, 32_000)
+_reservations = []
+_SIGNS_OF_USE = """
+SELECT 1 FROM pg_stat_user_tables UNION ALL SELECT 1 FROM pg_db_role_setting
+UNION ALL SELECT 1 FROM pg_stat_activity
+WHERE datname = current_database() AND pid != pg_backend_pid() AND backend_type = 'client backend'
+"""
 
 
 def missing(what):
@@ -29,17 +43,31 @@ def require_program(name):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that stays free until this process has a server use it."""
+    while True:
+        address = ("127.0.0.1", random.SystemRandom().choice(_PORTS))
+        # Holding the UDP port of the same number tells other test processes that it is taken.
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            reservation.bind(address)
+            with socket.socket() as probe:
+                probe.bind(address)
+        except OSError as error:
+            reservation.close()
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            _reservations.append(reservation)
+            return address[1]
 
 
 def wait_until(check, timeout=60, what="the condition"):
     """Poll until `check` returns something true, and return that."""
-    deadline = time.monotonic() + timeout
+    deadline, pause = time.monotonic() + timeout, 0.01
     while not (result := check()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(pause * 1.3, 0.1)
     return result
 
 
@@ -49,17 +77,21 @@ def is_listening(port):
 
 
 class Postgres:
+    running: ClassVar[dict] = {}  # by URL
+
     def __init__(self, durable=False):
         self.bin = Path(require_program("initdb")).parent
         self.port = free_port()
+        self.url = f"postgresql://balie@127.0.0.1:{self.port}"
         self.folder = Path(tempfile.mkdtemp(prefix="balie-postgres-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # initdb refuses root
         self._options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200"
-        self._options += "" if durable else " -c fsync=off"
+        self._options += "" if durable else " -c fsync=off -c full_page_writes=off"
         if self._user:
             shutil.chown(self.folder, self._user)
         self._run("initdb", "-D", "data", "-U", "balie", "-A", "trust", "-E", "UTF8", "--no-sync")
         self.start()
+        self.running[self.url] = self
 
     def _run(self, program, *arguments):
         command = [self.bin / program, *arguments]
@@ -71,12 +103,35 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
+    def _ask(self, url, *statements):
+        """Returns the last one's first value."""
+
+        async def ask():
+            connection = await asyncpg.connect(url, ssl=False)
+            try:
+                return [await connection.fetchval(each) for each in statements][-1]
+            finally:
+                await connection.close()
+
+        with ThreadPoolExecutor(1) as thread:  # the caller's may be running an event loop
+            return thread.submit(asyncio.run, ask()).result()
+
     def new_database(self):
         name = f"test_{uuid.uuid4().hex}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "balie", name)
-        return f"postgresql://balie@127.0.0.1:{self.port}/{name}"
+        self._ask(f"{self.url}/postgres", f"CREATE DATABASE {name}")
+        return f"{self.url}/{name}"
+
+    def is_unused(self, url):
+        """Whether that database has no table, and no setting or client of its own."""
+        return "?" not in url and not self._ask(url, _SIGNS_OF_USE)
+
+    def replace(self, url, with_copy_of):
+        name, original = (each.rpartition("/")[2] for each in (url, with_copy_of))
+        copy = f"CREATE DATABASE {name} TEMPLATE {original}"
+        self._ask(f"{self.url}/postgres", f"DROP DATABASE {name}", copy)
 
     def close(self):
+        del self.running[self.url]
         self.stop()
         shutil.rmtree(self.folder)
 

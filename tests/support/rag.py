@@ -1,12 +1,10 @@
 """A running RAG API with the real models, in this process or in one of its own."""
 
-import asyncio
 import os
 import secrets
 import socket
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,13 +13,12 @@ import httpx
 import uvicorn
 import yaml
 
-from balie_kit.database import Database
 from balie_kit.keys import KeyStore, new_secret
-from balie_migrations import migrate
 from balie_rag import schema
 from balie_rag.app import create_app
 from balie_rag.inference.models import load_models
 from balie_rag.settings import Settings
+from tests.support.databases import migrated, on_database
 from tests.support.programs import missing, wait_until
 from tests.support.serving import serve
 
@@ -30,39 +27,11 @@ ADMIN_KEY = "balie_test_admin_key"
 
 @cache
 def shared_models():
-    """Loaded once for all tests."""
-    return load_models()
-
-
-def on_database(url, work):
-    """Runs `await work(database)` from a test that is not async."""
-
-    async def run():
-        database = Database(url)
-        try:
-            return await work(database)
-        finally:
-            await database.close()
-
-    return asyncio.run(run())
-
-
-def migrated(url, service):
-    """A new SQLite file is copied from the first, as migrating costs more than most tests do."""
-    path = Path(url.removeprefix("sqlite:///"))
-    if url.startswith("sqlite:///") and not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(0o600)
-        path.write_bytes(_empty_database(service))
-    else:
-        on_database(url, lambda database: migrate(database, service))
-
-
-@cache
-def _empty_database(service):
-    with tempfile.TemporaryDirectory() as folder:
-        on_database(f"sqlite:///{folder}/empty.db", lambda database: migrate(database, service))
-        return Path(folder, "empty.db").read_bytes()
+    """Loaded once for all tests, which give them the same few texts over and over."""
+    models = load_models()
+    for network in (models.embedder, models.reranker):
+        network.run = cache(network.run)
+    return models
 
 
 def with_pgvector(postgres):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 import httpx
 
@@ -34,12 +35,17 @@ class WatchedShop:
         self.reset(honours_keys)
 
     def reset(self, honours_keys=False):
-        self.app = create_shop(TOKEN, honours_keys=honours_keys)
+        self._honours_keys = honours_keys
+        vars(self).pop("app", None)
         self.requests = []
         self.refunds = {}  # what the shop really paid out, by refund id
         self.faults = []  # one for each next write
         self.on_request = None  # async, called before the shop sees a request
         self.edit = None  # changes a body on its way out
+
+    @cached_property
+    def app(self):
+        return create_shop(TOKEN, honours_keys=self._honours_keys)
 
     @property
     def writes(self):

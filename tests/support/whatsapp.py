@@ -8,15 +8,12 @@ from functools import partial
 from itertools import count
 
 import pytest
-from anyio.from_thread import start_blocking_portal
 from sqlalchemy import select
-from sqlalchemy import text as sql
 from starlette.requests import Request
 from starlette.responses import Response
 
 from balie_agent.schema.conversations import Contact, Conversation, Customer, Message
 from balie_kit import clock
-from balie_kit.database import Database
 from tests.fakes import webhooks
 from tests.support.desk import desk, merged
 from tests.support.programs import wait_until
@@ -155,22 +152,4 @@ def watched_desk(folder, rag, config=None, events=None, **options):
             config["webhooks"][0]["events"] = events
         it = stack.enter_context(desk(folder, rag, patch, config, **options))
         it.staff, it.skip = listener, partial(skip_time, patch)
-        it.rows = stack.enter_context(_reader(it.database_url))
         yield it
-
-
-@contextmanager
-def _reader(url):
-    """Like `Desk.sql`, but it stays connected and takes no lock, so it is cheap to poll with."""
-    database = Database(url)
-
-    async def read(statement, values):
-        async with database.read() as session:
-            given = sql(statement) if isinstance(statement, str) else statement
-            return (await session.execute(given, values)).all()
-
-    with start_blocking_portal() as portal:
-        try:
-            yield lambda statement, **values: portal.call(read, statement, values)
-        finally:
-            portal.call(database.close)

@@ -18,7 +18,7 @@ _PATIENCE_MS = 30_000
 
 
 # Playwright keeps an event loop running in this thread, where `asyncio.run` then cannot be used.
-# So it starts after the desk, lasts for one module, and tests reach the database by `desk.rows`.
+# So it starts after the desk, and lasts for one module.
 @pytest.fixture(scope="module")
 def chromium(desk):
     program = require_program("chromium")

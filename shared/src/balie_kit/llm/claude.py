@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from functools import cache
 from typing import Any
 
 import anthropic
@@ -16,6 +17,8 @@ _WORKSPACE = "anthropic-workspace-id"
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
 _VERSION = re.compile(r"claude-[a-z]+-(\d+)(?:-(\d{1,2}))?\b")
 _FIELD_PATH = re.compile(r"[a-z_]+(\.\w+)*(?=:)")
+# One for all clients, since loading the trusted certificates is slow.
+_tls = cache(httpx2.create_ssl_context)
 
 
 class Claude:
@@ -29,6 +32,7 @@ class Claude:
             base_url=base_url,
             max_retries=0,
             default_headers={_WORKSPACE: workspace} if workspace else None,
+            http_client=anthropic.DefaultAsyncHttpxClient(verify=_tls()),
         )
 
     async def complete(self, request: ModelRequest, timeout: float) -> ModelResponse:
