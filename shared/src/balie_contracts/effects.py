@@ -45,7 +45,9 @@ class Effect(_Action):
     settlement_note: str | None
 
 
-class LaterMessage(ResponseModel):
+class CustomerMessage(ResponseModel):
+    id: int
+    kind: str = Field(examples=["text", "image"])
     text: str
     sent_at: datetime
 
@@ -56,7 +58,13 @@ class Approval(_Action):
     approval_reason: str = Field(description="Why it needs a person.")
     approval_reason_cause = cause_field("approval_reason")
     expires_at: datetime
-    customer_messages_since: list[LaterMessage] = Field(
+    history: list[Effect] = Field(
+        description="Other actions on the same order or subject, oldest first, however they ended."
+    )
+    customer_messages: list[CustomerMessage] = Field(
+        description="The message with which the customer asked, after up to five that led to it."
+    )
+    customer_messages_since: list[CustomerMessage] = Field(
         description="What the customer wrote after asking; they may have changed their mind."
     )
 

@@ -192,10 +192,29 @@ def test_an_unknown_outcome_is_never_retried_and_a_person_settles_it(open_refund
     desk.sql(update(Effect).values(settle_after=clock.after(60)))
     assert "under way" in desk.post(path, json=finding).json()["detail"]
     desk.sql(update(Effect).values(settle_after=clock.now()))
+    conversation = f"/v1/conversations/{run['conversation_id']}"
+    assert "unknown" in desk.json("GET", conversation)["handoff_reason"]
     desk.json("POST", path, json=finding)
+    outcome = "happened" if fault.applied else "did not happen"
+    assert (
+        f"turned out that issue_refund {outcome}."
+        in desk.json("GET", conversation)["handoff_reason"]
+    )
     assert desk.said(run)[-1] == told("effect_done" if fault.applied else "effect_refused", "10,00")
     desk.ask("ORD-1042 10")
     assert desk.shop.paid == [("ORD-1042", "10.00")]
+
+
+def test_a_conversation_waits_over_an_unknown_outcome_until_the_last_is_settled(open_refunding):
+    desk = open_refunding()
+    desk.shop.faults = [Fault(500), Fault(500)]
+    run = desk.ask("ORD-1042 10")
+    desk.ask("ORD-1041 10", after=run)
+    desk.sql(update(Effect).values(settle_after=None))
+    for effect, says in zip(desk.items("/v1/effects"), ("is unknown", "turned out"), strict=True):
+        desk.json("POST", f"/v1/effects/{effect['id']}/settle", json={"happened": True})
+        conversation = desk.json("GET", f"/v1/conversations/{run['conversation_id']}")
+        assert (conversation["state"], says in conversation["handoff_reason"]) == ("waiting", True)
 
 
 def test_a_shop_that_honours_keys_is_asked_again_with_the_same_key(open_refunding, monkeypatch):

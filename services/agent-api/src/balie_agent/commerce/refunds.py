@@ -34,7 +34,7 @@ class RefundOperation:
     ) -> Proposal:
         """Raises `ByHand` for a refund that meets the rules, but that the shop cannot make."""
         limits = [each.automatic for each in rules if each.automatic]
-        context: dict[str, Any] = {"order": order.shown(with_items=False)}
+        context: dict[str, Any] = {"order": order.shown()}
         objection = _first(
             refund_rules.objection(each, order, amount) or refund_rules.too_old(each, order)
             for each in rules

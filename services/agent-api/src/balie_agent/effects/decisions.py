@@ -1,27 +1,18 @@
 """What only a person can do with an effect: approve it, reject it, or settle its outcome."""
 
-from collections.abc import Sequence
-
-from sqlalchemy import func, select
-
 from balie_agent.effects.ledger import Ledger
 from balie_agent.effects.ports import Operations
 from balie_agent.effects.queue import QUEUE
-from balie_agent.schema.conversations import Message
 from balie_agent.schema.effects import Effect
 from balie_contracts import effects as wire
 from balie_kit import clock
-from balie_kit.database import Database
 from balie_kit.errors import Conflict, Forbidden, NotFound
 from balie_kit.keys import Caller
 from balie_kit.work.ports import Wake
 
 
 class Decisions:
-    def __init__(
-        self, database: Database, ledger: Ledger, operations: Operations, wake: Wake
-    ) -> None:
-        self._database = database
+    def __init__(self, ledger: Ledger, operations: Operations, wake: Wake) -> None:
         self._ledger = ledger
         self._operations = operations
         self._wake = wake
@@ -60,27 +51,6 @@ class Decisions:
             effect.settled_by, effect.settlement_note = caller.name, settlement.note
             await self._ledger.conclude(entry, "done" if settlement.happened else "refused")
         return effect
-
-    async def as_approvals(self, effects: Sequence[Effect]) -> list[wire.Approval]:
-        approvals = []
-        async with self._database.read() as session:
-            for effect in effects:
-                # From the run's first message on: one sent while it worked may not have been read.
-                asked = select(func.min(Message.id)).filter_by(run_id=effect.run_id)
-                later = await session.scalars(
-                    select(Message)
-                    .filter_by(conversation_id=effect.conversation_id, author="customer")
-                    .where(Message.id > asked.correlate(None).scalar_subquery())
-                    .order_by(Message.id.desc())
-                    .limit(20)
-                )
-                extra = {
-                    "status": effect.approval,
-                    "effect_status": effect.status,
-                    "customer_messages_since": later.all()[::-1],
-                }
-                approvals.append(wire.Approval.model_validate(vars(effect) | extra))
-        return approvals
 
     def _require_approver(self, caller: Caller, effect: Effect) -> None:
         operation = self._operations(effect.account, effect.agent, effect.operation)

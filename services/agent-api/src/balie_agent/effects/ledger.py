@@ -167,6 +167,7 @@ class Ledger:
         log.info("effect", effect_id=effect.id, operation=effect.operation, status=status)
         if conversation is None:
             return
+        await _update_reason(entry.session, conversation, effect)
         if handoff_reason:
             self._handoffs.request(entry.session, conversation, handoff_reason, cause="action")
         if effect.announced is None or not wording.has_news(effect):
@@ -180,6 +181,20 @@ class Ledger:
     def alert(self, entry: Entry, kind: str, text: str) -> None:
         effect = entry.effect
         self._outbox.alert(entry.session, effect.account, kind, text, effect.conversation_id)
+
+
+async def _update_reason(session: AsyncSession, conversation: Conversation, effect: Effect) -> None:
+    """A conversation that waits over an unknown outcome says what it is, once that is known.
+
+    It stays with staff: the customer was promised a person, and may have asked for more since.
+    """
+    if effect.status == "unknown" or conversation.handoff_reason != wording.for_staff(
+        effect.operation, "unknown"
+    ):
+        return
+    unknown = select(Effect).filter_by(conversation_id=conversation.id, status="unknown")
+    told_of = await session.scalar(unknown.filter_by(due_at=None).limit(1)) or effect
+    conversation.handoff_reason = wording.for_staff(told_of.operation, told_of.status)
 
 
 def begin_attempt(effect: Effect, operation: Operation) -> None:

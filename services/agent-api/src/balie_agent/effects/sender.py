@@ -8,6 +8,7 @@ import structlog
 
 from balie_agent.conversations.identity import Identity
 from balie_agent.conversations.repository import is_paused
+from balie_agent.effects import wording
 from balie_agent.effects.ledger import SEND_WITHIN, Entry, Ledger, Origin, begin_attempt
 from balie_agent.effects.ports import Doubtful, Findable, Operation, Pending, Proposal, Refused
 from balie_agent.schema.effects import Effect
@@ -173,7 +174,7 @@ class Sender:
             return entry.effect
 
     async def _ask_staff(self, entry: Entry) -> None:
-        text = f"It is unknown whether {entry.effect.operation} happened. Check, then settle it."
+        text = wording.for_staff(entry.effect.operation, "unknown")
         self._ledger.alert(entry, "effect_unknown", text)
         await self._ledger.conclude(entry, "unknown", text)
 

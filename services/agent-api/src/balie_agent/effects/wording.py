@@ -1,4 +1,4 @@
-"""What the customer is told about an effect. It comes from the ledger, never from the model."""
+"""What people are told about an effect. It comes from the ledger, never from the model."""
 
 from balie_agent.config.accounts import Account
 from balie_agent.schema.effects import Effect
@@ -27,3 +27,12 @@ def announce(effect: Effect, account: Account, language: str, conversation_id: s
     if conversation_id == effect.conversation_id:
         effect.announced = news
     return account.text(key, language, what=effect.label)
+
+
+def for_staff(operation: str, status: EffectStatus) -> str:
+    """Why a conversation waits, while an outcome is unknown and after it has been learnt."""
+    if status == "unknown":
+        return f"It is unknown whether {operation} happened. Check, then settle it."
+    if status == "done":
+        return f"It turned out that {operation} happened. See whether the customer needs more."
+    return f"It turned out that {operation} did not happen. The customer may still want it."

@@ -3,6 +3,8 @@
 import structlog
 
 from balie_agent.adapters.business_api import BusinessApi
+from balie_agent.commerce.customer_orders import CustomerOrders
+from balie_agent.commerce.routes import orders_router
 from balie_agent.effects.decisions import Decisions
 from balie_agent.effects.ledger import Ledger
 from balie_agent.effects.queue import EffectQueue
@@ -49,7 +51,8 @@ def build_runtime(core: Core) -> Part:
 
     ledger = Ledger(database, config, core.outbox, core.handoffs)
     sender, pages = Sender(ledger), ReadData(database)
-    registry = Registry(config, toolsets, core.rag, pages, build_orders(config, http, database))
+    orders = build_orders(config, http, database)
+    registry = Registry(config, toolsets, core.rag, pages, orders)
     lookup = Lookup(core.rag)
     closing = Closing(database, core.outbox, core.handoffs, core.spend)
     meter = Meter(prices, core.spend)
@@ -63,7 +66,8 @@ def build_runtime(core: Core) -> Part:
         routers=[
             runs_router(database, Runs(database, runner)),
             agents_router(Agents(database, config, registry, core.spend, model_name)),
-            effects_router(database, Decisions(database, ledger, registry.operation, core.wake)),
+            effects_router(database, Decisions(ledger, registry.operation, core.wake)),
+            orders_router(CustomerOrders(database, orders)),
         ],
         queues=[
             PrefetchQueue(database, cases, lookup),
