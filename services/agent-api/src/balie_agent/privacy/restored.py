@@ -14,6 +14,7 @@ from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery
 from balie_agent.schema.outreach import Outreach
+from balie_agent.schema.reports import StateChange
 from balie_agent.schema.runs import Pause, Run
 from balie_agent.schema.staff import Member, StaffSession
 from balie_kit import clock
@@ -61,10 +62,15 @@ async def _queue_for_staff(session: AsyncSession, staffed: Collection[str]) -> l
         Conversation.id.in_(select(Message.conversation_id).filter_by(status="queued")),
         Conversation.id.in_(untold),
     )
-    await session.execute(
+    queued = await session.scalars(
         update(Conversation)
         .where(Conversation.state == "bot", affected)
         .values(state="waiting", handoff_reason=_WHY, waiting_since=clock.now())
+        .returning(Conversation.id)
+    )
+    session.add_all(
+        StateChange(conversation_id=id, state="waiting", cause="other", at=clock.now())
+        for id in queued.all()
     )
     theirs = select(Conversation).where(affected, Conversation.channel.in_(staffed))
     return [

@@ -118,7 +118,9 @@ class Closing:
         facts += more
         for call in transcript.calls:
             if call.draft:
-                add_message(session, conversation, "bot", "draft", call.draft, run_id=case.run.id)
+                await self._outbox.draft(
+                    session, conversation, "bot", call.draft, run_id=case.run.id
+                )
             if call.request:
                 add_message(session, conversation, "bot", "note", call.request, run_id=case.run.id)
         if conversation.state == "human":
