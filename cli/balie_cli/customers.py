@@ -45,6 +45,9 @@ def erase(
     user_id: UserId = None,
     external_id: ExternalId = None,
     customer_id: CustomerId = None,
+    forget_opt_out: Annotated[
+        bool, typer.Option("--forget-opt-out", help="Keep no trace of an opt-out either.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Show what is stored about them, ask, and erase it for good."""
@@ -55,8 +58,10 @@ def erase(
             raise Conflict(f"Approve, reject or settle {', '.join(holdings.open_effects)} first.")
         if not yes:
             typer.confirm("Erase this? It cannot be undone.", abort=True)
-        client.post("/v1/customers/erase", json=person)
+        client.post("/v1/customers/erase", json=person | {"forget_opt_out": forget_opt_out})
     typer.echo("Erased. Backups made before now still hold it.")
+    if holdings.opted_out_at and not forget_opt_out:
+        typer.echo("Their opt-out is kept, as a hash, so that no outreach reaches them.")
 
 
 def _person(*values: str | None) -> dict[str, str | None]:
@@ -73,6 +78,8 @@ def _show(answer: bytes) -> Holdings:
         f"Conversations: {holdings.conversations}. Messages: {holdings.messages}."
         f" Actions: {holdings.effects}. Webhook items: {holdings.webhook_items}."
     )
+    if holdings.opted_out_at:
+        typer.echo(f"Opted out of messages on {holdings.opted_out_at.date()}.")
     for customer in holdings.related:
         typer.echo(f"Not included, but perhaps the same person: {_describe(customer)}")
     return holdings

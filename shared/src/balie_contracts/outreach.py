@@ -51,6 +51,15 @@ class OutreachRequest(RequestModel):
         return text
 
 
+class Sender(ResponseModel):
+    """A number from which the business can write first."""
+
+    channel: str = Field(examples=["whatsapp"])
+    channel_title: str = Field(examples=["WhatsApp"])
+    number_id: str = Field(examples=["100000000000001"])
+    agent: str = Field(description="It answers what the customer writes back.")
+
+
 class Outreach(ResponseModel):
     """The message with which the business writes first."""
 

@@ -1,5 +1,6 @@
 """Finding, exporting and erasing one person."""
 
+from datetime import datetime
 from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -29,9 +30,15 @@ class PersonQuery(RequestModel):
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:
-        if not any(value for _, value in self):
-            raise ValueError(f"give at least one of {', '.join(type(self).model_fields)}")
+        if not any(getattr(self, name) for name in PersonQuery.model_fields):
+            raise ValueError(f"give at least one of {', '.join(PersonQuery.model_fields)}")
         return self
+
+
+class Erasure(PersonQuery):
+    forget_opt_out: bool = Field(
+        False, description="Keep no trace of an opt-out either, so that outreach can reach them."
+    )
 
 
 class Holdings(ResponseModel):
@@ -47,3 +54,6 @@ class Holdings(ResponseModel):
     effects: int = Field(description="Ledger rows. They stay, without what is personal.")
     open_effects: list[str] = Field(description="Erasing waits until these are decided or settled.")
     webhook_items: int = Field(description="As a channel sent them.")
+    opted_out_at: datetime | None = Field(
+        description="An opt-out outlives erasure, as a hash of their phone and user ID."
+    )

@@ -10,6 +10,7 @@ from balie_kit import clock
 from tests.fakes.brains import say
 from tests.fakes.meta import Error
 from tests.fakes.webhooks import WABA_ID, WITHOUT_NINTH_DIGIT, status
+from tests.support.people import places_of
 from tests.support.whatsapp import Phone, handled, settle, until
 
 DESK = {
@@ -199,3 +200,49 @@ def test_staff_are_offered_what_can_be_filled_and_the_history_shows_it_filled(de
 
     assert (offered["name"], offered["parameter_names"]) == ("lembrete", ["nome", "hora"])
     assert sent["text"] == phone.replies()[-1] == TEXT
+
+
+def erase(phone, **fields):
+    person = {"phone": f"+{phone.user.phone}"} | fields
+    return phone.desk.json("POST", "/v1/customers/erase", json=person)
+
+
+def test_an_opt_out_outlives_erasure_until_they_opt_back_in(desk, phone):
+    bystander = Phone(desk)
+    phone.ask("parar"), bystander.ask("oi")
+    assert (bool(erase(phone)["opted_out_at"]), erase(bystander)["opted_out_at"]) == (True, None)
+
+    assert post(phone).json()["type"] == "urn:balie:opted-out"
+    assert places_of(desk.database_url, [phone.user.phone, phone.user.user_id]) == set()
+    found = desk.json("POST", "/v1/customers/find", json={"user_id": phone.user.user_id})
+    assert (found["customers"], bool(found["opted_out_at"])) == ([], True)
+    start(bystander)
+
+    # They come back behind a username, so only their user ID says who they are.
+    hidden = Phone(desk, replace(phone.user, phone=None))
+    assert "Qual horário" in hidden.ask("Vocês têm horário amanhã?")
+    assert post(phone).status_code == 409
+    hidden.ask("Começar")
+    start(phone)
+
+
+def test_an_opt_out_can_be_forgotten_with_the_erasure_or_after_it(desk):
+    for erasures in ([{"forget_opt_out": True}], [{}, {}, {"forget_opt_out": True}]):
+        phone = Phone(desk)
+        phone.ask("parar")
+        for fields in erasures:
+            erase(phone, **fields)
+        assert (
+            desk.post("/v1/customers/find", json={"user_id": phone.user.user_id}).status_code == 404
+        )
+        start(phone)
+    assert desk.post("/v1/customers/erase", json={"forget_opt_out": True}).status_code == 422
+
+
+def test_staff_see_their_numbers_and_write_first_under_their_own_name(desk, phone):
+    [sender] = desk.items("/v1/senders")
+    assert (sender["channel"], sender["agent"]) == ("whatsapp", "support")
+    start(phone, headers=desk.key_for("support", name="Bruno"), number_id=sender["number_id"])
+    id = start(phone, headers=desk.key_for("service"))["conversation_id"]
+    newest_first = desk.items(f"/v1/conversations/{id}/messages")
+    assert [each["author_name"] for each in newest_first] == [None, "Bruno"]

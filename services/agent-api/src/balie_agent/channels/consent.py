@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from sqlalchemy import update
 
@@ -10,6 +11,7 @@ from balie_agent.channels.ports import Channels
 from balie_agent.channels.serving import is_live
 from balie_agent.config.accounts import Account, Config
 from balie_agent.config.texts import TEXTS
+from balie_agent.conversations import opt_outs
 from balie_agent.conversations.contacts import Chat
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
@@ -85,6 +87,10 @@ class Consent:
             elif not is_opt_out(message.text):
                 self._hand_off(chat, "The customer wrote after opting out of messages.")
             return True
+        if is_opt_in(message.text, account) and await _lifts_kept_opt_out(chat, at):
+            message.kind = "opt_in"
+            await self._confirm(chat, "greeting")
+            return True
         if not is_opt_out(message.text) or message.details.keys() & {"forwarded", "choice"}:
             return False
         message.kind, customer.opted_out_at = "opt_out", at
@@ -115,16 +121,28 @@ class Consent:
             await self.outbox.say(chat.session, conversation, "system", text, details=details)
 
 
+async def _lifts_kept_opt_out(chat: Chat, at: datetime) -> bool:
+    """Whether they had opted out before they were erased."""
+    kept = await opt_outs.kept_from_before(chat.session, chat.customer)
+    if lifted := [each for each in kept if each.opted_out_at <= at]:
+        await opt_outs.forget(chat.session, lifted)
+    return bool(lifted)
+
+
 def is_opt_out(text: str) -> bool:
     return _plain(text) in _OPT_OUTS
 
 
 def is_opt_in(text: str, account: Account) -> bool:
     """The words are those that the confirmation names, so a business can choose its own."""
-    built_in = TEXTS["opted_out"]
-    wordings = [*built_in.values(), *(account.text("opted_out", lang) for lang in built_in)]
+    own = (account.text("opted_out", language) for language in TEXTS["opted_out"])
+    return _plain(text) in _words_named_in(*TEXTS["opted_out"].values(), *own)
+
+
+@lru_cache
+def _words_named_in(*wordings: str) -> set[str]:
     named = (w for each in wordings for w in (*_QUOTED.findall(each), *_CAPITALS.findall(each)))
-    return _plain(text) in {_plain(word) for word in named} - {""}
+    return {_plain(word) for word in named} - {""}
 
 
 def _plain(text: str) -> str:

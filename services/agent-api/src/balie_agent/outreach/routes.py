@@ -26,9 +26,13 @@ def outreach_router(outreaches: Outreaches) -> APIRouter:
 
         It is 409 for a customer who opted out, and 429 past the account's daily limit.
         """
-        outreach = await outreaches.start(caller.account, request, idempotency_key)
+        outreach = await outreaches.start(caller, request, idempotency_key)
         response.headers["Location"] = f"/v1/outreach/{outreach.id}"
         return outreach
+
+    @router.get("/senders", summary="List the numbers from which the business can write first")
+    async def list_senders(caller: StaffCaller) -> Page[wire.Sender]:
+        return Page(items=outreaches.senders(caller.account))
 
     @router.get("/outreach", summary="List the messages with which the business wrote first")
     async def list_outreach(

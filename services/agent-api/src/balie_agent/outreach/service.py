@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
-from balie_agent.conversations import phones
+from balie_agent.conversations import opt_outs, phones
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.idempotency import first_with_key
 from balie_agent.conversations.repository import lock_conversation
@@ -22,7 +22,7 @@ from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import Database
 from balie_kit.errors import Conflict, Invalid, NotFound, RateLimited
-from balie_kit.keys import digest
+from balie_kit.keys import Caller, digest
 from balie_kit.language import LANGUAGES
 from balie_kit.paging import newest_first
 
@@ -47,10 +47,22 @@ class Outreaches:
     channels: Channels
     outbox: Outbox
 
+    def senders(self, account: str) -> list[wire.Sender]:
+        return [
+            wire.Sender(
+                channel=channel.name,
+                channel_title=channel.traits(account).title,
+                number_id=thread,
+                agent=agent,
+            )
+            for channel in self.channels
+            for thread, agent in channel.threads_to_start(account).items()
+        ]
+
     async def start(
-        self, account: str, request: wire.OutreachRequest, key: str | None
+        self, caller: Caller, request: wire.OutreachRequest, key: str | None
     ) -> wire.Outreach:
-        body = digest(request.model_dump_json())
+        account, body = caller.account, digest(request.model_dump_json())
         async with self.database.read() as session:  # a retry does not depend on the channel
             if first := await first_with_key(self.database, session, Outreach, account, key, body):
                 return await _describe(session, first)
@@ -61,11 +73,14 @@ class Outreaches:
         thread = channel.thread_to_start(account, request.number_id)
         filled = await channel.fill(account, thread, request.template)
         details = filled.details | {"send_by": (send_at + _LATE_AT_MOST).isoformat()}
+        if caller.role != "service":
+            details["started_by"] = caller.name
         async with self.database.write() as session:
             if first := await first_with_key(self.database, session, Outreach, account, key, body):
                 return await _describe(session, first)
             await self._require_room(session, account, send_at)
             chat = await channel.start(session, account, thread, phone)
+            await _require_consent(chat)
             _introduce(chat, request)
             outreach = Outreach(
                 id=new_id("out"),
@@ -137,6 +152,7 @@ class Outreaches:
             conversation,
             "system",
             outreach.text,
+            author_name=outreach.details.get("started_by"),
             kind="template",
             details=outreach.details,
         )
@@ -170,10 +186,13 @@ def _checked_time(send_at: datetime | None) -> datetime:
     return max(send_at or now, now)
 
 
+async def _require_consent(chat: Chat) -> None:
+    if chat.customer.opted_out_at or await opt_outs.kept_from_before(chat.session, chat.customer):
+        raise OptedOut("This customer has asked not to be sent messages.")
+
+
 def _introduce(chat: Chat, request: wire.OutreachRequest) -> None:
     """What the business knows of the customer stands until they show otherwise."""
-    if chat.customer.opted_out_at:
-        raise OptedOut("This customer has asked not to be sent messages.")
     chat.customer.name = chat.customer.name or request.customer.name
     language = request.template.language.partition("_")[0].lower()
     if chat.conversation.customer_wrote_at is None and language in LANGUAGES:

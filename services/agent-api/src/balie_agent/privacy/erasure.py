@@ -3,6 +3,7 @@
 from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.conversations import opt_outs
 from balie_agent.privacy.people import Person, holdings_of
 from balie_agent.schema.conversations import Conversation, Customer
 from balie_agent.schema.effects import Effect
@@ -19,7 +20,7 @@ _AN_EARLIER_REQUEST = {
 }
 
 
-async def erase(session: AsyncSession, person: Person) -> Holdings:
+async def erase(session: AsyncSession, person: Person, *, forget_opt_out: bool) -> Holdings:
     """A run that is under way loses its row, and with it the right to reply or act."""
     await _lock(session, person)
     holdings = await holdings_of(session, person)
@@ -29,6 +30,10 @@ async def erase(session: AsyncSession, person: Person) -> Holdings:
             "Nothing was erased: an action for this person is still open. Approve, reject or"
             f" settle {', '.join(holdings.open_effects)} first."
         )
+    if forget_opt_out:
+        await opt_outs.forget(session, person.kept_opt_outs)
+    else:
+        await _keep_opt_outs(session, person)
     await session.execute(
         erasing_items().where(person.owns_item | InboxItem.id.in_(person.mentions))
     )
@@ -36,6 +41,14 @@ async def erase(session: AsyncSession, person: Person) -> Holdings:
     await session.execute(delete(Conversation).where(Conversation.customer_id.in_(person.ids)))
     await session.execute(delete(Customer).where(Customer.id.in_(person.ids)))
     return holdings
+
+
+async def _keep_opt_outs(session: AsyncSession, person: Person) -> None:
+    """Read again under the lock: "stop" may have come in since they were looked up."""
+    theirs = select(Customer).where(Customer.id.in_(person.ids))
+    for customer in (await session.scalars(theirs.execution_options(populate_existing=True))).all():
+        if customer.opted_out_at:
+            await opt_outs.keep(session, customer, customer.opted_out_at)
 
 
 async def strip_effects(session: AsyncSession, condition: ColumnElement[bool]) -> None:

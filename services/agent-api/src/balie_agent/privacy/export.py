@@ -31,6 +31,7 @@ async def write_export(session: AsyncSession, person: Person, file: IO[bytes]) -
         table.name.removeprefix("agent_"): await _rows(session, table, condition)
         for table, condition in _theirs(person).items()
     }
+    data["kept_opt_outs"] = [{"opted_out_at": each.opted_out_at} for each in person.kept_opt_outs]
     for step in data["steps"]:
         if step["kind"] == "prompt":
             step["data"] = {k: v for k, v in step["data"].items() if k not in _NOT_ABOUT_THEM}

@@ -9,10 +9,11 @@ from sqlalchemy import ColumnElement, Select, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.channels.ports import Channel, Channels
-from balie_agent.conversations import phones
+from balie_agent.conversations import opt_outs, phones
 from balie_agent.schema.conversations import Contact, Conversation, Customer, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.inbox import UNREAD, InboxItem, key_of
+from balie_agent.schema.outreach import KeptOptOut
 from balie_contracts import privacy as wire
 from balie_kit.errors import Invalid, NotFound
 
@@ -26,6 +27,7 @@ class Person:
     # Webhook items that no customer has claimed: from or to the person, and merely naming them.
     own_items: list[int]
     mentions: list[int]
+    kept_opt_outs: Sequence[KeptOptOut]  # from an earlier erasure
 
     @property
     def ids(self) -> list[str]:
@@ -67,10 +69,14 @@ async def find_person(
         own, others = await _unclaimed_items(session, channel, account, set(filter(None, names)))
         own_items += own
         mentions += others
-    if not (customers or own_items or mentions):
+    addresses = {*map(opt_outs.phone_address, numbers), *filter(None, [query.user_id, email])}
+    for customer in customers:
+        addresses |= await opt_outs.addresses_of(session, customer)
+    kept = await opt_outs.kept_for(session, account, addresses)
+    if not (customers or own_items or mentions or kept):
         read_as = f" The phone was read as +{numbers[0]}." if numbers else ""
         raise NotFound(f"Nothing is stored about this person.{read_as}")
-    return Person(account, customers, own_items, mentions)
+    return Person(account, customers, own_items, mentions, kept)
 
 
 async def holdings_of(session: AsyncSession, person: Person) -> wire.Holdings:
@@ -80,6 +86,8 @@ async def holdings_of(session: AsyncSession, person: Person) -> wire.Holdings:
     effects = Effect.conversation_id.in_(person.conversations)
     open_effects = select(Effect.id).where(effects, Effect.status.in_(OPEN)).order_by(Effect.id)
     items = InboxItem.body.is_not(None) & (person.owns_item | InboxItem.id.in_(person.mentions))
+    opted_out = [each.opted_out_at for each in person.customers if each.opted_out_at]
+    opted_out += [each.opted_out_at for each in person.kept_opt_outs]
     return wire.Holdings.model_validate(
         {
             "customers": person.customers,
@@ -89,6 +97,7 @@ async def holdings_of(session: AsyncSession, person: Person) -> wire.Holdings:
             "effects": await count(effects),
             "open_effects": (await session.scalars(open_effects)).all(),
             "webhook_items": await count(items),
+            "opted_out_at": max(opted_out, default=None),
         }
     )
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from balie_agent.privacy.service import Privacy
-from balie_contracts.privacy import Holdings, PersonQuery
+from balie_contracts.privacy import Erasure, Holdings, PersonQuery
 from balie_kit.web.auth import AdminCaller
 
 _ZIP = "application/zip"
@@ -43,7 +43,7 @@ def privacy_router(privacy: Privacy) -> APIRouter:
         return StreamingResponse(_read_and_close(file), media_type=_ZIP, headers=headers)
 
     @router.post("/erase", summary="Erase a person, for good")
-    async def erase_person(caller: AdminCaller, person: PersonQuery) -> Holdings:
+    async def erase_person(caller: AdminCaller, person: Erasure) -> Holdings:
         """409 while one of their effects is open. Ledger rows stay, so nothing is done twice."""
         return await privacy.erase(caller, person)
 

@@ -12,7 +12,7 @@ from balie_agent.privacy.erasure import erase
 from balie_agent.privacy.export import write_export
 from balie_agent.privacy.people import Person, find_person, holdings_of
 from balie_agent.privacy.traces import drop_deleted_pages
-from balie_contracts.privacy import Holdings, PersonQuery
+from balie_contracts.privacy import Erasure, Holdings, PersonQuery
 from balie_kit.database import Database
 from balie_kit.keys import Caller
 
@@ -42,10 +42,10 @@ class Privacy:
             await write_export(session, person, file)
         log.info("person_exported", caller_id=caller.id, customer_ids=person.ids)
 
-    async def erase(self, caller: Caller, query: PersonQuery) -> Holdings:
+    async def erase(self, caller: Caller, query: Erasure) -> Holdings:
         async with self._database.write() as session:
             person = await self._person(session, caller, query)
-            holdings = await erase(session, person)
+            holdings = await erase(session, person, forget_opt_out=query.forget_opt_out)
         log.info("person_erased", caller_id=caller.id, customer_ids=person.ids)
         await self._forget_wordings()
         await drop_deleted_pages(self._database)

@@ -1,4 +1,4 @@
-"""Messages with which the business starts a conversation."""
+"""Messages with which the business starts a conversation, and who must not get one."""
 
 from datetime import datetime
 from typing import Any
@@ -37,3 +37,16 @@ class Outreach(Base):
     send_at: Mapped[datetime]
     due_at: Mapped[datetime | None]  # none once it is a message, or cancelled
     created_at: Mapped[datetime]
+
+
+class KeptOptOut(Base):
+    """One address of someone who opted out and was then erased. No outreach goes to it."""
+
+    __tablename__ = "agent_kept_opt_outs"
+    __table_args__ = (Index(None, "account", "salt"),)
+
+    digest: Mapped[str] = mapped_column(primary_key=True)  # an HMAC of the address
+    person: Mapped[str] = mapped_column(primary_key=True)  # random; shared by their addresses
+    account: Mapped[str]
+    salt: Mapped[str]
+    opted_out_at: Mapped[datetime]
