@@ -1,6 +1,9 @@
 import json
+import os
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +12,7 @@ from huggingface_hub import constants, snapshot_download
 
 from balie_kit.errors import Misconfigured, Unavailable
 from balie_rag.inference.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER, load_models
-from balie_rag.inference.store import prepare
+from balie_rag.inference.store import default_cache, prepare
 
 # What the original models gave on PyTorch; the file names the versions.
 REFERENCE = json.loads(Path(__file__).with_name("reference_outputs.json").read_bytes())
@@ -86,6 +89,17 @@ def test_an_unusable_model_is_refused_with_the_cause(folder, tmp_path, file, con
     with pytest.raises(Misconfigured, match=cause):
         prepare(str(folder), role, tmp_path / "cache")
     assert not [path for path in (tmp_path / "cache").iterdir() if path.is_dir()]
+
+
+def test_onnx_runtime_keeps_no_record_of_its_use(tmp_path):
+    models = default_cache()
+    script = f"from balie_rag.inference.models import *; load_models({BERT_EMBEDDER!r}, "
+    script += f"{BERT_RERANKER!r}, cache=Path({str(models)!r})).close()"
+    prepare(BERT_EMBEDDER, "embedder", models), prepare(BERT_RERANKER, "reranker", models)
+    # It also holds back when it sees the variables of a CI service.
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_missing_folder_is_named(tmp_path):
