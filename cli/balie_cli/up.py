@@ -6,7 +6,7 @@ import secrets
 import shutil
 import socket
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -28,11 +28,13 @@ from balie_kit.commands.serving import bind, forever, run_until_stopped, serving
 from balie_kit.errors import Conflict, Invalid, Misconfigured
 from balie_kit.keys import new_secret
 from balie_kit.language import fold
-from balie_kit.logs import configure_logging
+from balie_kit.logs import configure_logging, only_warnings
 from balie_rag import app as rag_api
 from balie_rag.settings import Settings as RagSettings
 
 DEMO = Path(__file__).parent / "demo"
+_STARTING = "Starting Balie."
+_STARTING_FIRST = "Starting Balie. The first start can take a few minutes, to download two models."
 
 
 def up(
@@ -65,12 +67,16 @@ async def _serve(
     settings: AgentSettings, demo: bool, agent: socket.socket, rag: socket.socket
 ) -> None:
     local = LocalServices.load(settings.data_dir)
+    is_first = not (settings.data_dir / "cli.json").exists()
     local.agent_url, local.rag_url = url_of(agent), url_of(rag)
     given_key = settings.admin_key.get_secret_value() if settings.admin_key else None
     key = given_key or local.admin_key or new_secret()
     local.admin_key = local.admin_key if given_key else key
     config = settings.config_path() or (DEMO / "balie.yaml" if demo else None)
     async with AsyncExitStack() as running:
+        starting = running.enter_context(ExitStack())
+        if "log_level" not in settings.model_fields_set:
+            starting.enter_context(only_warnings())
         if demo and not settings.shop_url:
             await _start_shop(running, settings.data_dir)
         # Both are built before either starts, so that a mistake in balie.yaml shows at once.
@@ -78,6 +84,7 @@ async def _serve(
         agent_app = agent_api.create_app(settings, works=True)
         rag_app = rag_api.create_app(RagSettings(config=config, admin_key=SecretStr(key)))
         await migrate_all(settings)
+        typer.echo(_STARTING_FIRST if is_first else _STARTING)
         rag_app.state.not_ready_because = "The demo is still being ingested."
         await running.enter_async_context(serving(rag_app, rag))
         loaded = settings.data_dir / "demo-loaded"
@@ -86,6 +93,7 @@ async def _serve(
         local.save(settings.data_dir)
         await running.enter_async_context(serving(agent_app, agent))
         await asyncio.to_thread(_welcome, local, key, None if given_key else settings.data_dir)
+        starting.close()
         await forever()
 
 

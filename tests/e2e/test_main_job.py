@@ -66,6 +66,8 @@ def test_embedded_with_no_key_at_all(tmp_path, meta):
         assert "/console#/link/" in shell.run("staff", "link", "admin").stdout
         shell.run("staff", "revoke", "admin")
     shown = up.log.read_text()
+    assert re.match(r"Starting Balie\. The first start .*\n\nBalie is ready", shown), shown
+    assert '"event": "request"' in shown  # from then on it logs as usual
     assert re.search(r"Admin key +in .balie/cli.json", shown)
     assert not re.search(r"balie_\S{40}|#/link/", shown)
     assert "passagens" not in shown  # no message text in the logs

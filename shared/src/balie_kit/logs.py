@@ -2,13 +2,17 @@
 
 import logging
 import sys
+import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import structlog
 from structlog.typing import EventDict, Processor
 
 # At INFO these log URLs and job arguments, which can hold phone numbers and tokens.
 _TALKATIVE = ("httpx", "httpx2", "httpcore", "httpcore2", "arq", "apprise", "alembic", "uvicorn")
+_hushed = threading.Event()
 
 
 class _StandardError:
@@ -29,7 +33,7 @@ def configure_logging(level: str = "info") -> None:
         structlog.processors.JSONRenderer(),
     ]
     structlog.configure(
-        processors=shared,
+        processors=[_unless_hushed, *shared],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=lambda *_: _StandardError(),
         cache_logger_on_first_use=True,
@@ -41,6 +45,22 @@ def configure_logging(level: str = "info") -> None:
     logging.captureWarnings(True)
     for name in _TALKATIVE:
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+@contextmanager
+def only_warnings() -> Iterator[None]:
+    """Leaves out lesser lines for a while, in all threads. A logger's own level cannot change."""
+    _hushed.set()
+    try:
+        yield
+    finally:
+        _hushed.clear()
+
+
+def _unless_hushed(_logger: object, method: str, event: EventDict) -> EventDict:
+    if method in ("debug", "info") and _hushed.is_set():
+        raise structlog.DropEvent
+    return event
 
 
 def _exception_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:

@@ -1,6 +1,7 @@
 """Serves applications until Ctrl-C or SIGTERM, then lets them finish what they are doing."""
 
 import asyncio
+import gc
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
@@ -82,4 +83,6 @@ def run_until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
 
 
 async def forever() -> None:
+    # What starting up has created stays for good, and each scan of it would stall all requests.
+    gc.freeze()
     await asyncio.Event().wait()

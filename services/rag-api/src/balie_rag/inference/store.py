@@ -11,6 +11,7 @@ import structlog
 from filelock import FileLock
 from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from balie_kit.errors import Misconfigured, Unavailable
 from balie_rag.inference.manifest import FORMAT, Role
@@ -85,6 +86,8 @@ def _fetch(name: str) -> Path:
             return cached
         raise
     log.info("model_downloading", model=name)
+    if not sys.stderr.isatty():  # a bar would end up in the log
+        disable_progress_bars()
     return Path(snapshot_download(name, allow_patterns=list(_FILES)))
 
 
