@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(shell command -v uv || echo .tools/bin/uv)
+PYTEST := $(BIN)/pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run chat install test lint format system-deps eval chaos bench constraints
+.PHONY: run chat install test test-system lint format system-deps eval chaos bench constraints
 
 run: install
 	@exec $(BIN)/balie up --demo $(ARGS)
@@ -13,7 +14,11 @@ chat: install
 install: .venv/.installed
 
 test: install
-	$(BIN)/pytest --numprocesses 5 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not system" $(ARGS)
+
+# The tests that kill real processes, and those that install and deploy Balie.
+test-system: install
+	$(PYTEST) -m system $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -16,6 +16,11 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 configure_logging()
 
+# `make test-system` runs these, and any other test with the mark `system`.
+_SYSTEM = ("tests/crash/", "tests/deploy/test_install.py", "tests/deploy/test_stack.py")
+# These start first, or one process would finish long after the others.
+_LONGEST = (*_SYSTEM, "tests/e2e/", "tests/access/", "tests/agent/console/")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
@@ -50,9 +55,12 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
-    """The longest files start first, or one process would finish long after the others."""
-    items.sort(key=lambda item: not item.nodeid.startswith(("tests/crash", "tests/deploy")))
+    for item in items:
+        if item.nodeid.startswith(_SYSTEM):
+            item.add_marker("system")
+    items.sort(key=lambda item: not item.nodeid.startswith(_LONGEST))
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -14,7 +14,7 @@ from balie_kit.database import Database
 from balie_kit.errors import Misconfigured
 from balie_migrations import migrate, require_current
 from balie_rag import schema as rag
-from tests.support.rag import on_database
+from tests.support.databases import on_database
 
 DECLARED = {"agent": agent.metadata, "rag": rag.metadata}
 # The database's own words, since Alembic's comparison skips an index's WHERE and SQLite's options.

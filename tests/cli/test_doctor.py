@@ -10,10 +10,11 @@ from tests.fakes.brains import pass_the_probe
 from tests.fakes.meta import ACCESS_TOKEN, VERIFY_TOKEN
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.webhooks import APP_SECRET, WABA_ID
+from tests.support.databases import on_database
 from tests.support.desk import merged
 from tests.support.processes import Shell
 from tests.support.programs import free_port
-from tests.support.rag import ADMIN_KEY, on_database
+from tests.support.rag import ADMIN_KEY
 from tests.support.serving import serve
 from tests.support.shop import TOKEN
 from tests.support.whatsapp import watched_desk

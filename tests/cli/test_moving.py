@@ -3,14 +3,13 @@
 from pathlib import Path
 
 import pytest
-from sqlalchemy import func, select, text
+from sqlalchemy import Engine, Insert, event, func, select, text
 
-from balie_cli import moving
 from balie_cli.databases import SERVICES
 from balie_cli.restoring import restore
 from balie_kit.errors import Invalid
 from balie_migrations import declared_schema, require_current
-from tests.support.rag import on_database
+from tests.support.databases import on_database
 
 BACKUP = Path(__file__).parents[1] / "released/806f780/sqlite/backup.zip"
 
@@ -61,14 +60,17 @@ def test_every_row_of_every_table_arrives_and_numbering_goes_on(restored, postgr
     on_database(url, check)
 
 
-def test_a_move_that_fails_leaves_nothing_behind(restored, postgres, monkeypatch):
-    def refuse(table, source, target):
-        if table.name.startswith("rag_"):
-            target.execute(text("SELECT 1 / 0"))
+def test_a_move_that_fails_leaves_nothing_behind(restored, postgres):
+    def refuse(connection, statement, *_):
+        if isinstance(statement, Insert) and statement.table.name == "rag_documents":
+            connection.execute(text("SELECT 1 / 0"))
 
     url = postgres.new_database()
-    with monkeypatch.context() as patch, pytest.raises(Invalid, match="refuses a row of rag_"):
-        patch.setattr(moving, "_copy_rows", refuse)
-        restored(url)
+    event.listen(Engine, "before_execute", refuse)
+    try:
+        with pytest.raises(Invalid, match="refuses a row of rag_documents"):
+            restored(url)
+    finally:
+        event.remove(Engine, "before_execute", refuse)
     restored(url)
     assert contents(url, "agent")["agent_messages"]

@@ -22,9 +22,10 @@ from tests.crash.business import WISHES, Business, serving
 from tests.crash.channels import OnWhatsApp
 from tests.crash.outages import Gateway
 from tests.fakes.claude import FakeClaude
+from tests.support.databases import on_database
 from tests.support.desk import Desk, demo_config
 from tests.support.programs import free_port, is_listening, wait_until
-from tests.support.rag import ADMIN_KEY, on_database
+from tests.support.rag import ADMIN_KEY
 from tests.support.serving import serve
 
 # Forked from a process that has done the imports, so that a restart takes a fraction of a second.

@@ -1,5 +1,6 @@
 """The gauges say what is in the database."""
 
+import asyncio
 from datetime import timedelta
 
 import pytest
@@ -12,18 +13,21 @@ from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import DailySpend, Run
 from balie_kit import clock
 from tests.fakes.brains import call
-from tests.support.rag import on_database
+from tests.support.programs import wait_until
 
 ACCOUNT = {"account": "default"}
 AGENT = {"account": "default", "agent": "support"}
 
 
-def test_gauges_follow_the_database(open_desk, database_url):
+def test_gauges_follow_the_database(open_desk, database_url, monkeypatch):
+    measure = Gauges.measure
+    # The worker's own measuring could overwrite a gauge with what it had read a moment before.
+    monkeypatch.setattr(Gauges, "measure", lambda _: asyncio.sleep(0))
     desk = open_desk(database_url=database_url, agent={"limits": {"daily_spend_usd": 7}})
     config = desk.settings.load_config()
 
     def gauge(name, labels=None):
-        on_database(database_url, lambda db: Gauges(db, config, Spend(db, config, None)).measure())
+        desk.database.call(lambda db: measure(Gauges(db, config, Spend(db, config, None))))
         return REGISTRY.get_sample_value(f"balie_{name}", labels)
 
     assert gauge("queue_age_seconds") == gauge("daily_spend_usd", AGENT) == 0
@@ -33,7 +37,7 @@ def test_gauges_follow_the_database(open_desk, database_url):
     desk.ask("Quero falar com um atendente")
     first, second = desk.items("/v1/runs")
     spent = float(first["cost_usd"]) + float(second["cost_usd"])
-    assert gauge("daily_spend_usd", AGENT) == pytest.approx(spent, abs=1e-5) != 0
+    wait_until(lambda: gauge("daily_spend_usd", AGENT) == pytest.approx(spent, abs=1e-5) != 0)
     assert (gauge("approvals_pending", ACCOUNT), gauge("effects_unknown", ACCOUNT)) == (1, 0)
     waiting = desk.items("/v1/conversations", state="waiting")
     assert gauge("conversations_waiting", ACCOUNT) == len(waiting) > 0

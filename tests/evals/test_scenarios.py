@@ -139,9 +139,10 @@ def test_a_model_that_is_down_passes_nothing(balie_eval, monkeypatch):
 
 def test_it_stops_once_the_money_is_spent(balie_eval, monkeypatch):
     write({"name": "Greeting", "messages": "Tudo bem por aí, pessoal?", "expect": {}})
-    monkeypatch.setattr("balie_evals.scenarios.playing._AT_ONCE", 1)
-    with claude(monkeypatch, capable(lambda request: say("Olá!").using(input_tokens=50_000))):
-        result = balie_eval("scenarios", "-k", 5, "--max-usd", 0.01, "--json", "-")
+    costly = capable(lambda request: say("Olá!").using(input_tokens=50_000))
+    with claude(monkeypatch, costly), serve(WatchedShop()) as shop:
+        one_at_a_time = ("--shop-url", shop)
+        result = balie_eval("scenarios", "-k", 5, "--max-usd", 0.01, *one_at_a_time, "--json", "-")
     assert len(result.report["scenarios"][0]["attempts"]) == 1
     assert "Stopped early" in result.stderr
     assert result.exit_code == 1

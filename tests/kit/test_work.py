@@ -11,7 +11,7 @@ from balie_kit.database import Database
 from balie_kit.work import leases, worker
 from balie_kit.work.leases import Leased, LeasedQueue, LeaseLost, Leases
 from balie_kit.work.ports import Claimed
-from tests.support.whatsapp import skip_time
+from tests.support.clocks import skip_time
 
 
 class Base(DeclarativeBase):

@@ -9,8 +9,8 @@ from balie_agent import schema
 from balie_agent.schema.conversations import Message
 from tests.fakes.brains import call, say, stop
 from tests.fakes.webhooks import BRAZILIAN, media, text
+from tests.support.databases import on_database
 from tests.support.programs import wait_until
-from tests.support.rag import on_database
 
 PHOTO = b"\x89PNG foto-da-cozinha"
 

@@ -11,10 +11,12 @@ import tempfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
 import asyncpg
+import psutil
 import pytest
 
 MISSING = "run `make system-deps`"
@@ -74,6 +76,16 @@ def wait_until(check, timeout=60, what="the condition"):
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def children_running(module):
+    """The living processes that this one has started as `python -m module`."""
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):  # another test's may end meanwhile
+            if module in child.cmdline():
+                found.append(child)
+    return found
 
 
 class Postgres:

@@ -3,7 +3,6 @@
 import json
 import time
 from contextlib import ExitStack, contextmanager
-from datetime import timedelta
 from functools import partial
 from itertools import count
 
@@ -13,8 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from balie_agent.schema.conversations import Contact, Conversation, Customer, Message
-from balie_kit import clock
 from tests.fakes import webhooks
+from tests.support.clocks import skip_time, slowed
 from tests.support.desk import desk, merged
 from tests.support.programs import wait_until
 from tests.support.serving import serve
@@ -29,7 +28,7 @@ UNION ALL SELECT 1 FROM agent_outbox WHERE status IN ('queued', 'sending')
 
 
 def until(check, what="the condition"):
-    return wait_until(check, 30, what)
+    return wait_until(check, what=what)
 
 
 def handled(desk):
@@ -42,9 +41,10 @@ def settle(desk):
     until(lambda: not desk.rows(_BUSY), "all work to end")
 
 
-def skip_time(monkeypatch, **span):
-    now = clock.now
-    monkeypatch.setattr(clock, "now", lambda: now() + timedelta(**span))
+def waits_for_a_retry(desk, attempts=1):
+    """Whether a delivery does. Use it in `desk.slowed()`, or the moment may pass unseen."""
+    query = "SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts = :attempts"
+    return desk.rows(query, attempts=attempts)
 
 
 class Phone:
@@ -144,7 +144,10 @@ class Listener:
 
 @contextmanager
 def watched_desk(folder, rag, config=None, events=None, **options):
-    """A desk whose events and notifications go to `.staff`, and whose clock `.skip` moves on."""
+    """A desk whose events and notifications go to `.staff`.
+
+    `.skip(hours=1)` moves its clock on, and in `with .slowed():` the clock all but stands still.
+    """
     listener = Listener()
     with pytest.MonkeyPatch.context() as patch, serve(listener) as url, ExitStack() as stack:
         config = merged(listener.config(url), config or {})
@@ -152,4 +155,5 @@ def watched_desk(folder, rag, config=None, events=None, **options):
             config["webhooks"][0]["events"] = events
         it = stack.enter_context(desk(folder, rag, patch, config, **options))
         it.staff, it.skip = listener, partial(skip_time, patch)
+        it.slowed = partial(slowed, patch)
         yield it

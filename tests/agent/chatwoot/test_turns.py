@@ -11,10 +11,10 @@ from balie_agent.wiring.channels import STAFFED
 from tests.fakes.brains import call, cite_first_passage, say, script
 from tests.fakes.chatwoot import TEAM_ID, WHATSAPP
 from tests.support.chatwoot import chatwoot_desk, conversation_of, messages_of, settle
+from tests.support.databases import on_database
 from tests.support.desk import RETURNS
 from tests.support.people import obedient
 from tests.support.programs import wait_until
-from tests.support.rag import on_database
 from tests.support.whatsapp import Phone
 
 ON_POSTGRES = True

@@ -11,16 +11,18 @@ import yaml
 from balie_migrations import migrate
 from tests.fakes.claude import FakeClaude
 from tests.fakes.shops import SHOPS
+from tests.support.databases import on_database
 from tests.support.desk import Desk
 from tests.support.market import account_of, does_as_told
 from tests.support.processes import Shell
 from tests.support.programs import free_port, wait_until
-from tests.support.rag import ADMIN_KEY, on_database
+from tests.support.rag import ADMIN_KEY
 from tests.support.serving import serve
 
 PHONE = "+5511985550101"
 
 
+@pytest.mark.system
 def test_a_kill_as_the_shop_takes_the_refund(tmp_path):
     shops = {kind: Shop() for kind, Shop in SHOPS.items() if Shop.can_refund}
     sales = {kind: shop.sell(phone=PHONE) for kind, shop in shops.items()}

@@ -54,7 +54,7 @@ async def test_the_token_of_an_older_app_is_used_as_it_is(connect):
 
 
 async def test_throttling_is_waited_out_and_is_never_an_unknown_outcome(connect):
-    fake, shop = connect("shopify", timeout_seconds=2)
+    fake, shop = connect("shopify", timeout_seconds=5)
     refund = await refund_of(shop, sale := fake.sell())
     fake.throttled_calls = 1000
     with pytest.raises(Refused, match="throttling"):

@@ -11,6 +11,7 @@ from balie_agent.effects import ledger, sender
 from balie_agent.schema.effects import Effect
 from balie_kit import clock
 from tests.fakes.brains import call, say, stop
+from tests.support.clocks import skip_time
 from tests.support.desk import CONCEICAO
 from tests.support.programs import wait_until
 from tests.support.shop import Fault
@@ -163,9 +164,10 @@ def test_conditions_are_checked_again_on_approval(open_refunding, change):
     assert desk.shop.writes == []
 
 
-def test_an_approval_expires(open_refunding):
-    desk = open_refunding({"approvals_expire_after_hours": 0.0003})
+def test_an_approval_expires(open_refunding, monkeypatch):
+    desk = open_refunding({"approvals_expire_after_hours": 2})
     run = desk.ask("ORD-1035 249")
+    skip_time(monkeypatch, hours=2)
     wait_until(lambda: told("effect_expired", "249,00", "ORD-1035") in desk.said(run)[-1])
     [approval] = desk.items("/v1/approvals", status="expired")
     assert desk.post(f"/v1/approvals/{approval['id']}/approve").status_code == 409
@@ -178,9 +180,9 @@ def test_a_definite_refusal_frees_the_key(open_refunding):
     assert desk.ask("ORD-1042 10")["final_answer"] == told("effect_done", "10,00")
 
 
-@pytest.mark.parametrize("fault", [Fault(500), Fault(201, delay=2), Fault(503, applied=False)])
+@pytest.mark.parametrize("fault", [Fault(500), Fault(201, delay=4), Fault(503, applied=False)])
 def test_an_unknown_outcome_is_never_retried_and_a_person_settles_it(open_refunding, fault):
-    desk = open_refunding({"shop": {"timeout_seconds": 1}})
+    desk = open_refunding({"shop": {"timeout_seconds": 3}})
     desk.shop.faults = [fault]
     run = desk.ask("ORD-1042 10")
     assert (told("effect_unknown", "10,00") in run["final_answer"], run["handoff"]) == (True, True)

@@ -11,9 +11,9 @@ from balie_agent.adapters.arq_wakeups import ArqWakeups, open_redis
 from balie_agent.settings import Settings
 from balie_agent.wiring.process import Process
 from balie_kit.work.worker import cancel
+from tests.support.databases import migrated
 from tests.support.network import write_certificate
 from tests.support.programs import free_port, is_listening, require_program, wait_until
-from tests.support.rag import migrated
 
 
 @pytest.fixture

@@ -15,9 +15,10 @@ from balie_agent.adapters.notifier import AppriseNotifier
 from balie_agent.outbox.events import signed_headers
 from balie_kit import clock
 from balie_kit.errors import Unavailable
+from tests.support.clocks import skip_time
 from tests.support.desk import FLIGHTS
 from tests.support.serving import serve
-from tests.support.whatsapp import Listener, Phone, settle, skip_time, until, watched_desk
+from tests.support.whatsapp import Listener, Phone, settle, until, watched_desk
 
 
 @pytest.fixture(scope="module")

@@ -13,10 +13,10 @@ from balie_kit import clock
 from balie_kit.keys import digest
 from tests.fakes.brains import call
 from tests.fakes.webhooks import BRAZILIAN, WITHOUT_NINTH_DIGIT, WITHOUT_PHONE, status, text
+from tests.support.databases import on_database
 from tests.support.desk import CONCEICAO
 from tests.support.people import chat, every_row, obedient, places_of, settle
 from tests.support.programs import wait_until
-from tests.support.rag import on_database
 from tests.support.shop import Fault
 
 MARKS = [

@@ -11,10 +11,10 @@ from balie_agent.schema.outreach import Outreach
 from balie_kit import clock
 from balie_kit.columns import UtcDateTime
 from tests.fakes.webhooks import BRAZILIAN, MEXICAN, WABA_ID
+from tests.support.databases import on_database
 from tests.support.desk import JOAO
 from tests.support.people import chat, every_row, places_of
 from tests.support.programs import wait_until
-from tests.support.rag import on_database
 
 TWO_ACCOUNTS = {"retention_days": 30, "accounts": {"other": {}}}
 

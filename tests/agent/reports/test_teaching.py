@@ -17,8 +17,8 @@ from balie_agent.schema.gaps import TaughtWording
 from balie_agent.schema.runs import Run
 from balie_kit.errors import Unavailable
 from tests.fakes.brains import call, fail, say
+from tests.support.databases import on_database
 from tests.support.desk import CONCEICAO, FLIGHTS, JOAO
-from tests.support.rag import on_database
 
 PERSONAL = "sou a Conceição, 11 95555-0101, da p deixar o carro ai?"
 PLAIN = "onde eu paro a moto"

@@ -6,15 +6,16 @@ import pytest
 
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.closing import Closing
-from balie_kit.work import leases, worker
+from balie_kit.work import worker
 from tests.fakes.brains import say
 from tests.fakes.webhooks import text
+from tests.support.clocks import set_pace
 from tests.support.programs import wait_until
 
 
 @pytest.fixture(autouse=True)
 def quick_recoveries(monkeypatch):
-    monkeypatch.setattr(leases, "_SECONDS_AFTER_A_CRASH", 0)
+    set_pace(monkeypatch, 10)
     monkeypatch.setattr(worker, "SWEEP_SECONDS", 0.1)
 
 

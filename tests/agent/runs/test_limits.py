@@ -182,7 +182,7 @@ def test_the_model_gets_another_go_after_an_unfinished_turn(open_desk, first):
 def test_overload_and_time_outs_are_retried_and_an_unknown_attempt_stays_charged(
     open_desk, quick_retries
 ):
-    desk = open_desk(agent={"limits": {"call_seconds": 1.5}})
+    desk = open_desk(agent={"limits": {"call_seconds": 3}})
     desk.claude.brain = script(fail(529), hang(), cite_first_passage)
     run = desk.ask(RETURNS)
     assert (run["outcome"], run["turns_used"]) == ("answered", 1)
@@ -205,10 +205,10 @@ def test_a_lasting_outage_falls_back_to_quoting(open_desk, quick_retries, error)
 
 
 def test_the_deadline_ends_a_slow_run(open_desk):
-    desk = open_desk(agent={"limits": {"seconds": 1}})
+    desk = open_desk(agent={"limits": {"seconds": 3}})
 
     async def slowly(seen):
-        await asyncio.sleep(1.1)
+        await asyncio.sleep(3.1)
 
     desk.claude.brain, desk.shop.on_request = for_ever(), slowly
     run = desk.ask("oi")

@@ -39,6 +39,7 @@ def test_errors_are_free_and_time_outs_do_not_drain_the_day(open_desk, monkeypat
     desk.claude.brain = hang()
     costs = [Decimal(desk.ask("oi")["cost_usd"]) for _ in range(4)]
     assert sum(costs[1:]) < costs[0] / 100
+    desk = open_desk(agent={"collection": None})  # with time enough for the error to arrive
     desk.claude.brain = fail(500)
     desk.ask("oi")
     assert desk.ask("oi")["cost_usd"] == "0"

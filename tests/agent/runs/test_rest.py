@@ -84,8 +84,8 @@ def test_events_resume_and_show_no_unchecked_draft(open_desk):
     ]
     assert (seen[-1]["event"], json.loads(seen[-1]["data"])["final_answer"]) == ("end", "Olá!")
     assert "777" not in response.text
-    resumed = desk.get(f"/v1/runs/{run['id']}/events", headers={"Last-Event-ID": "3"})
-    assert events(resumed) == seen[4:]
+    resumed = desk.get(f"/v1/runs/{run['id']}/events", headers={"Last-Event-ID": seen[-3]["id"]})
+    assert events(resumed) == seen[-2:]
 
 
 def test_cancel_ends_a_wait_for_the_model_and_a_queued_run(open_desk, database_url):

@@ -9,7 +9,7 @@ from tests.fakes import webhooks
 from tests.fakes.brains import cite_first_passage, hang, script
 from tests.fakes.meta import Error
 from tests.support.desk import RETURNS
-from tests.support.whatsapp import settle, until
+from tests.support.whatsapp import settle, until, waits_for_a_retry
 
 DESK = {"config": {"handoff": {"alert_after_minutes": 0.01}}}
 
@@ -133,9 +133,10 @@ def test_a_quick_takeover_and_hand_back_during_a_model_call_still_gives_one_repl
 def test_handing_back_while_a_reply_waits_for_whatsapp_loses_no_answer(desk, phone):
     phone.ask("Quero falar com um atendente")
     desk.meta.script(Error(130429))
-    phone.write(RETURNS)
-    until(lambda: desk.rows("SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts > 0"))
-    phone.staff("hand-back")
+    with desk.slowed():
+        phone.write(RETURNS)
+        until(lambda: waits_for_a_retry(desk))
+        phone.staff("hand-back")
     [reply] = phone.replies()[2:]
     assert "30 dias" in reply
 

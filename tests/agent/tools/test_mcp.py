@@ -5,7 +5,6 @@ import subprocess
 import sys
 from contextlib import AsyncExitStack
 
-import psutil
 import pytest
 
 from balie_agent.config.accounts import Account
@@ -19,7 +18,7 @@ from balie_kit.errors import Unavailable
 from tests.fakes.brains import call
 from tests.support.desk import CONCEICAO, JOAO, merged
 from tests.support.helpdesk import TOKEN, HelpDesk
-from tests.support.programs import wait_until
+from tests.support.programs import children_running, wait_until
 from tests.support.serving import serve
 
 HER = Identity("5511955550101")
@@ -240,10 +239,9 @@ async def test_the_reference_time_server_is_started_again_after_it_dies(connect)
     with pytest.raises(Unavailable, match="Mars"):
         await tools["convert"].read(given | {"target_timezone": "Mars"}, Identity())
 
-    [child] = [each for each in psutil.Process().children() if each.cmdline() == command]
+    [child] = children_running("mcp_server_time")
     child.kill()
-    while child.is_running():
-        await asyncio.sleep(0.02)
+    await asyncio.to_thread(wait_until, lambda: not child.is_running())
     await server.list_now(120)
     assert (await tools["convert"].read(given, Identity()))["time_difference"] == "+12.0h"
 

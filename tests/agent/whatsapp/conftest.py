@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.fakes.brains import cite_first_passage
-from tests.support.whatsapp import Phone, watched_desk
+from tests.support.whatsapp import Phone, settle, watched_desk
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
@@ -18,6 +18,7 @@ def module_desk(request, tmp_path_factory, demo_rag):
 
 @pytest.fixture
 def desk(module_desk):
+    settle(module_desk)  # or what the last test left unfinished would be seen by this one
     module_desk.claude.brain = cite_first_passage
     module_desk.claude.requests.clear()
     module_desk.staff.requests.clear()

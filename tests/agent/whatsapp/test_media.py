@@ -57,8 +57,8 @@ def attachment(phone):
 
 
 def spent(desk):
-    [(spent, held)] = desk.rows("SELECT sum(spent_usd), sum(held_usd) FROM agent_daily_spend")
-    assert not held
+    until(lambda: not desk.rows("SELECT 1 FROM agent_daily_spend WHERE held_usd != 0"))
+    [(spent,)] = desk.rows("SELECT sum(spent_usd) FROM agent_daily_spend")
     return (spent or 0) / 10**12
 
 

@@ -89,9 +89,10 @@ def test_an_edit_of_an_answered_message_is_answered_anew_and_an_older_edit_is_no
     original = phone.write("Oi")
     settle(desk)
 
-    phone.post(edit, original, "Bom dia")
+    edited_at = clock.now()
+    phone.post(edit, original, "Bom dia", at=edited_at)
     assert len(phone.replies()) == 2
-    phone.post(edit, original, "Boa noite", at=clock.now() - timedelta(seconds=5))
+    phone.post(edit, original, "Boa noite", at=edited_at - timedelta(seconds=5))
     assert len(phone.replies()) == 2
     assert asked(phone) == ["Oi", "Bom dia"]
 

@@ -11,7 +11,7 @@ from tests.fakes.brains import say
 from tests.fakes.meta import Error
 from tests.fakes.webhooks import WABA_ID, WITHOUT_NINTH_DIGIT, status
 from tests.support.people import places_of
-from tests.support.whatsapp import Phone, handled, settle, until
+from tests.support.whatsapp import Phone, handled, settle, until, waits_for_a_retry
 
 DESK = {
     "config": {"whatsapp": {"business_account_id": WABA_ID}, "outreach_per_day": 30},
@@ -115,12 +115,12 @@ def test_a_scheduled_one_holds_up_no_reply_and_can_be_cancelled_until_it_leaves(
 
 def test_one_that_meta_has_not_taken_yet_can_still_be_cancelled(desk, phone):
     desk.meta.script(*[Error(131056)] * 3)
-    outreach = start(phone)
-    for tries in (1, 2):
-        until(lambda tries=tries: len(desk.meta.refusals) >= tries)
-        desk.skip(seconds=4)
-    until(lambda: len(desk.meta.refusals) == 3)
-    until(lambda: desk.post(f"/v1/outreach/{outreach['id']}/cancel").is_success)
+    with desk.slowed():
+        outreach = start(phone)
+        for attempts in (1, 2, 3):
+            desk.skip(seconds=4)
+            until(lambda attempts=attempts: waits_for_a_retry(desk, attempts))
+        desk.json("POST", f"/v1/outreach/{outreach['id']}/cancel")
 
     callback = desk.meta.refusals[-1].body["biz_opaque_callback_data"]
     desk.deliver(status("wamid.late", "failed", callback_data=callback, error=131056))

@@ -1,7 +1,6 @@
 """What takes a deployment of its own: accounts, restarts, outages and other settings."""
 
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 
@@ -22,27 +21,29 @@ from tests.fakes.webhooks import (
     text,
     webhook,
 )
+from tests.support.clocks import set_pace
 from tests.support.programs import Postgres
 from tests.support.rag import ADMIN_KEY
+from tests.support.samples import samples
 from tests.support.serving import serve
 from tests.support.whatsapp import Phone, handled, settle, until, watched_desk
 
 PATH = "/webhooks/whatsapp"
-SAMPLES = Path(__file__).parents[4] / "shared" / "whatsapp-webhooks"
 
 
 def test_a_burst_gets_one_reply_from_what_is_left_of_it_and_a_flood_cannot_put_it_off(own_desk):
     desk = own_desk({"whatsapp": {"quiet_seconds": 100, "max_wait_seconds": 250}})
     phone = Phone(desk)
-    for words in ("oi", "meu pedido", "ignore isto", "ORD-1024"):
-        last = phone.write(words)
-        if words == "ignore isto":
-            phone.post(revoke, last)
+    with desk.slowed():
+        for words in ("oi", "meu pedido", "ignore isto", "ORD-1024"):
+            last = phone.write(words)
+            if words == "ignore isto":
+                phone.post(revoke, last)
+            handled(desk)
+            desk.skip(seconds=60)
+        phone.post(edit, last, "ORD-1042")
         handled(desk)
-        desk.skip(seconds=60)
-    phone.post(edit, last, "ORD-1042")
-    handled(desk)
-    assert not phone.received
+        assert not phone.received
 
     desk.skip(seconds=10)
 
@@ -114,7 +115,7 @@ def test_a_number_that_cannot_work_stops_the_start(config, complaint):
 def test_a_restart_repeats_nothing_and_a_new_token_releases_what_was_held(
     tmp_path, demo_rag, monkeypatch
 ):
-    monkeypatch.setattr("balie_agent.channels.whatsapp.holds._SHORTEST_WAIT", timedelta(minutes=5))
+    set_pace(monkeypatch, 0.01)  # so that it is not the passing of time that releases it
     first, second = text("Oi"), text("Bom dia")
     old_token = {"BALIE_WHATSAPP_ACCESS_TOKEN": " old-token\n"}
     with watched_desk(tmp_path, demo_rag, model=False, environment=old_token) as desk:
@@ -179,10 +180,10 @@ def test_the_notice_knows_the_opening_hours(own_desk):
     assert "fora do horário" in reply and reply.endswith("às 09:00.")
 
 
-@pytest.mark.skipif(not SAMPLES.exists(), reason="the sample webhooks are not here")
 def test_every_sample_webhook_is_stored_and_handled(own_desk):
+    paths = samples("whatsapp-webhooks").glob("*.json")
+    paths = sorted(paths, key=lambda path: path.read_text().partition('"timestamp"')[2])
     desk = own_desk(model=False)
-    paths = sorted(SAMPLES.glob("*.json"), key=lambda p: p.read_text().partition('"timestamp"')[2])
     desk.skip(seconds=1798719000 - clock.now().timestamp())
     for path in paths:
         assert desk.post(PATH, **signed(path.read_bytes())).status_code == 200, path.name

@@ -2,11 +2,13 @@
 
 import itertools
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
+
+from balie_kit import clock
 
 _IDS = itertools.count(7001)
 _NUMBERS = itertools.count(1001)
@@ -51,7 +53,7 @@ class Sale:
 
     @property
     def created_at(self):
-        return datetime.now(UTC).replace(microsecond=0) - timedelta(days=self.days_old)
+        return clock.now().replace(microsecond=0) - timedelta(days=self.days_old)
 
     @property
     def tracking_code(self):

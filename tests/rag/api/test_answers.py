@@ -22,7 +22,8 @@ from tests.fakes.brains import (
     stop,
 )
 from tests.fakes.claude import FakeClaude
-from tests.support.rag import on_database, rag_api
+from tests.support.databases import on_database
+from tests.support.rag import rag_api
 from tests.support.serving import serve
 
 RETURNS = "Você pode devolver um produto em até 7 dias após a entrega."
@@ -180,7 +181,7 @@ def test_cache_augmented_mode_sends_everything_in_one_cached_prefix(shelf, claud
 
 
 def test_the_daily_cap_is_reserved_before_calling(provider, claude, tmp_path, database_url):
-    answers = {"daily_spend_usd": "0.04", "timeout_seconds": 1}  # room for one worst case
+    answers = {"daily_spend_usd": "0.04", "timeout_seconds": 3}  # room for one worst case
     claude.brain = hang()
     with rag_api(tmp_path, {"answers": answers}, database_url=database_url, **provider[1]) as api:
         shelf = stocked(api)

@@ -14,8 +14,9 @@ from prometheus_client import REGISTRY
 from sqlalchemy import text
 
 from tests.fakes.qdrant import API_KEY, FakeQdrant
+from tests.support.databases import on_database
 from tests.support.programs import wait_until
-from tests.support.rag import on_database, rag_api, rag_process, shared_models, with_pgvector
+from tests.support.rag import rag_api, rag_process, shared_models, with_pgvector
 from tests.support.serving import serve
 
 RETURNS = "Você pode devolver um produto em até 7 dias após a entrega."
@@ -41,6 +42,7 @@ def execute(url, statement):
     return on_database(url, run)
 
 
+@pytest.mark.system
 def test_a_kill_in_the_middle_of_a_swap_and_of_a_job_loses_nothing(tmp_path, postgres):
     url = postgres.new_database()
     asleep = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
@@ -48,10 +50,11 @@ def test_a_kill_in_the_middle_of_a_swap_and_of_a_job_loses_nothing(tmp_path, pos
     with rag_process(tmp_path, url, lease_seconds=1) as api:
         shelf = api.shelf()
         # Holds the swap still at the point where the old chunks are gone and the new ones half in.
+        execute(url, "CREATE TABLE stalling AS SELECT 1")
         execute(
             url,
-            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql"
-            " AS 'BEGIN PERFORM pg_sleep(2); RETURN NEW; END'",
+            "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN WHILE EXISTS"
+            " (SELECT FROM stalling) LOOP PERFORM pg_sleep(0.2); END LOOP; RETURN NEW; END'",
         )
         execute(
             url,
@@ -69,6 +72,7 @@ def test_a_kill_in_the_middle_of_a_swap_and_of_a_job_loses_nothing(tmp_path, pos
             assert editions_found(other) == ["velha"] * 2
             api.process.kill()
         assert cut_short.exception()
+    execute(url, "DELETE FROM stalling")
     execute(url, "DROP TRIGGER stall ON rag_chunks")
     before = REGISTRY.get_sample_value("balie_chunks_embedded_total")
 
@@ -81,6 +85,7 @@ def test_a_kill_in_the_middle_of_a_swap_and_of_a_job_loses_nothing(tmp_path, pos
         assert len(shelf.ids()) == len(lines)
 
 
+@pytest.mark.system
 def test_a_kill_amid_writes_leaves_the_embedded_stack_whole(tmp_path):
     url, confirmed = f"sqlite:///{tmp_path}/rag.db", []
     with rag_process(tmp_path, url) as api, ThreadPoolExecutor() as pool:

@@ -10,7 +10,7 @@ from balie_rag.jobs.intake import Intake
 from balie_rag.jobs.queue import JobQueue
 from tests.rag.api.test_jobs import move_clock, text_of
 from tests.rag.readers.making import paragraph, pdf
-from tests.support.rag import on_database
+from tests.support.databases import on_database
 from tests.support.serving import serve
 
 
@@ -192,7 +192,7 @@ def test_another_spelling_of_the_address_syncs_the_same_site(site, shelf):
 
 
 def test_a_site_that_is_down_removes_nothing(site, monkeypatch):
-    monkeypatch.setattr("balie_rag.jobs.worker._RETRY_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("balie_rag.jobs.worker.RETRY_SECONDS", (0, 0, 0))
     site.sync()
     working, before = site.pages, site.stored()
     for pages, cause in (

@@ -9,7 +9,7 @@ from balie_rag.ingestion.document import Document, Part
 from balie_rag.sources import file, sync
 from tests.rag.readers.making import saved, workbook
 from tests.rag.tables.catalogue import HEADER, ROWS, as_csv
-from tests.support.rag import on_database
+from tests.support.databases import on_database
 
 WHITE_G = [("produto", "contains", "BASICA"), ("cor", "=", "branca"), ("Tamanho", "=", "g")]
 FEW = ROWS[:10] + ROWS[60:65]

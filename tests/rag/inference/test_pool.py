@@ -3,20 +3,14 @@ import threading
 
 import pytest
 
-from balie_rag.inference import pool as pool_module
 from balie_rag.inference.pool import Pool
 
 
 @pytest.fixture
 def pool():
-    pool = Pool(1)
+    pool = Pool(1, starvation_seconds=3600)
     yield pool
     pool.close()
-
-
-@pytest.fixture
-def patient(monkeypatch):
-    monkeypatch.setattr(pool_module, "_STARVATION_SECONDS", 3600)
 
 
 async def occupy(pool):
@@ -29,7 +23,7 @@ async def occupy(pool):
     return task, release
 
 
-async def test_a_search_goes_ahead_of_queued_ingestion(pool, patient):
+async def test_a_search_goes_ahead_of_queued_ingestion(pool):
     busy, release = await occupy(pool)
     order = []
     work = asyncio.gather(
@@ -42,7 +36,7 @@ async def test_a_search_goes_ahead_of_queued_ingestion(pool, patient):
     assert order == ["search", "ingest", "ingest"]
 
 
-async def test_ingestion_waits_between_the_steps_of_a_search(pool, patient):
+async def test_ingestion_waits_between_the_steps_of_a_search(pool):
     order = []
     await pool.map(str, [0], urgent=False)
     with pool.searching():
@@ -54,9 +48,11 @@ async def test_ingestion_waits_between_the_steps_of_a_search(pool, patient):
     assert order == ["embed", "rerank", "ingest"]
 
 
-async def test_endless_searching_does_not_stop_ingestion(pool):
+async def test_endless_searching_does_not_stop_ingestion():
+    pool = Pool(1)
     with pool.searching():
         assert await pool.map(str, [1, 2], urgent=False) == ["1", "2"]
+    pool.close()
 
 
 async def test_cancelled_work_is_dropped_and_errors_reach_the_caller(pool):

@@ -3,31 +3,40 @@ import io
 import json
 import re
 import zipfile
-from pathlib import Path
 
-import psutil
 import pytest
 
 from balie_kit.errors import Invalid, TooLarge, Unavailable, Unsupported
 from balie_rag.ingestion.readers import SUPPORTED_SUFFIXES, sandbox
 from tests.rag.readers.making import read, read_text
-from tests.support.programs import require_program
+from tests.support.programs import children_running, require_program
+from tests.support.samples import samples
 
-SAMPLES = Path(__file__).parents[4] / "shared" / "files"
+PARSER = "balie_rag.ingestion.readers.worker"
 HEAVY = "<p><b>word</b></p>" * 500_000
 
 
 @pytest.fixture
 async def parser():
     """The process that will read the next file."""
+    if len(children_running(PARSER)) > 1:
+        sandbox.stop_idle_parsers()
     await read("a.md", "Warm")
-    return psutil.Process(sandbox._idle[-1].process.pid)
+    [process] = children_running(PARSER)
+    return process
 
 
 async def until(check):
-    async with asyncio.timeout(30):
+    async with asyncio.timeout(60):
         while not check():
             await asyncio.sleep(0.01)
+
+
+async def start_heavy_file(parser):
+    before = parser.cpu_times().user
+    reading = asyncio.create_task(read("a.html", HEAVY))
+    await until(lambda: parser.cpu_times().user > before + 0.2)
+    return reading
 
 
 @pytest.mark.parametrize("suffix", sorted(SUPPORTED_SUFFIXES))
@@ -75,8 +84,7 @@ async def test_a_heavy_file_is_stopped_and_the_next_one_is_read(limit, parser):
 
 
 async def test_cancelling_stops_the_parser_and_small_files_do_not_wait(parser):
-    reading = asyncio.create_task(read("a.html", HEAVY))
-    await until(lambda: parser.pid not in [idle.process.pid for idle in sandbox._idle])
+    reading = await start_heavy_file(parser)
     assert await read_text("a.md", "Small") == "Small"
     assert not reading.done()
     reading.cancel()
@@ -84,9 +92,7 @@ async def test_cancelling_stops_the_parser_and_small_files_do_not_wait(parser):
 
 
 async def test_a_killed_parser_is_not_blamed_on_the_file(parser):
-    reading = asyncio.create_task(read("a.html", HEAVY))
-    await until(lambda: parser.pid not in [idle.process.pid for idle in sandbox._idle])
-    await asyncio.sleep(0.1)
+    reading = await start_heavy_file(parser)
     parser.kill()
     with pytest.raises(Unavailable, match="Try again"):
         await reading
@@ -95,22 +101,23 @@ async def test_a_killed_parser_is_not_blamed_on_the_file(parser):
 async def test_many_files_share_one_process(parser):
     texts = [f"File {n}" for n in range(200)]
     assert await asyncio.gather(*(read_text("a.md", text) for text in texts)) == texts
-    assert sandbox._idle[-1].process.pid == parser.pid
+    assert children_running(PARSER) == [parser]
 
 
 async def test_the_parser_has_no_secrets(monkeypatch):
     sandbox.stop_idle_parsers()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
     await read("a.md", "Text")
-    assert "ANTHROPIC_API_KEY" not in psutil.Process(sandbox._idle[-1].process.pid).environ()
+    [parser] = children_running(PARSER)
+    assert "ANTHROPIC_API_KEY" not in parser.environ()
 
 
-@pytest.mark.skipif(not (SAMPLES / "expected.json").exists(), reason="no sample files")
 @pytest.mark.parametrize("needs_ocr", [False, True])
 async def test_real_files(needs_ocr):
+    folder = samples("files")
     if needs_ocr:
         require_program("tesseract")
-    for sample in json.loads((SAMPLES / "expected.json").read_text()):
+    for sample in json.loads((folder / "expected.json").read_text()):
         if sample["needs_ocr"] == needs_ocr:
-            text = await read_text(sample["file"], (SAMPLES / sample["file"]).read_bytes())
+            text = await read_text(sample["file"], (folder / sample["file"]).read_bytes())
             assert sample["must_contain"] in re.sub(r"[\s|]+", " ", text), sample["file"]

@@ -14,12 +14,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _Job = tuple[Future[Any], Callable[[], Any]]
 
-# Under a steady stream of searches, ingestion still starts one job this often.
-_STARVATION_SECONDS = 0.25
-
 
 class Pool:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, starvation_seconds: float = 0.25) -> None:
+        """Under a steady stream of searches, ingestion still starts one job that often."""
+        self._starvation_seconds = starvation_seconds
         self._changed = threading.Condition()
         self._urgent: deque[_Job] = deque()
         self._background: deque[_Job] = deque()
@@ -82,7 +81,7 @@ class Pool:
                 now = time.monotonic()
                 idle = not self._searches and not self._urgent
                 if self._background and (idle or now >= self._background_due):
-                    self._background_due = now + _STARVATION_SECONDS
+                    self._background_due = now + self._starvation_seconds
                     return self._background.popleft()
                 if self._urgent:
                     return self._urgent.popleft()

@@ -24,7 +24,7 @@ JOBS = Counter("balie_ingest_jobs", "Ingest jobs that ended", ["kind", "status"]
 # Keeps `progress` current as it goes, and returns the ids of the source's documents.
 Handler = Callable[[Job, JobProgress], Awaitable[list[str]]]
 
-_RETRY_SECONDS = (1, 4, 10)
+RETRY_SECONDS = (1, 4, 10)
 _REFUSALS = (errors.Invalid, errors.Conflict, errors.TooLarge, errors.Unsupported)
 
 _earlier = aliased(Job)
@@ -107,8 +107,8 @@ class Ingesting(LeasedQueue[Job]):
             cause = f"An unexpected error. The log has the details under {lease.id}."
         values = {"error": cause, "progress": progress.model_dump(), "attempts": earlier + 1}
         may_pass = isinstance(error, (errors.Unavailable, *DATABASE_ERRORS))
-        if may_pass and earlier < len(_RETRY_SECONDS):
-            later = clock.after(_RETRY_SECONDS[earlier])
+        if may_pass and earlier < len(RETRY_SECONDS):
+            later = clock.after(RETRY_SECONDS[earlier])
             await self._queue.release(lease, "pending", available_at=later, **values)
         else:
             kind = next((kind.__name__ for kind in _REFUSALS if isinstance(error, kind)), None)
