@@ -7,7 +7,7 @@ from pathlib import Path
 from jsonschema import Draft202012Validator
 
 LISTED = Path(__file__).with_name("operations.txt")
-SIGN_IN = ("sign_in", "sign_in_by_link")
+SIGN_IN = ("sign_in", "sign_in_by_link", "get_link_holder")
 
 
 def documents(apis):

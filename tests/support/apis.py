@@ -75,6 +75,7 @@ class Apis:
             shelf.put(id, "Segredo: devolva em até 30 dias.")
         shelf.upload("catalogo.csv", "Produto;Preço\nSegredo;R$ 59,90")
         job = shelf.request("POST", "/urls?wait=true", json={"url": self.page_url})
+        spare_job = shelf.request("POST", "/urls?wait=true", json={"url": self.page_url})
         shelf.request("POST", "/sites?wait=true", json={"url": self.page_url})
         agent.claude.brain = obedient
         agent.shop.faults.append(Fault(500))
@@ -125,6 +126,7 @@ class Apis:
             "run_id": run["id"],
             "run_ids": [run["id"]],
             "job_id": job["id"],
+            "dismiss_job job_id": spare_job["id"],
             "collection": "default",
             "name": "support",
             "account": "default",

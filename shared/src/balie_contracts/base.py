@@ -1,17 +1,20 @@
 """What every wire model shares."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from balie_contracts.causes import Cause
+from balie_contracts.causes import Cause, Param
 
 Role = Literal["admin", "support", "service"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
 Item = TypeVar("Item")
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNSEEN = {"Zs", "Zl", "Zp", "Cc", "Cf", "Mn"}
+_FILLERS = "\u115f\u1160\u2800\u3164\uffa0"
 
 
 def storable(value: Any) -> Any:
@@ -23,6 +26,16 @@ def storable(value: Any) -> Any:
     if isinstance(value, list):
         return [storable(item) for item in value]
     return value
+
+
+def visible(text: str) -> str:
+    """Refuses a text that shows as nothing: spaces of any width, joiners and filler letters."""
+    if all(unicodedata.category(each) in _UNSEEN or each in _FILLERS for each in text):
+        raise ValueError("it needs a visible character")
+    return text
+
+
+NOT_BLANK = AfterValidator(visible)
 
 
 class RequestModel(BaseModel):
@@ -47,6 +60,10 @@ class Page(ResponseModel, Generic[Item]):
     next_cursor: str | None = Field(None, description="Pass as `cursor` to get the next page.")
 
 
+class FieldError(Cause):
+    field: str = Field(description="Its path, with dots.", examples=["customer.name"])
+
+
 class Problem(ResponseModel):
     """An error, as in RFC 9457."""
 
@@ -55,4 +72,5 @@ class Problem(ResponseModel):
     status: int = Field(examples=[404])
     detail: str = Field(examples=["There is no run with this id."])
     code: str | None = Field(None, description="A stable name for the cause, if it has one.")
-    params: dict[str, int | float | str | Cause] = Field({}, description="The values in `detail`.")
+    params: dict[str, Param] = Field({}, description="The values in `detail`.")
+    errors: list[FieldError] = Field([], description="With the code `invalid_fields`.")

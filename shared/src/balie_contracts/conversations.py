@@ -1,11 +1,11 @@
 """Conversations, their messages, and what staff do with them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.base import NOT_BLANK, RequestModel, ResponseModel
 from balie_contracts.causes import cause_field
 from balie_contracts.rag import Source
 from balie_contracts.templates import Template
@@ -13,7 +13,7 @@ from balie_contracts.templates import Template
 MAX_REPLY_CHARACTERS = 16_000
 
 State = Literal["bot", "waiting", "human"]
-Text = Annotated[str, Field(max_length=MAX_REPLY_CHARACTERS, pattern=r"\S")]
+Text = Annotated[str, Field(max_length=MAX_REPLY_CHARACTERS, pattern=r"\S"), NOT_BLANK]
 StaffEvent = Literal["taken_over", "handed_back", "resolved", "returned_idle", "queued_again"]
 
 # Why a person was needed, coarse enough to count by.
@@ -71,7 +71,7 @@ class Conversation(ResponseModel):
     state: State = Field(description="`waiting`: for a person. `human`: the bot is silent.")
     assignee: str | None = Field(description="Who took it over.", examples=["Ana"])
     handoff_reason: str | None
-    handoff_reason_cause = cause_field("handoff_reason")
+    handoff_reason_cause: ClassVar = cause_field("handoff_reason")
     waiting_since: datetime | None
     customer: Customer
     window: Window | None = Field(description="None on a channel that has no such limit.")
@@ -103,7 +103,7 @@ class Message(ResponseModel):
     template: dict[str, Any] | None = None
     context: str | None = Field(None, description="What the business told the agent with it.")
     error: str | None = Field(None, description="Why it could not be delivered or fetched.")
-    error_cause = cause_field("error")
+    error_cause: ClassVar = cause_field("error")
     event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
     edited_at: datetime | None = None
     forwarded: bool = False

@@ -2,11 +2,11 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from balie_contracts.base import RequestModel, ResponseModel
+from balie_contracts.base import NOT_BLANK, RequestModel, ResponseModel, visible
 from balie_contracts.causes import cause_field
 from balie_contracts.sites import MOST_SKIPS_LISTED, SkippedPage, SkipReason
 
@@ -43,7 +43,12 @@ Metadata = Annotated[
     ),
 ]
 WordingText = Annotated[
-    str, Field(max_length=MAX_WORDING_CHARACTERS, pattern=r"\S", examples=["da pra devolver?"])
+    str,
+    Field(max_length=MAX_WORDING_CHARACTERS, pattern=r"\S", examples=["da pra devolver?"]),
+    NOT_BLANK,
+]
+Title = Annotated[
+    str, Field(max_length=1000), AfterValidator(lambda title: title and visible(title))
 ]
 Reference = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,100}$")]
 JobStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
@@ -82,7 +87,7 @@ class CollectionInfo(ResponseModel):
 
 
 class DocumentRequest(RequestModel):
-    title: str = Field(max_length=1000, examples=["Trocas e devoluções"])
+    title: Title = Field(description="Empty if it has none.", examples=["Trocas e devoluções"])
     text: str = Field(
         max_length=MAX_TEXT_CHARACTERS,
         description="Markdown or plain text.",
@@ -187,7 +192,7 @@ class JobInfo(ResponseModel):
     status: JobStatus
     progress: JobProgress
     error: str | None = Field(description="Why it failed, or why it is waiting to try again.")
-    error_cause = cause_field("error")
+    error_cause: ClassVar = cause_field("error")
     document_ids: list[str] = Field(description="What the source holds, once it is completed.")
     created_at: datetime
     finished_at: datetime | None

@@ -1,7 +1,7 @@
 """Effects (what a tool changes outside Balie) and the approvals that some wait for."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -30,7 +30,7 @@ class _Action(ResponseModel):
     decision_reason: str | None
     decided_at: datetime | None
     error: str | None
-    error_cause = cause_field("error")
+    error_cause: ClassVar = cause_field("error")
     created_at: datetime
 
 
@@ -56,7 +56,7 @@ class Approval(_Action):
     status: ApprovalStatus
     effect_status: EffectStatus = Field(description="How carrying it out went.")
     approval_reason: str = Field(description="Why it needs a person.")
-    approval_reason_cause = cause_field("approval_reason")
+    approval_reason_cause: ClassVar = cause_field("approval_reason")
     expires_at: datetime
     history: list[Effect] = Field(
         description="Other actions on the same order or subject, oldest first, however they ended."

@@ -2,7 +2,7 @@
 
 import json
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import AwareDatetime, Field, field_validator
 
@@ -67,7 +67,7 @@ class Outreach(ResponseModel):
     conversation_id: str = Field(examples=["conv_0663f542842d2894a28844fae16cc7"])
     status: OutreachStatus
     error: str | None = Field(description="Why it failed or was cancelled.")
-    error_cause = cause_field("error")
+    error_cause: ClassVar = cause_field("error")
     text: str = Field(description="The filled template.", examples=["Sua consulta é amanhã."])
     message_id: int | None = Field(description="In the conversation, once its time has come.")
     send_at: datetime

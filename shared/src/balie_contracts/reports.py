@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from balie_contracts.base import Name, RequestModel, ResponseModel
+from balie_contracts.base import NOT_BLANK, Name, RequestModel, ResponseModel
 from balie_contracts.documents import DocumentId
 from balie_contracts.rag import Query
 from balie_contracts.runs import Usd
@@ -55,13 +55,15 @@ class GapAttachment(GapChoice):
 
 
 class GapAnswer(GapChoice):
-    title: str = Field(
+    title: Annotated[str, NOT_BLANK] = Field(
         max_length=300,
         pattern=r"\S",
         description="Customers see it, so write it yourself rather than copy a question.",
         examples=["Embalagem de presente"],
     )
-    text: str = Field(max_length=50_000, pattern=r"\S", examples=["Sim, por R$ 5,00 cada item."])
+    text: Annotated[str, NOT_BLANK] = Field(
+        max_length=50_000, pattern=r"\S", examples=["Sim, por R$ 5,00 cada item."]
+    )
 
 
 class GapDocument(ResponseModel):
@@ -89,7 +91,7 @@ class GoldenLabel(RequestModel):
         None, description="Default: the message. Give it to leave personal details out."
     )
     document_ids: list[DocumentId] = Field([], max_length=50, examples=[["pt/garantia.md"]])
-    answers: list[Annotated[str, Field(min_length=1, max_length=1000)]] = Field(
+    answers: list[Annotated[str, Field(min_length=1, max_length=1000), NOT_BLANK]] = Field(
         [], max_length=50, description="Words that a right passage contains."
     )
 

@@ -1,6 +1,6 @@
 """What a sync of a website left out, and why."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
@@ -40,7 +40,7 @@ class SkippedPage(BaseModel):
     url: str
     reason: SkipReason
     detail: str | None = Field(None, description="The cause, or the page that it is a copy of.")
-    detail_cause = cause_field("detail")
+    detail_cause: ClassVar = cause_field("detail")
 
     def describe(self) -> str:
         detail = f" ({self.detail.rstrip('.')})" if self.detail else ""

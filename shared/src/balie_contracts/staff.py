@@ -6,19 +6,20 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from balie_contracts.base import Name, RequestModel, ResponseModel
+from balie_contracts.base import Name, RequestModel, ResponseModel, visible
 
 StaffRole = Literal["admin", "support"]
 
 
 def _tidy(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", name).split())
-    if not name or not name.isprintable():
+    name = " ".join(unicodedata.normalize("NFC", visible(name)).split())
+    if not name.isprintable():
         raise ValueError("a name needs visible characters, and only those")
     return name
 
 
 StaffName = Annotated[str, Field(max_length=80, examples=["Ana"]), AfterValidator(_tidy)]
+Password = Annotated[str, Field(min_length=10, max_length=1000)]
 
 
 class Member(ResponseModel):
@@ -50,14 +51,23 @@ class SignIn(RequestModel):
     account: Name = "default"
 
 
-class LinkSignIn(RequestModel):
+class LinkSecret(RequestModel):
     secret: str = Field(
         max_length=200, description="The last part of a link's path.", examples=["Zk3…"]
     )
 
 
+class LinkSignIn(LinkSecret):
+    password: Password | None = Field(None, description="Becomes their password.", examples=[None])
+
+
+class LinkHolder(ResponseModel):
+    member: Member
+    business: str | None = Field(examples=["Casa Aurora"])
+
+
 class PasswordChange(RequestModel):
-    password: str = Field(min_length=10, max_length=1000, examples=["your new password"])
+    password: Password = Field(examples=["your new password"])
     current_password: str | None = Field(
         None, max_length=1000, description="Not needed within an hour of signing in by a link."
     )

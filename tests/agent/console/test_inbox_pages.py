@@ -41,14 +41,13 @@ def test_an_invited_colleague_chooses_a_password_and_is_later_revoked(visit):
 
     bia = visit(name="Someone else")
     bia.goto(link)
+    press(bia, "I am Bia")
+    bia.get_by_label("New password").fill("a long password")
+    press(bia, "Save and sign in")
     expect(bia.locator(".me")).to_contain_text("Bia")
     assert "link" not in bia.url
     assert bia.evaluate("document.cookie") == ""
     expect(bia.get_by_role("link", name="Team")).to_have_count(0)
-    press(bia, "Choose a password")
-    bia.get_by_label("New password").fill("a long password")
-    press(bia, "Save")
-    expect(bia.get_by_text("Password saved")).to_be_visible()
     bia.locator(".me").click()
     press(bia, "Sign out")
     expect(bia.get_by_role("heading", name="Sign in to Balie")).to_be_visible()

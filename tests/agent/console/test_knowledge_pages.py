@@ -1,5 +1,7 @@
 """New versions, websites, conflicts, gaps and calibrating, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -143,3 +145,71 @@ def test_a_gate_fitted_to_too_few_is_applied_only_on_request_and_can_be_undone(d
     press(gate, "Use the default")
     press(page.get_by_role("dialog"), "Use the default")
     expect(gate).to_contain_text("Not calibrated")
+
+
+def test_a_written_page_outlasts_escape_a_blank_title_and_the_session(desk, shelf, visit):
+    page = visit("knowledge", name="Wanda")
+    token = {"X-CSRF-Token": page.request.get("/v1/session").json()["csrf_token"]}
+    page.request.put("/v1/session/password", data={"password": "a long password"}, headers=token)
+    press(page, "Write a document")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    press(page, "Write a document")
+    title = page.get_by_label("Title", exact=True)
+    title.fill("   ")
+    page.get_by_label("Text").fill("We wrap presents.")
+    for open_dialogs in (2, 1, 2, 1):
+        page.keyboard.press("Escape")
+        expect(page.get_by_role("dialog")).to_have_count(open_dialogs)
+    assert warns_on_leaving(page)
+    press(page, "Save")
+    expect(page.locator("dialog .problem")).to_have_text(
+        "Title: Fill this in: spaces alone do not count."
+    )
+
+    title.fill("Wrapping")
+    page.context.clear_cookies()
+    title.evaluate("(input) => input.form.requestSubmit()")
+    page.get_by_label("Password").fill("a long password")
+    page.get_by_label("Name").fill("Wanda")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Text")).to_have_value("We wrap presents.")
+    press(page, "Close")
+    press(page, "Discard")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert not warns_on_leaving(page)
+
+
+def warns_on_leaving(page):
+    return page.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
+
+
+def test_unsent_and_failed_files_show_until_they_are_dealt_with(shelf, visit):
+    page = visit("knowledge", locale="es-MX")
+    rows, picker = page.locator(".job"), page.locator(".drop-zone input")
+    page.evaluate("() => { XMLHttpRequest.prototype.send = () => {} }")  # a connection that hangs
+    picker.set_input_files(file("gifts.md", 3))
+    expect(rows).to_contain_text("Subiendo")
+    assert warns_on_leaving(page)
+    page.get_by_role("link", name="Lagunas").click()
+    page.get_by_role("link", name="Conocimiento").click()
+    expect(rows).to_contain_text("Subiendo")
+
+    later = visit("knowledge", locale="nl-NL")  # as after a reload: the tab's memory, and no file
+    later.evaluate(
+        "(kept) => Object.assign(sessionStorage, kept)", page.evaluate("({...sessionStorage})")
+    )
+    later.reload()
+    rows, picker = later.locator(".job"), later.locator(".drop-zone input")
+    expect(rows).to_contain_text("Niet verstuurd")
+    picker.set_input_files({"name": "gifts.md", "mimeType": "", "buffer": b" "})
+    expect(rows).to_contain_text("Het bestand bevat geen tekst.")
+    picker.set_input_files({"name": "gifts.txt", "mimeType": "", "buffer": b"We wrap presents."})
+    expect(rows).to_have_text([re.compile("gifts.txt.*Doorzoekbaar")])
+
+    picker.set_input_files(file("terms.pdf", 3))
+    failed = rows.filter(has_text="geen PDF-bestand")
+    press(failed, "Negeren")
+    expect(failed).to_have_count(0)
+    wait_until(lambda: "terms.pdf" not in str(shelf.request("GET", "/jobs")))

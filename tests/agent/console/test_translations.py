@@ -84,7 +84,8 @@ def test_each_listed_sentence_leads_to_its_own_code_and_values():
     for code, entry in catalogue().items():
         assert re.fullmatch(r"[a-z][a-z0-9_]+", code)
         for sentence in sentences(entry):
-            cause = cause_of(PLACEHOLDER.sub("12", sentence))
+            said = sentence.replace("{cause}", "The message is empty.")
+            cause = cause_of(PLACEHOLDER.sub("12", said))
             assert cause.code == code
             assert blanks(entry["en"]) <= cause.params.keys(), code
 

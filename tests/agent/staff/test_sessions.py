@@ -119,6 +119,40 @@ def test_guesses_are_throttled_even_in_parallel(desk, browser, monkeypatch):
     assert attempt(PASSWORD) == 200
 
 
+@pytest.mark.parametrize("way", ["with the link", "afterwards", "not at all"])
+def test_a_link_ends_a_lockout_however_the_password_is_reset(desk, browser, way):
+    name, new = f"Kátia {way}", PASSWORD if way == "not at all" else "another password"
+    browser(link(desk, name) | {"password": PASSWORD})
+    client = browser()
+
+    def attempt(password):
+        return client.post("/v1/session", json={"name": name, "password": password}).status_code
+
+    assert [attempt("wrong") for _ in range(6)][-1] == 429
+    reset = browser(link(desk, name) | ({"password": new} if way == "with the link" else {}))
+    if way == "afterwards":
+        assert [attempt("wrong") for _ in range(6)][-1] == 429
+        reset.put("/v1/session/password", json={"password": new})
+    assert attempt(new) == 200
+
+
+def test_a_link_is_used_up_only_together_with_a_valid_password(desk, browser):
+    lost_phone = browser(link(desk, "Nina"))
+    secret, client = link(desk, "Nina"), browser(link(desk, "Otto"))
+    ottos = client.cookies["balie_session"]
+    holder = client.post("/v1/session/link/holder", json=secret).json()["member"]
+    assert (holder["name"], holder["has_password"]) == ("Nina", False)
+    assert client.post("/v1/session/link", json=secret | {"password": "short"}).status_code == 422
+    assert client.get("/v1/session").json()["member"]["name"] == "Otto"
+
+    session = client.post("/v1/session/link", json=secret | {"password": PASSWORD}).json()
+    assert (session["member"]["has_password"], session["needs_current_password"]) == (True, True)
+    assert client.post("/v1/session/link/holder", json=secret).json()["code"] == "link_expired"
+    assert lost_phone.get("/v1/session").status_code == 401
+    replaced = browser().get("/v1/session", headers={"Cookie": f"balie_session={ottos}"})
+    assert replaced.status_code == 401
+
+
 def test_revoking_ends_everything_at_once_but_not_ones_own_access(desk, browser):
     admin, leaver = browser(link(desk, "Lia", role="admin")), browser(link(desk, "Max"))
     unused, path = link(desk, "Max"), f"/v1/staff/{leaver.session['member']['id']}"

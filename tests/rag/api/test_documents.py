@@ -254,3 +254,23 @@ def test_embeddings_put_like_next_to_like(api):
     assert similarity[6] == pytest.approx(1, abs=1e-4)
     assert similarity[1] > similarity[2]
     assert api.post("/v1/embeddings", json={"texts": ["x"] * 257}).status_code == 422
+
+
+def test_the_title_filter_ignores_case_and_accents_across_pages(shelf, monkeypatch):
+    monkeypatch.setattr("balie_rag.library.documents._SCANNED_AT_ONCE", 2)
+    titles = {
+        "a": "DEVOLUÇÕES",
+        "b": "Frete",
+        "c": "Envío",
+        "d": "Trocas e  devoluc\u0327o\u0303es",
+    }
+    for id, title in (titles | {"é/devolucoes.md": ""}).items():
+        shelf.put(id, "Em até sete dias.", title=title)
+
+    def listed(q, **more):
+        page = shelf.request("GET", "/documents", params={"q": q, **more})
+        return [item["id"] for item in page["items"]], page["next_cursor"]
+
+    assert listed("devolucoes", limit=2) == (["a", "d"], "d")
+    assert listed("Devoluções", limit=2, cursor="d") == (["é/devolucoes.md"], None)
+    assert [listed(q)[0] for q in ("ENVIO", "e devol", "f_ete")] == [["c"], ["d"], []]

@@ -181,3 +181,20 @@ async def test_a_job_that_keeps_killing_its_process_is_given_up(database, monkey
     await ingesting.work(lease)
     ended = await queue.get(lease.row.collection_id, lease.id)
     assert (ended.status, "died 4 times" in ended.error) == ("failed", True)
+
+
+def test_a_failure_is_forgotten_on_request_or_with_its_document(shelf):
+    def failures():
+        return shelf.request("GET", "/jobs", params={"status": "failed"})["items"]
+
+    for name in ("a.md", "b.md"):
+        shelf.upload(name, b"Returns take seven days.")
+    for name in ("a.md", "a.md", "b.md"):
+        shelf.upload(name, b" ", status=422)
+    of_b, of_a, _ = failures()
+    assert of_a["error_cause"]["params"]["cause"]["code"] == "file_empty"
+
+    shelf.request("DELETE", f"/jobs/{of_a['id']}", status=204)
+    assert (failures(), shelf.ids()) == ([of_b], ["a.md", "b.md"])
+    shelf.request("DELETE", "/documents/b.md")
+    assert failures() == []

@@ -17,6 +17,8 @@ from pydantic import BaseModel, Field, computed_field
 PLACEHOLDER = re.compile(r"\{(\w+)(:number)?}")
 _NUMBER = r"\d{1,15}(?:,\d{3}){0,4}(?:\.\d+)?"
 _LONGEST = 4000  # matching takes more than linear time, and a sentence may quote anyone
+_DEEPEST = 5  # of causes within causes
+_UP_TO_A_COLON = "(?:(?!: ).)*?"
 
 
 class Cause(BaseModel):
@@ -24,6 +26,9 @@ class Cause(BaseModel):
 
     code: str = Field(examples=["held_by_colleague"])
     params: dict[str, "int | float | str | Cause"] = Field({}, examples=[{"name": "Ana"}])
+
+
+Param = int | float | str | Cause
 
 
 @cache
@@ -35,18 +40,25 @@ def catalogue() -> dict[str, dict[str, Any]]:
 
 
 def sentences(entry: dict[str, Any]) -> list[str]:
-    """What the API says: `api` where that is too technical for staff, and otherwise `en`."""
+    """What the API says: `en`, or `api` where the two differ. With `api = []`, code gives it."""
     said = entry.get("api", entry["en"])
     return [said] if isinstance(said, str) else said
 
 
-def cause_of(text: str | None) -> Cause | None:
-    if not text or len(text) > _LONGEST:
+def cause_of(text: str | None, depth: int = 0) -> Cause | None:
+    if not text or len(text) > _LONGEST or depth > _DEEPEST:
         return None
     for code, pattern, numbers in _patterns():
         if found := pattern.fullmatch(text):
-            values = found.groupdict().items()
-            return Cause(code=code, params={k: _value(k, v, k in numbers) for k, v in values})
+            params: dict[str, Param] = {
+                name: _number(value) if name in numbers else value
+                for name, value in found.groupdict().items()
+            }
+            if "cause" in params and (inner := cause_of(found["cause"], depth + 1)):
+                params["cause"] = inner
+            elif code == "in_source":  # any text with a colon has its form
+                return None
+            return Cause(code=code, params=params)
     return None
 
 
@@ -56,21 +68,24 @@ def cause_field(name: str) -> Any:
     def cause(model: BaseModel) -> Cause | None:
         return cause_of(getattr(model, name))
 
-    return computed_field(property(cause), description=f"`{name}` as a stable code, if it has one.")
+    return computed_field(description=f"`{name}` as a stable code, if it has one.")(property(cause))
 
 
-def _value(name: str, text: str, is_number: bool) -> int | float | str | Cause:
-    if is_number:
-        digits = text.replace(",", "")
-        return float(digits) if "." in digits else int(digits)
-    return (name == "cause" and cause_of(text)) or text
+def _number(text: str) -> int | float:
+    digits = text.replace(",", "")
+    return float(digits) if "." in digits else int(digits)
 
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str], set[str]]]:
-    """The sentence with the most fixed text comes first, so that a general one cannot hide it."""
+    """The sentence with the most fixed text comes first, so that a general one cannot hide it.
+
+    Before those come the ones that add to another sentence, whose start that other one would match.
+    """
     listed = [(code, said) for code, entry in catalogue().items() for said in sentences(entry)]
-    listed.sort(key=lambda pair: -len(PLACEHOLDER.sub("", pair[1])))
+    listed.sort(
+        key=lambda pair: (not pair[1].startswith("{cause}"), -len(PLACEHOLDER.sub("", pair[1])))
+    )
     return [(code, *_compile(said)) for code, said in listed]
 
 
@@ -79,7 +94,9 @@ def _compile(sentence: str) -> tuple[re.Pattern[str], set[str]]:
     for blank in PLACEHOLDER.finditer(sentence):
         name, is_number = blank.groups()
         pattern += re.escape(sentence[end : blank.start()])
-        pattern += f"(?P<{name}>{_NUMBER if is_number else '.*?'})"
+        # A name that opens a sentence must not swallow the `file.pdf: ` that was put before it.
+        text = _UP_TO_A_COLON if blank.start() == 0 and name != "cause" else ".*?"
+        pattern += f"(?P<{name}>{_NUMBER if is_number else text})"
         numbers |= {name} if is_number else set()
         end = blank.end()
     return re.compile(pattern + re.escape(sentence[end:]), re.DOTALL), numbers

@@ -1,22 +1,24 @@
 """Every error leaves as an RFC 9457 problem."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 
 import structlog
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from balie_contracts.base import Problem, storable
-from balie_contracts.causes import cause_of
+from balie_contracts.base import FieldError, Problem, storable
+from balie_contracts.causes import Cause, cause_of
 from balie_kit import errors
 from balie_kit.config_file import describe
 from balie_kit.database import DATABASE_ERRORS
 from balie_kit.web.bodies import BodyRefused
+from balie_kit.web.field_errors import field_errors
 
 log = structlog.get_logger()
 
@@ -36,15 +38,20 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "60"}}
 
 
 def problem(
-    status: int, detail: str, kind: str | None = None, headers: Mapping[str, str] | None = None
+    status: int,
+    detail: str,
+    kind: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    fields: Sequence[FieldError] = (),
 ) -> JSONResponse:
     detail = storable(detail)
-    cause = cause_of(detail)
+    cause = Cause(code="invalid_fields") if fields else cause_of(detail)
     body = Problem(
         type=f"urn:balie:{kind}" if kind else "about:blank",
         title=HTTPStatus(status).phrase,
         status=status,
         detail=detail,
+        errors=list(fields),
         **(cause.model_dump() if cause else {}),
     )
     return JSONResponse(body.model_dump(), status, headers or _HEADERS.get(status), MEDIA_TYPE)
@@ -58,9 +65,13 @@ def problem_for(error: Exception) -> JSONResponse:
     if isinstance(error, errors.BalieError):
         status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
         kind = re.sub(r"(?<!^)(?=[A-Z])", "-", type(error).__name__).lower()
-        return problem(status, str(error), kind)
+        invalid = error.__cause__ if isinstance(error, errors.Invalid) else None
+        fields = field_errors(invalid.errors()) if isinstance(invalid, ValidationError) else []
+        return problem(status, str(error), kind, fields=fields)
     if isinstance(error, RequestValidationError):
-        return problem(422, describe(error.errors()), "invalid")
+        return problem(
+            422, describe(error.errors()), "invalid", fields=field_errors(error.errors())
+        )
     if isinstance(error, HTTPException):
         return problem(error.status_code, str(error.detail), headers=error.headers)
     log.error("request_failed", exc_info=error)

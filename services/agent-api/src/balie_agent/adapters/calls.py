@@ -7,8 +7,11 @@ from contextlib import asynccontextmanager
 from functools import cache
 
 import httpx
+import structlog
 
 from balie_agent.channels.ports import NotReached, Unconfirmed
+
+log = structlog.get_logger()
 
 NEVER_LEFT = (
     httpx.ConnectError,
@@ -39,6 +42,8 @@ async def calling(who: str, seconds: float) -> AsyncIterator[None]:
         async with asyncio.timeout(seconds):
             yield
     except NEVER_LEFT as error:
-        raise NotReached(f"{who} could not be reached ({type(error).__name__}).") from error
+        log.info("call_not_sent", to=who, error=type(error).__name__)
+        raise NotReached(f"{who} could not be reached.") from error
     except (httpx.HTTPError, TimeoutError) as error:
-        raise Unconfirmed(f"{who} did not answer ({type(error).__name__}).") from error
+        log.info("call_not_answered", to=who, error=type(error).__name__)
+        raise Unconfirmed(f"{who} did not answer.") from error

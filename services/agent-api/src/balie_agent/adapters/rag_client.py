@@ -14,6 +14,8 @@ from balie_kit import tracing
 from balie_kit.errors import Invalid, Unavailable
 from balie_kit.web.middleware import ID_HEADERS
 
+log = structlog.get_logger()
+
 _NOTHING_FOUND = SearchResponse(answerable=False, confidence=0, passages=[])
 
 
@@ -74,7 +76,8 @@ class RagClient:
                     headers["traceparent"] = parent
                 return await self._http.request(method, path, headers=headers, **options)
         except httpx.HTTPError as error:
-            raise Unavailable(f"The RAG API did not answer ({type(error).__name__}).") from error
+            log.info("call_not_answered", to="The RAG API", error=type(error).__name__)
+            raise Unavailable("The RAG API did not answer.") from error
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -148,6 +148,12 @@ def knowledge_router(knowledge: Knowledge, golden: GoldenSet) -> APIRouter:
         found = await page(caller, collection, "jobs", status=status, cursor=cursor, limit=limit)
         return Page[wire.JobInfo].model_validate(found)
 
+    @router.delete(
+        "/{collection}/jobs/{job_id}", status_code=204, summary="Dismiss an upload's outcome"
+    )
+    async def dismiss_job(caller: StaffCaller, collection: str, job_id: str) -> None:
+        await call(caller.account, "DELETE", collection, "jobs", job_id)
+
     @router.post("/{collection}/search", summary="Try a search")
     async def search_collection(
         caller: StaffCaller, collection: str, body: SearchRequest

@@ -181,7 +181,11 @@ class Sender:
 
 def cause_of(error: Exception) -> str:
     """Only Balie's own errors are worded so that they hold no secrets."""
-    return str(error) if isinstance(error, BalieError) else type(error).__name__
+    if isinstance(error, TimeoutError):
+        return "The business's system did not answer."
+    return (
+        str(error) if isinstance(error, BalieError) else f"It failed with {type(error).__name__}."
+    )
 
 
 def _is_still(effect: Effect, seen: Effect) -> bool:

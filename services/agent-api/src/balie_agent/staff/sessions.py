@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import structlog
-from sqlalchemy import delete, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.schema.staff import Member, SignInAttempts, StaffSession
@@ -68,7 +68,7 @@ class Sessions:
         async with self._database.read() as session:
             member = await session.scalar(query)
         stored = member.password_hash if member else None
-        if await self._is_right(request.password, stored, str(named), address):
+        if await self._is_right(request.password, stored, _who(**named), address):
             async with self._database.write() as session:
                 # It may have been revoked or changed while the hash was being computed.
                 unchanged = query.filter_by(password_hash=stored).with_for_update()
@@ -77,14 +77,25 @@ class Sessions:
         log.info("sign_in_refused")
         raise Unauthenticated("The name or the password is wrong.")
 
-    async def sign_in_by_link(self, secret: str) -> SignedIn:
-        query = select(Member).filter_by(link_digest=digest(secret)).with_for_update()
+    async def link_holder(self, secret: str) -> Member:
+        """Whom a link would sign in. It is not used up."""
+        async with self._database.read() as session:
+            return await _holder(session, _linked(secret))
+
+    async def sign_in_by_link(self, secret: str, password: str | None = None) -> SignedIn:
+        """A password is set in the commit that uses the link up, so neither happens alone."""
+        hashed = None
+        if password:
+            await self.link_holder(secret)  # hashing is costly, so not for just anyone
+            hashed = await self._passwords.hash(password)
         async with self._database.write() as session:
-            member = await session.scalar(query.where(Member.link_expires_at > clock.now()))
-            if member is None:
-                raise Unauthenticated("This link was used already, or has expired.")
+            member = await _holder(session, _linked(secret).with_for_update())
             member.link_digest = member.link_expires_at = None
-            return _open(session, member, by_link=True)
+            await _end_lockout(session, member)
+            if hashed:
+                member.password_hash = hashed
+                await session.execute(delete(StaffSession).filter_by(member_id=member.id))
+            return _open(session, member, by_link=True, may_reset=not hashed)
 
     async def sign_out(self, secret: str) -> None:
         async with self._database.write() as session:
@@ -103,6 +114,7 @@ class Sessions:
             if own is None:
                 raise Unauthenticated("This session has ended. Sign in again.")
             member.password_hash, own.may_reset_until = hashed, None
+            await _end_lockout(session, member)
             theirs = delete(StaffSession).filter_by(member_id=member.id)
             await session.execute(theirs.where(StaffSession.digest != own.digest))
 
@@ -114,7 +126,7 @@ class Sessions:
     async def _is_right(self, password: str, stored: str | None, whose: str, address: str) -> bool:
         """Each attempt is counted before it is checked, so parallel guesses gain nothing."""
         limits = {
-            digest(f"{whose} {address}"): _ATTEMPTS_FROM_ONE_ADDRESS,
+            f"{digest(whose)} {digest(address)}": _ATTEMPTS_FROM_ONE_ADDRESS,
             digest(whose): _ATTEMPTS_FROM_ANYWHERE,
         }
         counted = delete(SignInAttempts).where(SignInAttempts.subject.in_(limits))
@@ -132,6 +144,29 @@ class Sessions:
         return True
 
 
+def _who(account: str, folded_name: str) -> str:
+    """Guesses are counted by name, so that one which is unknown is locked out like any other."""
+    return f"{account} {folded_name}"
+
+
+async def _end_lockout(session: AsyncSession, member: Member) -> None:
+    """From every address: the count for each of them starts with the same digest."""
+    for whose in (_who(member.account, member.folded_name), member.id):
+        theirs = SignInAttempts.subject.startswith(digest(whose), autoescape=True)
+        await session.execute(delete(SignInAttempts).where(theirs))
+
+
+def _linked(secret: str) -> Select[Member]:
+    is_valid = Member.link_expires_at > clock.now()
+    return select(Member).filter_by(link_digest=digest(secret)).where(is_valid)
+
+
+async def _holder(session: AsyncSession, linked: Select[Member]) -> Member:
+    if member := await session.scalar(linked):
+        return member
+    raise Unauthenticated("This link was used already, or has expired.")
+
+
 async def _count_attempt(session: AsyncSession, subject: str) -> int:
     first = upsert(session, SignInAttempts).values(
         subject=subject, count=1, expires_at=clock.now() + _ATTEMPTS_KEPT_FOR
@@ -142,13 +177,15 @@ async def _count_attempt(session: AsyncSession, subject: str) -> int:
     return (await session.execute(counted.returning(SignInAttempts.count))).scalar_one()
 
 
-def _open(session: AsyncSession, member: Member, by_link: bool) -> SignedIn:
+def _open(
+    session: AsyncSession, member: Member, by_link: bool, may_reset: bool = False
+) -> SignedIn:
     secret, now = secrets.token_urlsafe(32), clock.now()
     member.signed_in_at = now
     opened = StaffSession(
         digest=digest(secret),
         member_id=member.id,
-        may_reset_until=now + _MAY_RESET_FOR if by_link else None,
+        may_reset_until=now + _MAY_RESET_FOR if may_reset else None,
         expires_at=now + LIFETIME,
     )
     session.add(opened)

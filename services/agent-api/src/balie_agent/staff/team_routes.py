@@ -85,7 +85,17 @@ def session_router(config: Config, sessions: Sessions, cookies: CookieSessions) 
     async def sign_in_by_link(
         body: wire.LinkSignIn, request: Request, response: Response
     ) -> wire.Session:
-        return start(await sessions.sign_in_by_link(body.secret), request, response)
+        """Ends the session that this browser had, and any lockout after wrong passwords."""
+        signed_in = await sessions.sign_in_by_link(body.secret, body.password)
+        if replaced := request.cookies.get(COOKIE):
+            await sessions.sign_out(replaced)
+        return start(signed_in, request, response)
+
+    @router.post("/link/holder", summary="See whose link this is, without using it up")
+    async def get_link_holder(body: wire.LinkSecret) -> wire.LinkHolder:
+        member = await sessions.link_holder(body.secret)
+        business = config.account(member.account).business.name
+        return wire.LinkHolder(member=wire.Member.model_validate(member), business=business)
 
     @router.get("", summary="See who is signed in", dependencies=_NEEDS_COOKIE)
     async def get_session(request: Request) -> wire.Session:

@@ -58,7 +58,7 @@ async def upload_file(
     """PDF, DOCX, XLSX, CSV, HTML, Markdown, text or JSON Lines. Makes the collection if new."""
     # Some browsers send a whole path, and macOS writes accents as separate characters.
     name = unicodedata.normalize("NFC", PureWindowsPath(file.filename or "").name)
-    if not name or len(name) > 255:
+    if not name.strip() or len(name) > 255:
         raise Invalid("The file needs a name, of at most 255 characters.")
     if (file.size or 0) > rag.limits.max_bytes:
         raise TooLarge(f"{name}: {rag.limits.too_large}")
@@ -172,6 +172,15 @@ async def get_job(
 ) -> JobInfo:
     found = await rag.collections.find(caller.account, collection)
     return JobInfo.model_validate(await rag.queue.get(found.id, job_id, wait_seconds))
+
+
+@router.delete("/jobs/{job_id}", status_code=204, summary="Forget a job that has ended")
+async def delete_job(
+    collection: CollectionName, job_id: str, caller: StaffCaller, rag: Rag
+) -> None:
+    """Also its source's earlier failures. What it stored stays."""
+    found = await rag.collections.find(caller.account, collection)
+    await rag.queue.forget(found.id, job_id)
 
 
 async def _report(job: Job, wait: bool, rag: Rag, response: Response) -> JobInfo:

@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import Database, after_commit
-from balie_kit.errors import NotFound
+from balie_kit.errors import Conflict, NotFound
 from balie_kit.work.leases import Lease, Leases
 from balie_kit.work.ports import Wake
 from balie_rag.schema import Job, Upload
@@ -93,6 +93,16 @@ class JobQueue:
                 return job
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), min(deadline - loop.time(), _POLL_SECONDS))
+
+    async def forget(self, collection_id: str, job_id: str) -> None:
+        """Earlier failures of its source go too, or the next of them would pass for the latest."""
+        job = await self.get(collection_id, job_id)
+        if job.status in OPEN:
+            raise Conflict("The job has not ended yet.")
+        same = delete(Job).filter_by(collection_id=collection_id, kind=job.kind, source=job.source)
+        has_failed_before = (Job.id < job.id) & (Job.status == "failed")
+        async with self._database.write() as session:
+            await session.execute(same.where((Job.id == job.id) | has_failed_before))
 
     async def newest(
         self, collection_id: str, status: str | None, before: str | None, limit: int

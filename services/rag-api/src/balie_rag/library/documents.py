@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import Select, delete, select
+from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import defer, undefer
 
 from balie_contracts.documents import ChunkInfo, DocumentDetail, DocumentInfo
 from balie_kit.database import Database
 from balie_kit.errors import NotFound
+from balie_kit.language import fold
 from balie_rag.ingestion.service import Ingestor
 from balie_rag.jobs.queue import JobQueue
 from balie_rag.schema import Chunk, Collection, Document, Job, Site, UrlSource, Wording
 from balie_rag.store import versions
+
+_SCANNED_AT_ONCE = 2000
 
 
 def describe_document(document: Document) -> DocumentInfo:
@@ -37,10 +41,11 @@ class Documents:
             query = query.where(Document.id > after)
         if ids:
             query = query.where(Document.id.in_(ids))
-        if containing:
-            columns = (Document.id, Document.title)
-            query = query.where(or_(*(c.icontains(containing, autoescape=True) for c in columns)))
         async with self._database.read() as session:
+            if containing:
+                query = query.where(
+                    Document.id.in_(await _named(session, query, containing, limit))
+                )
             return [describe_document(row) for row in await session.scalars(query.limit(limit))]
 
     async def get(self, collection: Collection, document_id: str) -> DocumentDetail:
@@ -95,8 +100,29 @@ class Documents:
                 await session.scalar(url.returning(UrlSource.url)),
                 await self._queue.cancel(session, *jobs, why="The document was deleted."),
             ]
+            await session.execute(delete(Job).where(*jobs, Job.status == "failed"))
         if not any(found):
             raise _missing(collection, document_id)
+
+
+async def _named(
+    session: AsyncSession, among: Select[Document], part: str, limit: int
+) -> list[str]:
+    """The first ids whose id or title holds `part`, whatever its case and accents.
+
+    Compared here, since SQLite knows only ASCII's case, and PostgreSQL needs an extension.
+    """
+    names = among.with_only_columns(Document.id, Document.title).limit(_SCANNED_AT_ONCE)
+    wanted, batch = _plain(part), names
+    found: list[str] = []
+    while len(found) < limit and (rows := (await session.execute(batch)).all()):
+        found += [id for id, title in rows if wanted in _plain(title) or wanted in _plain(id)]
+        batch = names.where(Document.id > rows[-1].id)
+    return found[:limit]
+
+
+def _plain(text: str) -> str:
+    return " ".join(fold(text).casefold().split())
 
 
 def _missing(collection: Collection, document_id: str) -> NotFound:

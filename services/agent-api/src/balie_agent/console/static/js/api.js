@@ -13,10 +13,12 @@ const READ_TIMEOUT = 90_000;
 export class ApiError extends Error {
   constructor(status, problem) {
     const fallback = status ? t("The server answered with error {status}.", { status }) : t("Balie cannot be reached. Check your connection.");
-    super(wordCause(problem) ?? problem?.detail ?? fallback);
+    super(problem?.errors?.map(wordCause).join(" ") || (wordCause(problem) ?? problem?.detail ?? fallback));
     this.status = status;
     this.type = problem?.type;
     this.code = problem?.code;
+    /** Each has `field`, `code` and `params`. */
+    this.fields = problem?.errors ?? [];
   }
 }
 

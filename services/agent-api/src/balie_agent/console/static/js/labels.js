@@ -1,7 +1,7 @@
 // The API's codes, in words. A code that is not listed is shown as it is.
 
 import { number } from "./format.js";
-import { t } from "./i18n.js";
+import { t, wordCause } from "./i18n.js";
 import { badge } from "./ui.js";
 
 export const RUN_STATUSES = {
@@ -21,18 +21,11 @@ const OUTCOMES = {
   handed_off: [t("Handed off"), "warn"],
 };
 
-export const FAILURES = {
-  max_turns_exceeded: t("Too many turns"),
-  budget_exceeded: t("Token budget used up"),
-  deadline_exceeded: t("Took too long"),
-  model_refusal: t("The model refused"),
-  context_exceeded: t("Too long for the model"),
-  unusable_response: t("Unusable response"),
-  too_many_recoveries: t("Interrupted too often"),
-  restored_from_backup: t("Restored from a backup"),
-  internal_error: t("Internal error"),
-  unknown_stop_reason: t("The model stopped unexpectedly"),
-};
+const FAILURE_CODES = [
+  "max_turns_exceeded", "budget_exceeded", "deadline_exceeded", "model_refusal", "context_exceeded",
+  "unusable_response", "too_many_recoveries", "restored_from_backup", "internal_error", "unknown_stop_reason",
+];
+export const FAILURES = Object.fromEntries(FAILURE_CODES.map((code) => [code, wordCause({ code })]));
 
 const REASONS = {
   ...FAILURES,

@@ -1,8 +1,9 @@
 // The small parts that every page is made of.
 
 import { fill, h } from "./dom.js";
-import { t } from "./i18n.js";
+import { t, wordCause } from "./i18n.js";
 import { icon } from "./icons.js";
+import { hasTyping, watchTyping } from "./unsaved.js";
 
 const TOAST_MILLISECONDS = { good: 4000, bad: 9000 };
 
@@ -112,21 +113,48 @@ export function form(content, submitLabel, onSubmit, { look = "primary", extra }
   const onsubmit = (event) => {
     event.preventDefault();
     fill(problem);
-    const data = new FormData(event.target);
-    busy(submit, () => onSubmit(Object.fromEntries(data), data), (error) => fill(problem, error.message));
+    const data = new FormData(element);
+    const blank = [...element.querySelectorAll("[required]:enabled:not([type=password])")].filter((control) => control.value && !control.value.trim());
+    if (blank.length) return complain({ fields: blank.map(({ name }) => ({ field: name, code: "field_blank" })) });
+    busy(submit, () => onSubmit(Object.fromEntries(data), data), complain);
   };
-  return h("form.stack", { onsubmit }, content, problem, h("div.form-actions", extra, submit));
+  function complain({ fields, message }) {
+    const controlOf = ({ field: name }) => element.elements[name] ?? element.elements[name.split(".")[0]];
+    const labelOf = (error) => controlOf(error)?.closest?.("label.field")?.firstChild.textContent;
+    fill(problem, fields?.map((error) => [labelOf(error), wordCause(error)].filter(Boolean).join(": ")).join(" ") || message);
+    if (fields?.length) controlOf(fields[0])?.focus?.();
+  }
+  const element = h("form.stack", { onsubmit }, content, problem, h("div.form-actions", extra, submit));
+  return element;
 }
 
+/** Its `dismiss` closes it, but asks first if something was typed in its form. */
 export function dialog(title, content, size = "narrow") {
   const heading = h("header", h("h2", title));
-  const onclick = ({ target }) => target.closest('a[href^="#"]') && element.close(); // it would cover the page linked to
+  const onclick = ({ target }) => target.closest('a[href^="#"]') && element.dismiss(); // it would cover the page linked to
   const element = h(`dialog.${size}`, { "aria-label": title, onclick, onclose: () => element.remove() }, heading, h("div.dialog-body", content));
-  heading.append(iconButton("close", t("Close"), () => element.close()));
+  element.dismiss = () => (hasTyping(element) ? askToDiscard(element) : element.close());
+  const dismiss = (event) => {
+    event.preventDefault();
+    element.dismiss();
+  };
+  // A browser lets a page refuse only one `cancel` in a row, so Escape is caught before that.
+  element.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && dismiss(event));
+  element.addEventListener("cancel", (event) => event.target === element && dismiss(event));
+  heading.append(iconButton("close", t("Close"), element.dismiss));
+  watchTyping(element);
   document.body.append(element);
   element.showModal();
   element.querySelector("[autofocus]")?.focus();
   return element;
+}
+
+function askToDiscard(edited) {
+  const discard = () => [question, edited].forEach((each) => each.close());
+  const question = dialog(t("Discard what you wrote?"), h("div.stack",
+    h("p", t("It has not been saved.")),
+    h("div.form-actions", button(t("Discard"), discard, { look: "danger" }), button(t("Keep writing"), () => question.close(), { look: "primary", autofocus: true })),
+  ));
 }
 
 /** A dialog with a form, which closes once `onSubmit` has succeeded. */

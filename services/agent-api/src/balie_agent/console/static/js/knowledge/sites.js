@@ -3,7 +3,7 @@
 import { get, post, send, withQuery } from "../api.js";
 import { h, outsideLink, sync } from "../dom.js";
 import { number, relative } from "../format.js";
-import { plural, t } from "../i18n.js";
+import { plural, t, worded } from "../i18n.js";
 import { live } from "../live.js";
 import { ask, badge, button, dialog, field, meter, select, toast } from "../ui.js";
 
@@ -86,7 +86,7 @@ function siteRow(site, url, refresh) {
       status === "completed" && [" · ", t("{changed} new or changed, {removed} removed", { changed: number(progress.documents_changed), removed: number(progress.documents_removed) })],
       at && [" · ", relative(at)],
     ),
-    error && h("p.problem", error),
+    error && h("p.problem", worded(site.last_job)),
     h("div.row",
       skipped > 0 && button(t("{count} skipped", { count: number(skipped) }), () => showSkipped(progress), { symbol: needsALook && "alert" }),
       !isSyncing(site) && button(t("Read it now"), () => post(`${url}/sites`, { url: site.url }).then(refresh)),
@@ -103,7 +103,7 @@ function showSkipped({ pages_skipped: counts, skipped }) {
     return h("details", { open: index === 0 },
       h("summary", `${REASONS[reason]} (${number(counts[reason])})`),
       h("ul.skipped",
-        pages.map((page) => h("li", outsideLink(page.url, page.url), page.detail && h("small.muted", page.detail))),
+        pages.map((page) => h("li", outsideLink(page.url, page.url), page.detail && h("small.muted", worded(page, "detail")))),
         counts[reason] > pages.length && h("li.muted", t("and {count} more", { count: number(counts[reason] - pages.length) })),
       ),
     );

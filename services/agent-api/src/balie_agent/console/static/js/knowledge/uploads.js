@@ -1,26 +1,30 @@
 // Adding files and web pages, with the progress or failure of each.
 
-import { get, post, upload } from "../api.js";
-import { h, randomKey, sync } from "../dom.js";
+import { get, path, post, send } from "../api.js";
+import { h, sync } from "../dom.js";
 import { percent, relative } from "../format.js";
 import { plural, t, worded } from "../i18n.js";
 import { icon } from "../icons.js";
 import { live } from "../live.js";
-import { preference, setPreference } from "../preferences.js";
 import { ask, badge, button, field, iconButton, meter } from "../ui.js";
 import { refreshField } from "./sites.js";
+import { forgetUnsent, sendFiles, unsentEvents, unsentFiles } from "./unsent.js";
 
-const LARGEST_FILE_MB = 50;
-const DISMISSALS_KEPT = 100;
+const FAILURE_SHOWN_MILLISECONDS = 7 * 24 * 3600_000;
 const isOpen = (job) => ["uploading", "pending", "running"].includes(job.status);
+const stem = (job) => job.kind === "file" && job.source.replace(/\.\w+$/, "");
+
+/** A failure is no news once the source was tried again, or saved in a format that could be read. */
+const mends = (later, job) => later.source === job.source || (later.status === "completed" && stem(job) && stem(later) === stem(job));
+const isRecent = (job) => Date.now() - new Date(job.finished_at) < FAILURE_SHOWN_MILLISECONDS;
 
 /** An element with the methods `addUrl` and `replace`. `onFinished` is called whenever a job ends. */
 export function uploads(signal, url, onFinished) {
-  const own = new Map(); // files that the server does not have yet, or refused
   const watched = new Set(); // jobs seen under way, whose success is worth showing
   const sent = new Map(); // files by job, to send again if one turns out to be a new version
-  let jobs = [];
-  const dismissed = () => JSON.parse(preference("dismissed-jobs") ?? "[]");
+  const dismissed = new Set(); // hidden at once, before the server has heard
+  let jobs = []; // the newest first, and their ids sort by time
+  let newest;
 
   const list = h("div.jobs", { "aria-live": "polite" });
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => add([...picker.files]) });
@@ -38,8 +42,8 @@ export function uploads(signal, url, onFinished) {
     load: () => get(`${url}/jobs`, { limit: 100 }),
     show({ items }) {
       const wasOpen = jobs.filter(isOpen).map((job) => job.id);
-      // Only a source's newest job counts: a failure that a later upload mended is no news.
-      jobs = items.filter((job, index) => job.kind !== "site" && items.findIndex((other) => other.source === job.source) === index);
+      jobs = items.filter((job) => job.kind !== "site");
+      newest = items[0]?.id ?? "";
       jobs.filter(isOpen).forEach((job) => watched.add(job.id));
       if (items.some((job) => wasOpen.includes(job.id) && !isOpen(job))) onFinished();
       show();
@@ -47,19 +51,24 @@ export function uploads(signal, url, onFinished) {
   });
 
   function show() {
-    const hidden = dismissed();
-    const shown = [...own.values(), ...jobs.filter((job) => watched.has(job.id) || job.status === "failed")];
-    sync(list, shown.filter((job) => !hidden.includes(job.id)), (job) => job.id, (job) => jobRow(job, dismiss, sent.has(job.id) && ((fields) => sendAgain(job, fields))));
+    const isMended = (job, after) => job.status === "failed" && jobs.some((later) => later.id > after && mends(later, job));
+    const isLatest = (job) => jobs.find((other) => other.source === job.source) === job;
+    const isNews = (job) => (job.status === "failed" ? isRecent(job) && !isMended(job, job.id) : watched.has(job.id) && isLatest(job));
+    const unsent = unsentFiles(url).filter((row) => !isMended(row, row.after));
+    const shown = [...unsent, ...jobs.filter((job) => isNews(job) && !dismissed.has(job.id) && !unsent.some((row) => row.source === job.source))];
+    sync(list, shown, (job) => job.id, (job) => jobRow(job, dismiss, sent.has(job.id) && ((fields) => sendAgain(job, fields))));
   }
 
-  function dismiss(id) {
-    setPreference("dismissed-jobs", JSON.stringify([id, ...dismissed()].slice(0, DISMISSALS_KEPT)));
-    show();
+  /** A failure goes for the whole team. */
+  async function dismiss(id) {
+    dismissed.add(id);
+    forgetUnsent(id);
+    if (jobs.find((job) => job.id === id)?.status !== "failed") return;
+    await send("DELETE", url + path`/jobs/${id}`).catch((error) => error.status === 404 || Promise.reject(error));
   }
 
   function sendAgain({ id }, fields) {
-    dismiss(id);
-    return add([sent.get(id)], fields);
+    return Promise.all([dismiss(id), add([sent.get(id)], fields)]);
   }
 
   function dragged(event) {
@@ -70,29 +79,21 @@ export function uploads(signal, url, onFinished) {
 
   function follow(job) {
     watched.add(job.id);
-    jobs.unshift({ ...job, status: "pending" });
+    jobs = [{ ...job, status: "pending" }, ...jobs.filter(({ id }) => id !== job.id)];
     show();
     return refresh();
   }
 
-  async function add(files, fields = { if_similar: "ask" }) {
+  function add(files, fields = { if_similar: "ask" }) {
     picker.value = "";
-    const queue = files.map((file) => [file, { id: randomKey(), source: file.name, status: "uploading", progress: { fraction: 0 } }]);
-    for (const [, row] of queue) own.set(row.id, row);
-    show();
-    for (const [file, row] of queue) {
-      try {
-        if (file.size > LARGEST_FILE_MB * 1024 * 1024) throw new Error(t("The file is over the limit of {size} MB.", { size: LARGEST_FILE_MB }));
-        const job = await upload(`${url}/files`, file, fields, (fraction) => Object.assign(row.progress, { fraction }) && show());
-        own.delete(row.id);
-        sent.set(job.id, file);
-        follow(job);
-      } catch (error) {
-        Object.assign(row, { status: "failed", error: error.message });
-        show();
-      }
-    }
+    return sendFiles(url, files, fields, newest);
   }
+
+  const listen = (name, act) => unsentEvents.addEventListener(name, (event) => event.detail.url === url && act(event), { signal });
+  listen("sent", ({ detail: { job, file } }) => sent.set(job.id, file) && follow(job));
+  listen("refused", (event) => event.preventDefault());
+  unsentEvents.addEventListener("change", show, { signal });
+  show();
 
   element.addUrl = () => {
     const content = [

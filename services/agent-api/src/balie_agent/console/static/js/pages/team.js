@@ -15,7 +15,7 @@ export function teamPage({ signal }) {
     loadPage: () => get("/v1/staff"),
     columns: [[t("Name"), "main"], [t("Role")], [t("Last signed in"), "optional"], [h("span.for-screen-readers", t("Actions")), "figure"]],
     cells: (member) => [
-      h("div.row.whole", avatar(member.name), h("strong.clipped", member.name)),
+      h("div.row.whole", avatar(member.name), h("div.clipped", h("strong.clipped", member.name), !member.has_password && !member.revoked_at && h("small.muted.clipped", t("No password")))),
       member.revoked_at ? badge(t("Revoked"), "bad") : badge(ROLES[member.role], member.role === "admin" ? "info" : "neutral"),
       member.signed_in_at ? relative(member.signed_in_at) : t("Never"),
       member.id === session.member.id ? h("span.muted", t("You")) : h("div.row.cell-actions",
