@@ -96,9 +96,17 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
         return Page(items=list(map(wire.Step.model_validate, steps)), next_cursor=None)
 
     @router.post("/{id}/cancel", summary="Cancel a run")
-    async def cancel_run(caller: AnyCaller, id: str) -> wire.Run:
+    async def cancel_run(
+        caller: AnyCaller,
+        id: str,
+        unless_acted: Annotated[
+            bool, Query(description="Answer 409 if it has an effect that is open or done.")
+        ] = False,
+    ) -> wire.Run:
         """It makes no further model call or effect. An effect already under way is finished."""
-        return wire.Run.model_validate(await runs.cancel(caller.account, id))
+        return wire.Run.model_validate(
+            await runs.cancel(caller.account, id, unless_acted=unless_acted)
+        )
 
     @router.get(
         "/{id}/events",

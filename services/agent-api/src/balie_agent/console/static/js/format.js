@@ -13,6 +13,11 @@ export const date = (moment, options) => new Date(moment).toLocaleString(locale,
 export const clockTime = (moment) => date(moment, { timeStyle: "short" });
 export const dateTime = (moment) => date(moment, { dateStyle: "medium", timeStyle: "short" });
 
+/** A shop may give any text for its currency. */
+export function money(amount, currency) {
+  return /^[A-Z]{3}$/.test(currency) ? number(amount, { style: "currency", currency }) : `${amount} ${currency}`;
+}
+
 /** A run costs a fraction of a cent, which two decimals would hide. */
 export function usd(value) {
   const digits = value > 0 && value < 0.1 ? 4 : 2;

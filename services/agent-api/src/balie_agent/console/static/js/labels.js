@@ -1,6 +1,6 @@
 // The API's codes, in words. A code that is not listed is shown as it is.
 
-import { number } from "./format.js";
+import { money } from "./format.js";
 import { t, wordCause } from "./i18n.js";
 import { badge } from "./ui.js";
 
@@ -80,8 +80,8 @@ export const badgeFrom = (table, code) => badge(...(table[code] ?? [code]));
 /** An action's own label is in the customer's language, which staff may not read. */
 export function actionName({ operation, label, arguments: given, context }) {
   const currency = context.order?.currency;
-  if (operation !== "issue_refund" || !/^[A-Z]{3}$/.test(currency) || !given.amount) return label;
-  return t("Refund of {amount} for order {order}", { amount: number(given.amount, { style: "currency", currency }), order: given.order_number });
+  if (operation !== "issue_refund" || !currency || !given.amount) return label;
+  return t("Refund of {amount} for order {order}", { amount: money(given.amount, currency), order: given.order_number });
 }
 
 export function runBadge(run) {

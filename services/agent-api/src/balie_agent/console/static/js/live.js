@@ -28,10 +28,10 @@ export function live({ signal, seconds, load, show, onError, whileHidden = false
   return refresh;
 }
 
-const loading = () => h("div.loading", { role: "status", "aria-label": t("Loading") });
+export const loading = () => h("div.loading", { role: "status", "aria-label": t("Loading") });
 
 /** Once something is on show it stays, under a notice; the frame itself says "offline". */
-function failure(error, hasContent, retry) {
+export function failure(error, hasContent, retry) {
   if (hasContent) return error.status ? notice("bad", "alert", error.message) : null;
   return empty("alert", t("This could not be loaded"), error.message, button(t("Try again"), retry));
 }

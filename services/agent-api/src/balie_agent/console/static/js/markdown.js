@@ -1,8 +1,9 @@
-// The little Markdown that is worth styling: tables, quotations and bold words. The rest stays as it is.
+// The little Markdown that is worth styling: tables, quotations, headings and bold words. The rest stays as it is.
 
 import { h } from "./dom.js";
 
 const BORDER = /(?<!\\)\|/;
+const SHORT = 12; // such a cell stays on one line, so that a price is not broken in two
 const cellsOf = (line) => line.trim().replace(/^\||(?<!\\)\|$/g, "").split(BORDER).map((cell) => cell.trim());
 const isRule = (line = "") => line.includes("|") && cellsOf(line).every((cell) => /^:?-+:?$/.test(cell));
 const bold = (text) => text.split(/\*\*(.+?)\*\*/).map((piece, index) => (index % 2 ? h("strong", piece) : piece));
@@ -22,7 +23,7 @@ function blocksOf(text) {
 
 function table([names, , ...rows]) {
   const content = (cell) => bold(cell.replaceAll("\\|", "|").replace(/<br\s*\/?>/gi, "\n"));
-  const row = (tag, line) => h("tr", cellsOf(line).map((cell) => h(tag, content(cell))));
+  const row = (tag, line) => h("tr", cellsOf(line).map((cell) => h(tag, { class: cell.length <= SHORT && "amount" }, content(cell))));
   return h("div.written-table", { tabindex: 0 }, h("table", h("thead", row("th", names)), h("tbody", rows.map((line) => row("td", line)))));
 }
 
@@ -33,7 +34,8 @@ export function withTables(text, inline = (prose) => prose) {
 
 /** What the bot wrote. */
 export function formatted(text) {
-  return text.split(/((?:^>.*\n?)+)/m).map((part, index) => {
+  const headingsInBold = text.replace(/^#{1,6} (.+)/gm, (_, title) => `**${title.replaceAll("**", "")}**`);
+  return headingsInBold.split(/((?:^>.*\n?)+)/m).map((part, index) => {
     return index % 2 ? h("blockquote", withTables(part.replace(/^> ?/gm, ""), bold)) : withTables(part, bold);
   });
 }

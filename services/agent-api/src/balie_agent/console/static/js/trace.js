@@ -1,7 +1,7 @@
 // What a run did, step by step: searches, model calls, tools and checks.
 
 import { h } from "./dom.js";
-import { number, percent, usd } from "./format.js";
+import { date, elapsed, number, percent, usd } from "./format.js";
 import { plural, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { reasonName } from "./labels.js";
@@ -29,13 +29,19 @@ const json = (value) => h("pre", JSON.stringify(value, null, 2));
 const folded = (summary, content) => h("details", h("summary", summary), content);
 
 /** The gate's verdict and the passages of one search. */
-export function searchResult({ answerable, verdict = answerable ? "strong" : "none", confidence, passages }) {
+export function searchResult({ answerable, verdict = answerable ? "strong" : "none", confidence, threshold, weak_threshold: weakThreshold, passages }) {
   const [label, tone] = VERDICTS[verdict];
+  const hasThresholds = typeof threshold === "number"; // older runs did not keep them
+  const marks = hasThresholds && [weakThreshold, threshold].map((share) => h("span.threshold", { "--share": share }));
   return h("div.search-result",
     h("div.gate",
       badge(label, tone),
-      meter(confidence, t("Confidence"), tone),
+      h("div.scale", meter(confidence, t("Confidence"), tone), marks),
       h("span", t("{percent} confidence", { percent: percent(confidence) })),
+    ),
+    hasThresholds && h("small.muted",
+      t("It clears the gate from {strong}, and is stopped under {weak}.", { strong: percent(threshold), weak: percent(weakThreshold) }),
+      verdict === "weak" && confidence >= threshold && [" ", t("It was marked down because the passages lack something that the question names.")],
     ),
     passages.map((passage, index) => h("details.passage", { open: index === 0 && verdict !== "none" },
       h("summary", h("span.clipped", placeOf(passage)), passage.lang && badge(passage.lang)),
@@ -84,10 +90,14 @@ const STEPS = {
   end: (data) => ["check", t("Ended"), data.reason && h("p.muted", reasonName(data.reason))],
 };
 
-export function stepView({ kind, data, tokens, cost_usd: cost }) {
+export function stepView({ kind, data, tokens, cost_usd: cost, created_at: at, runStartedAt, calledAt }) {
   const [symbol, title, content] = STEPS[kind]?.(data) ?? ["runs", kind, json(data)];
-  const charge = tokens > 0 && h("small.muted", plural(tokens, "{count} token", "{count} tokens"), " · ", usd(cost));
-  return h("li.step", h("span.step-symbol", icon(symbol)), h("div", h("div.spread.wraps", h("strong.row", title), charge), content));
+  const figures = h("small.step-figures",
+    tokens > 0 && h("span", plural(tokens, "{count} token", "{count} tokens"), " · ", usd(cost)),
+    calledAt && h("span", t("took {time}", { time: elapsed(calledAt, at) })),
+    h("time", { datetime: at, title: date(at, { timeStyle: "medium" }) }, t("at {time}", { time: elapsed(runStartedAt, at) })),
+  );
+  return h("li.step", h("span.step-symbol", icon(symbol)), h("div", h("div.spread.wraps", h("strong.row", title), figures), content));
 }
 
 /**

@@ -1,11 +1,13 @@
 // Actions that wait for a person, those of unknown outcome, and the record of all the rest.
 
+import { actionLine, exactly, fields } from "../actions.js";
 import { get, path, post } from "../api.js";
 import { h } from "../dom.js";
 import { customerName, dateTime, phone, relative } from "../format.js";
 import { t, worded } from "../i18n.js";
-import { EFFECT_STATUSES, actionName, badgeFrom } from "../labels.js";
+import { EFFECT_STATUSES, actionName, badgeFrom, kindName } from "../labels.js";
 import { pagedList, pagedTable } from "../live.js";
+import { orderView } from "../orders.js";
 import { ask, avatar, button, dialog, empty, facts, field, notice, pageHeader, toast } from "../ui.js";
 
 export function approvalsPage({ signal }) {
@@ -42,7 +44,7 @@ export function approvalsPage({ signal }) {
     loadPage: (cursor) => get("/v1/effects", { cursor, limit: 20 }),
     columns: [[t("Action"), "main"], [t("Status")], [t("Decided by"), "optional"], [t("Asked"), "figure optional"]],
     cells: (effect) => [
-      h("button.row-link.clipped.sentence", { type: "button", onclick: () => showRecord(effect) }, actionName(effect)),
+      h("button.row-link.wrapped.sentence", { type: "button", onclick: () => showRecord(effect) }, actionName(effect)),
       badgeFrom(EFFECT_STATUSES, effect.status),
       effect.settled_by ?? effect.decided_by ?? "–",
       relative(effect.created_at),
@@ -52,28 +54,31 @@ export function approvalsPage({ signal }) {
   return h("div.page.narrow", pageHeader(t("Approvals"), t("Nothing here happens until you say so.")), unknown, pending, h("h2", t("All actions")), ledger);
 }
 
-const literally = (value) => (value && typeof value === "string" ? value : JSON.stringify(value));
-
-function readably(value) {
-  if (Array.isArray(value)) return value.map(readably).join("\n");
-  return /^\d{4}-\d\d-\d\dT/.test(value) && Date.parse(value) ? dateTime(value) : value !== null && literally(value);
-}
-
-/** Nested values as flat `[name, text]` pairs. */
-function pairs(value, write, prefix = "") {
-  return Object.entries(value ?? {}).flatMap(([key, item]) => {
-    const name = `${prefix}${key}`.replaceAll("_", " ");
-    return item?.constructor === Object ? pairs(item, write, `${name} `) : [[name, write(item)]];
-  });
-}
-
-const exactly = (action) => h("section.exact", h("h3", t("Exactly what is sent"), " ", h("code", action.operation)), facts(pairs(action.arguments, literally)));
-
 // A refund's `plan` holds only the shop's internal ids.
-function known({ context: { plan, ...context } }) {
+function known({ operation, arguments: given, context: { plan, ...context } }) {
+  if (operation === "issue_refund" && context.order) return h("section", h("h3", t("The order when it was asked")), orderView(context.order, given.amount));
   const values = Object.values(context);
   const shown = values.length === 1 && values[0]?.constructor === Object ? values[0] : context;
-  return values.length > 0 && h("section", h("h3", t("Known when it was asked")), facts(pairs(shown, readably)));
+  return values.length > 0 && h("section", h("h3", t("Known when it was asked")), fields(shown));
+}
+
+function earlierActions({ operation, history: earlier }) {
+  const title = operation === "issue_refund" ? t("Earlier on this order") : t("Earlier on the same subject");
+  return earlier.length > 0 && h("section.background", h("h3", title), earlier.map(actionLine));
+}
+
+function said({ conversation_id: conversation }, { id, kind, text, sent_at: at }) {
+  const file = path`/v1/conversations/${conversation}/messages/${id}/attachment`;
+  const onerror = ({ target }) => target.parentElement.remove(); // it was not kept, or is no picture
+  return h("div.said",
+    kind === "image" && h("a", { href: file, target: "_blank" }, h("img", { src: file, alt: t("Photo"), onerror })),
+    h("p.text", { dir: "auto" }, text && `“${text}” `, h("small.muted", kindName(kind) && [kindName(kind), " · "], relative(at))),
+  );
+}
+
+function ownWords(approval) {
+  const messages = approval.customer_messages;
+  return messages.length > 0 && h("section.background", h("h3", t("In the customer’s words")), messages.map((message) => said(approval, message)));
 }
 
 function links({ conversation_id: conversation, run_id: run }) {
@@ -91,8 +96,9 @@ function actionCard(action, status, explanation, buttons) {
   );
 }
 
-function laterMessages({ customer_messages_since: since }) {
-  return since.length > 0 && notice("warn", "message", h("strong", t("The customer has written since:")), since.map(({ text, sent_at: at }) => h("p.text", `“${text}”`, h("small", " · ", relative(at)))));
+function laterMessages(approval) {
+  const since = approval.customer_messages_since;
+  return since.length > 0 && notice("warn", "message", h("div.background", h("strong", t("The customer has written since:")), since.map((message) => said(approval, message))));
 }
 
 function approvalCard(approval, refresh) {
@@ -102,6 +108,7 @@ function approvalCard(approval, refresh) {
     const content = [
       h("p.sentence", h("strong", actionName(approval))),
       laterMessages(latest),
+      earlierActions(latest),
       exactly(approval),
       field(t("Reason"), h("textarea", { name: "reason", rows: 2, maxlength: 2000, autofocus: true }), t("Optional, and kept for your team. The customer is told only the outcome.")),
     ];
@@ -110,7 +117,7 @@ function approvalCard(approval, refresh) {
   return actionCard(
     approval,
     h("span.badge.warn", { title: t("It expires if nobody decides") }, relative(approval.expires_at, "left")),
-    [notice("plain", "approvals", worded(approval, "approval_reason")), laterMessages(approval)],
+    [notice("plain", "approvals", worded(approval, "approval_reason")), earlierActions(approval), ownWords(approval), laterMessages(approval)],
     [
       button(t("Reject"), () => decide("reject", t("Reject this action?"), t("Reject"), "danger", t("Rejected"))),
       button(t("Approve"), () => decide("approve", t("Approve this action?"), t("Approve"), "primary", t("Approved. It is being carried out.")), { look: "primary" }),
@@ -144,7 +151,7 @@ function showRecord(effect) {
       [t("Error"), worded(effect)],
     ]),
     exactly(effect),
-    effect.result && h("section", h("h3", t("Result")), facts(pairs(effect.result, readably))),
+    effect.result && h("section", h("h3", t("Result")), fields(effect.result)),
     links(effect),
   ));
 }

@@ -1,21 +1,19 @@
-// Runs: a list to filter, and one run's transcript.
+// Runs: a list to filter.
 
-import { get, path, post, withQuery } from "../api.js";
-import { draw, h } from "../dom.js";
-import { dateTime, elapsed, number, relative, usd } from "../format.js";
+import { get, withQuery } from "../api.js";
+import { h } from "../dom.js";
+import { number, relative, usd } from "../format.js";
 import { t } from "../i18n.js";
 import { icon } from "../icons.js";
-import { FAILURES, RUN_STATUSES, reasonName, runBadge } from "../labels.js";
-import { pagedList, pagedTable, panel } from "../live.js";
-import { formatted, plain } from "../markdown.js";
-import { runFigures, stepView, toldSteps } from "../trace.js";
-import { badge, button, card, empty, facts, pageHeader, select, toast } from "../ui.js";
+import { FAILURES, RUN_STATUSES, runBadge } from "../labels.js";
+import { pagedTable, panel } from "../live.js";
+import { plain } from "../markdown.js";
+import { empty, pageHeader, select } from "../ui.js";
+import { runPage, whyItStopped } from "./run.js";
 
 export function runsPage(context) {
-  return context.id ? transcript(context) : runList(context);
+  return context.id ? runPage(context) : runList(context);
 }
-
-const whyItStopped = (run) => reasonName(run.failure_reason ?? run.stop_reason);
 
 async function withQuestions(page) {
   if (!page.items.length) return page;
@@ -62,46 +60,5 @@ function runList({ signal, query }) {
       filters.conversation_id && h("a.button", { href: "#/runs" }, t("One conversation"), icon("close")),
     ),
     table,
-  );
-}
-
-function transcript({ signal, id }) {
-  const url = path`/v1/runs/${id}`;
-  const actions = h("div.row");
-  let hasEnded = false;
-  const seconds = () => (hasEnded ? 600 : 1);
-  const cancel = () => post(`${url}/cancel`).then(() => toast(t("Run cancelled"))).finally(summary.refresh);
-  const summary = panel({
-    signal,
-    seconds,
-    load: () => get(url),
-    render(run) {
-      hasEnded = Boolean(run.ended_at);
-      steps.refresh();
-      draw(actions, hasEnded, () => [
-        h("a.button", { href: `#/inbox/${run.conversation_id}` }, t("Open the conversation")),
-        !hasEnded && button(t("Cancel run"), cancel, { look: "danger" }),
-      ]);
-      return h("aside.card.stack",
-        h("div.row", runBadge(run), whyItStopped(run) && badge(whyItStopped(run))),
-        runFigures(run),
-        facts([[t("Agent"), run.agent], [t("Started"), dateTime(run.created_at)], [t("Took"), run.ended_at && elapsed(run.created_at, run.ended_at)], ["Id", h("code", run.id)]]),
-        run.final_answer && [h("h3", t("What the customer got")), h("div.preview.text", formatted(run.final_answer))],
-      );
-    },
-  });
-  const steps = pagedList({
-    signal,
-    seconds,
-    into: h("ol.steps"),
-    key: (step) => step.position,
-    loadPage: () => Promise.all([get(url), get(`${url}/steps`)]).then(([run, { items }]) => ({ items: toldSteps(run, items) })),
-    render: stepView,
-    whenEmpty: () => empty("clock", t("No steps yet")),
-  });
-  return h("div.page",
-    h("a.crumb", { href: "#/runs" }, icon("back"), t("Runs")),
-    pageHeader(t("Run"), null, actions),
-    h("div.with-side", card(t("Step by step"), steps), summary),
   );
 }
