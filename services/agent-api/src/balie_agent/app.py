@@ -20,6 +20,8 @@ with a `next_cursor`."""
 def _body_limit(path: str) -> int:
     if path.startswith("/webhooks/"):
         return 4_000_000  # Meta sends up to 3 MB
+    if path.endswith("/trials"):
+        return 2_000_000  # its caller holds the conversation
     if path == "/v1/runs":
         return 15_000_000  # 10 MB of attachments, in base64
     return 53_000_000 if path.startswith("/v1/knowledge/") else 256_000

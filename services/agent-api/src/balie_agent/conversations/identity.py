@@ -1,9 +1,12 @@
 """Who a customer is known to be, and whether a record is theirs."""
 
+import re
 from dataclasses import dataclass
 
 from balie_agent.conversations import phones
 from balie_agent.schema.conversations import Customer
+from balie_contracts.runs import VouchedCustomer
+from balie_kit.errors import Invalid
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,14 @@ class Identity:
     @classmethod
     def of(cls, customer: Customer) -> "Identity":
         return cls(customer.phone, customer.email, customer.external_id, customer.name)
+
+    @classmethod
+    def vouched(cls, given: VouchedCustomer, country: str | None) -> "Identity":
+        id, phone, email = ((value or "").strip() for value in (given.id, given.phone, given.email))
+        number = phones.checked(phone, country, "customer.phone") if phone else None
+        if email and not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
+            raise Invalid("customer.email must be an e-mail address.")
+        return cls(number, email.lower() or None, id or None, given.name)
 
     @property
     def key(self) -> str | None:

@@ -1,6 +1,6 @@
 """Records an effect before it is sent, so that one business key is acted on at most once."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,35 +12,23 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import lock_conversation
-from balie_agent.effects import repeats, rules, wording
-from balie_agent.effects.ports import DoneBefore, Operation, Proposal, Refused
+from balie_agent.effects import wording
+from balie_agent.effects.ports import Operation, Proposal
+from balie_agent.effects.weighing import DRAFT_ONLY, Origin, weigh
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Conversation
-from balie_agent.schema.effects import HOLDS_KEY, Effect
+from balie_agent.schema.effects import Effect
 from balie_contracts.effects import EffectStatus
 from balie_kit import clock
-from balie_kit.columns import new_id
 from balie_kit.database import Database, after_commit
 from balie_kit.errors import NotFound
-from balie_kit.keys import digest
 
 log = structlog.get_logger()
 
 EFFECTS = Counter("balie_effects", "Effects that reached a status", ["operation", "status"])
 SEND_WITHIN = timedelta(seconds=5)
 _CLOCK_MARGIN = timedelta(seconds=2)
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The run that asks. `guard` raises unless it may still act, or gives a reason for approval."""
-
-    account: str
-    agent: str
-    conversation_id: str
-    run_id: str
-    guard: Callable[[AsyncSession, Conversation], Awaitable[str | None]]
 
 
 @dataclass(frozen=True)
@@ -70,56 +58,13 @@ class Ledger:
             doubt = await origin.guard(session, conversation)
             # The limits span conversations, so their sums must not race.
             await self._database.take_turns(session, f"effects:{origin.account}")
-            of_operation = select(Effect).filter_by(
-                account=origin.account, operation=operation.name
-            )
-            subject = digest(proposal.subject)
-            earlier = (await session.scalars(of_operation.filter_by(subject=subject))).all()
-            weighed = earlier
-            if first := rules.first_outcome(proposal, earlier, origin.run_id):
-                standing = await repeats.standing_of(
-                    session, first, proposal, conversation.id, origin.run_id
-                )
-                if standing == "stands":
-                    return first, False
-                if proposal.objection:
-                    raise DoneBefore(f"It was done once before. {proposal.objection}")
-                weighed = [each for each in earlier if each.sequence > first.sequence]
-                doubt = doubt or (repeats.DOUBT if standing == "doubtful" else None)
-            if proposal.objection:
-                raise Refused(proposal.objection)
-            last_day = await session.scalars(
-                of_operation.where(
-                    Effect.created_at > clock.now() - timedelta(days=1),
-                    Effect.amount.is_not(None),
-                    Effect.approval.is_(None),
-                    Effect.status.in_(HOLDS_KEY),
-                )
-            )
-            effect = Effect(
-                id=new_id("eff"),
-                account=origin.account,
-                agent=origin.agent,
-                operation=operation.name,
-                subject=subject,
-                sequence=sum(each.status == "done" for each in earlier),
-                variant=digest(proposal.variant),
-                beneficiary=digest(proposal.beneficiary) if proposal.beneficiary else None,
-                amount=None if proposal.amount is None else str(proposal.amount),
-                conversation_id=conversation.id,
-                customer_id=conversation.customer_id,
-                run_id=origin.run_id,
-                label=proposal.label,
-                arguments=proposal.arguments,
-                context=proposal.context,
-                attempts=0,
-                created_at=clock.now(),
-            )
-            reason = doubt or rules.approval_reason(
-                proposal, weighed, last_day.all(), conversation.customer_id
-            )
+            customer_id = conversation.customer_id
+            effect, is_new = await weigh(session, origin, customer_id, operation, proposal)
+            if not is_new:
+                return effect, False
+            reason = doubt or effect.approval_reason
             if self._config.account(origin.account).agents[origin.agent].draft_only:
-                reason = reason or "The agent is in draft-only mode."
+                reason = reason or DRAFT_ONLY
             if reason:
                 self._ask_for_approval(session, effect, reason)
                 news = {"id": effect.id, "label": effect.label, "reason": reason}

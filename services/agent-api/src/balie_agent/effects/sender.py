@@ -9,8 +9,9 @@ import structlog
 from balie_agent.conversations.identity import Identity
 from balie_agent.conversations.repository import is_paused
 from balie_agent.effects import wording
-from balie_agent.effects.ledger import SEND_WITHIN, Entry, Ledger, Origin, begin_attempt
+from balie_agent.effects.ledger import SEND_WITHIN, Entry, Ledger, begin_attempt
 from balie_agent.effects.ports import Doubtful, Findable, Operation, Pending, Proposal, Refused
+from balie_agent.effects.weighing import Origin
 from balie_agent.schema.effects import Effect
 from balie_kit import clock
 from balie_kit.errors import BalieError

@@ -1,5 +1,7 @@
 """Reads a conversation's past from the database."""
 
+from datetime import datetime
+
 from sqlalchemy import or_, select
 
 from balie_agent.agent.memory import Past, PastEffect, PastMessage, PastRun
@@ -17,7 +19,8 @@ from balie_kit.database import Database
 _RUNS, _EFFECTS = 20, 10
 
 
-async def load_past(database: Database, case: Case) -> Past:
+async def load_past(database: Database, case: Case, before: datetime | None = None) -> Past:
+    """`before` leaves out what came later, for a question that is asked again in a trial."""
     if not case.has_past:
         return Past()
     run, conversation, limits = case.run, case.conversation, case.agent.limits
@@ -44,6 +47,11 @@ async def load_past(database: Database, case: Case) -> Past:
         .limit(max(_RUNS, limits.clarifying_questions))
     )
     ledger = select(Effect).filter_by(conversation_id=conversation.id).order_by(Effect.id.desc())
+    returned_at = conversation.returned_at
+    if before:
+        visible, ended = visible.where(Message.sent_at < before), ended.where(Run.ended_at < before)
+        ledger = ledger.where(Effect.created_at < before)
+        returned_at = returned_at if returned_at and returned_at < before else None
     async with database.read() as session:
         messages = (await session.scalars(visible)).all()
         runs = (await session.scalars(ended)).all()
@@ -51,8 +59,8 @@ async def load_past(database: Database, case: Case) -> Past:
     return Past(
         [_message(each) for each in reversed(messages)],
         [_run(each) for each in reversed(runs)],
-        [_effect(each) for each in reversed(effects)],
-        conversation.returned_at,
+        [past_effect(each) for each in reversed(effects)],
+        returned_at,
     )
 
 
@@ -71,7 +79,7 @@ def _run(run: Run) -> PastRun:
     return PastRun(run.outcome, run.final_answer, run.ended_at, run.tool_calls, cited, options)
 
 
-def _effect(effect: Effect) -> PastEffect:
+def past_effect(effect: Effect) -> PastEffect:
     action = Action(
         effect.operation, effect.status, effect.label, effect.amount, arguments=effect.arguments
     )

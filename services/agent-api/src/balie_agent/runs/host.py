@@ -16,7 +16,7 @@ from balie_agent.agent.steps import Purpose
 from balie_agent.config.accounts import Config
 from balie_agent.config.agents import Refunds
 from balie_agent.conversations.identity import Identity
-from balie_agent.effects.ledger import Origin
+from balie_agent.effects.weighing import Origin
 from balie_agent.runs import attachments
 from balie_agent.runs.case import Case, Cases
 from balie_agent.runs.closing import Closing
@@ -146,7 +146,7 @@ class DurableHost:
             customer,
             case.language,
             self._shared.effects,
-            self._refund_rules(),
+            self._refund_rules,
         )
         first = self.transcript.first_call_like(use)
         try:

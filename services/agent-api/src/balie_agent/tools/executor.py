@@ -24,7 +24,8 @@ TOOL_CALLS = Counter("balie_tool_calls", "Tool calls, by how they ended", ["tool
 
 
 class Executor:
-    def __init__(self, pages: ReadData) -> None:
+    def __init__(self, pages: ReadData, *, is_counted: bool = True) -> None:
+        self._is_counted = is_counted
         self._pages = pages
 
     async def call(
@@ -39,7 +40,8 @@ class Executor:
             call = await self._call(use, toolbox, context, first)
             error = "tool_error" if call.result == "error" else None
             tracing.annotate({"balie.tool.result": call.result}, error=error)
-        TOOL_CALLS.labels(name, call.result).inc()
+        if self._is_counted:
+            TOOL_CALLS.labels(name, call.result).inc()
         milliseconds = round((time.perf_counter() - started) * 1000, 1)
         log.info("tool_call", tool=name, result=call.result, ms=milliseconds)
         return call

@@ -61,18 +61,22 @@ class ReadData(Tool[ReadArguments]):
             pages=split(text),
             created_at=clock.now(),
         )
-        async with self._database.write() as session:
-            session.add(stored)
+        await self._keep(stored)
         return _page(stored, 1)
 
     async def run(self, arguments: ReadArguments, context: Context) -> Output:
-        query = select(StoredResult).filter_by(
-            token=arguments.token, conversation_id=context.origin.conversation_id
-        )
-        async with self._database.read() as session:
-            stored = await session.scalar(query)
+        stored = await self._find(arguments.token, context.origin.conversation_id)
         if stored is None:
             raise ToolError("There is no such token in this conversation.")
         if arguments.page > len(stored.pages):
             raise ToolError(f"There are only {len(stored.pages)} pages.")
         return Output(data=_page(stored, arguments.page))
+
+    async def _keep(self, stored: StoredResult) -> None:
+        async with self._database.write() as session:
+            session.add(stored)
+
+    async def _find(self, token: str, conversation_id: str) -> StoredResult | None:
+        query = select(StoredResult).filter_by(token=token, conversation_id=conversation_id)
+        async with self._database.read() as session:
+            return await session.scalar(query)

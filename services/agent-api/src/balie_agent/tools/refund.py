@@ -39,7 +39,7 @@ class IssueRefund(RefundOperation, Tool[RefundArguments]):
         label = text("refund", language, amount=written, order=order.number)
         try:
             proposal = await self.propose(
-                context.refund_rules, order, amount, arguments.reason, label
+                context.refund_rules(), order, amount, arguments.reason, label
             )
         except ByHand as why:
             return _filed(order, amount, arguments.reason, why)

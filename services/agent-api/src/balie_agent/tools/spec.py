@@ -1,7 +1,7 @@
 """What a tool is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
@@ -12,8 +12,8 @@ from balie_agent.agent.calls import Output
 from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent, Refunds
 from balie_agent.conversations.identity import Identity
-from balie_agent.effects.ledger import Origin
 from balie_agent.effects.ports import DoneBefore, Operation, Proposal, Refused
+from balie_agent.effects.weighing import Origin
 from balie_agent.schema.effects import Effect
 from balie_kit.config_file import describe
 from balie_kit.llm.port import ToolSpec
@@ -58,7 +58,7 @@ class Context:
     customer: Identity
     language: str
     effects: Requester  # a tool's only way to change something; in a trial it changes nothing
-    refund_rules: Sequence[Refunds]  # a refund must meet them all
+    refund_rules: Callable[[], Sequence[Refunds]]  # a refund must meet them all
 
 
 _MEANINGS = {

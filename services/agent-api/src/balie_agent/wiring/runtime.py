@@ -27,6 +27,7 @@ from balie_agent.runs.service import Runs
 from balie_agent.tools.executor import Executor
 from balie_agent.tools.paging import ReadData
 from balie_agent.tools.registry import Registry
+from balie_agent.wiring.agent_settings import build_agent_settings
 from balie_agent.wiring.core import Core, Part
 from balie_agent.wiring.shops import build_orders
 from balie_agent.wiring.toolsets import build_all_toolsets
@@ -68,6 +69,7 @@ def build_runtime(core: Core) -> Part:
             agents_router(Agents(database, config, registry, core.spend, model_name)),
             effects_router(database, Decisions(ledger, registry.operation, core.wake)),
             orders_router(CustomerOrders(database, orders)),
+            *build_agent_settings(core, resources).routers,
         ],
         queues=[
             PrefetchQueue(database, cases, lookup),

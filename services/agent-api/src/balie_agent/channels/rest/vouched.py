@@ -1,18 +1,16 @@
 """Customers and conversations of the REST channel, where a calling service says who is asking."""
 
 import json
-import re
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Account
-from balie_agent.conversations import phones
 from balie_agent.conversations.contacts import Chat, Contacts, add_customer
 from balie_agent.conversations.identity import Identity
 from balie_agent.conversations.repository import lock_conversation
 from balie_agent.schema.conversations import Conversation, Customer
 from balie_contracts.runs import RunRequest, VouchedCustomer
-from balie_kit.errors import Conflict, Invalid, NotFound
+from balie_kit.errors import Conflict, NotFound
 from balie_kit.keys import digest
 
 CHANNEL = "rest"
@@ -22,7 +20,7 @@ async def open_chat(
     session: AsyncSession, contacts: Contacts, name: str, account: Account, request: RunRequest
 ) -> Chat:
     """The request's conversation; a new one unless it names one."""
-    who = _identity(request.customer or VouchedCustomer(), account.business.country)
+    who = Identity.vouched(request.customer or VouchedCustomer(), account.business.country)
     if request.agent and request.agent not in account.agents:
         raise NotFound(f"There is no agent `{request.agent}`; use {', '.join(account.agents)}.")
     if request.conversation_id:
@@ -40,14 +38,6 @@ async def open_chat(
         customer = await add_customer(session, name, CHANNEL, None, **known)
     agent = request.agent or account.first_agent
     return await contacts.new_chat(session, customer, CHANNEL, None, agent)
-
-
-def _identity(given: VouchedCustomer, country: str | None) -> Identity:
-    id, phone, email = ((value or "").strip() for value in (given.id, given.phone, given.email))
-    number = phones.checked(phone, country, "customer.phone") if phone else None
-    if email and not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
-        raise Invalid("customer.email must be an e-mail address.")
-    return Identity(number, email.lower() or None, id or None, given.name)
 
 
 def _require_same(

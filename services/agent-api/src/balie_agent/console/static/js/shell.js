@@ -1,5 +1,6 @@
 // The frame around every page: navigation with its counts, and the router.
 
+import { agentSettingsPage } from "./agent/page.js";
 import { events, get, session } from "./api.js";
 import { draw, fill, h, shortcuts } from "./dom.js";
 import { t } from "./i18n.js";
@@ -27,6 +28,7 @@ const PAGES = [
   { name: "knowledge", title: t("Knowledge"), build: knowledgePage },
   { name: "gaps", title: t("Gaps"), build: gapsPage },
   { name: "runs", title: t("Runs"), build: runsPage },
+  { name: "settings", title: t("Agent settings"), build: agentSettingsPage, role: "admin" },
   { name: "team", title: t("Team"), build: teamPage, role: "admin" },
 ];
 const IN_TAB_BAR = 4;

@@ -1,26 +1,40 @@
 // Chat as a customer, and see beside each reply how it came about.
 
-import { get, path, post } from "../api.js";
+import { loadDraft } from "../agent/draft.js";
+import { askInTrial, restartTrial, trialChat } from "../agent/trial-chat.js";
+import { consequences } from "../agent/trials.js";
+import { get, path, post, session } from "../api.js";
 import { draw, fill, h, randomKey } from "../dom.js";
 import { elapsed, usd } from "../format.js";
-import { t } from "../i18n.js";
+import { plural, t } from "../i18n.js";
 import { runBadge } from "../labels.js";
 import { live, panel } from "../live.js";
 import { bubble, showMessages } from "../messages.js";
 import { tabMemory } from "../preferences.js";
 import { runFigures, stepView, toldSteps } from "../trace.js";
-import { ask, button, dialog, empty, field, iconButton, notice, select } from "../ui.js";
+import { ask, button, dialog, empty, field, iconButton, notice, segmented, select } from "../ui.js";
 
 const MEMORY = "playground";
 const SEEN_BY_CUSTOMER = (message) => !["note", "cancelled"].includes(message.status);
 
-export function playgroundPage({ signal }) {
-  const load = () => Promise.all([get("/v1/agents"), get("/v1/playground/customers")]);
-  return panel({ signal, load, render: ([agents, customers]) => playground(signal, agents.items, customers.items) });
+export function playgroundPage({ signal, query }) {
+  async function load() {
+    const [agents, customers] = await Promise.all([get("/v1/agents"), get("/v1/playground/customers")]);
+    const drafts = session.member.role === "admin" ? await Promise.all(agents.items.map(({ name }) => loadDraft(name))) : [];
+    return { agents: agents.items, customers: customers.items, drafts };
+  }
+  return panel({ signal, load, render: (data) => playground(signal, data, query.get("trial")) });
 }
 
-function playground(signal, agents, customers) {
+/** `agentToTry` starts a new trial of that agent. */
+function playground(signal, { agents, customers, drafts }, agentToTry) {
   const state = tabMemory.get(MEMORY) ?? { customer: customers[0] ?? null, conversationId: null };
+  if (agentToTry) {
+    tabMemory.set(MEMORY, Object.assign(state, { isTrial: true, agent: agentToTry, conversationId: null }));
+    history.replaceState(null, "", "#/playground");
+    restartTrial();
+  }
+  const draft = () => drafts.find((each) => each.agent === state.agent);
   if (!agents.some((agent) => agent.name === state.agent)) Object.assign(state, { agent: agents[0].name, conversationId: null });
   let [runs, chosen, key] = [[], null, randomKey()];
 
@@ -36,6 +50,7 @@ function playground(signal, agents, customers) {
     signal,
     seconds: () => (isBusy() ? 0.3 : 3),
     async load() {
+      if (state.isTrial) return trialChat(chosen);
       const id = state.conversationId;
       if (!id) return { runs: [], messages: [], steps: [] };
       // Runs first: once one has ended, the messages read after it hold its reply.
@@ -47,8 +62,8 @@ function playground(signal, agents, customers) {
     },
     show(data) {
       runs = data.runs;
-      draw(intro, !data.messages.length && [state.customer, state.agent], (isNew) => isNew && welcome());
-      draw(status, data.conversation?.state ?? "bot", personNotice);
+      draw(intro, !data.messages.length && [state.customer, state.agent, state.isTrial], (isNew) => isNew && welcome());
+      draw(status, [state.isTrial, state.agent, data.conversation?.state], () => (state.isTrial ? trialNotice() : personNotice(data.conversation?.state ?? "bot")));
       draw(trace, [data.run, data.steps], traceView);
       const rows = data.messages.map((message) => {
         const run = message.author !== "customer" && runs.find((each) => each.id === message.run_id);
@@ -62,6 +77,8 @@ function playground(signal, agents, customers) {
 
   function restart(changes) {
     tabMemory.set(MEMORY, Object.assign(state, { conversationId: null }, changes));
+    chosen = null;
+    restartTrial();
     showControls();
     box.focus();
     return refresh();
@@ -76,6 +93,7 @@ function playground(signal, agents, customers) {
   async function sendText() {
     const input = box.value.trim();
     if (!input) return;
+    if (state.isTrial) return tryText(input);
     const body = { input, agent: state.agent, customer: state.customer, conversation_id: state.conversationId };
     const run = await post("/v1/runs", body, { "Idempotency-Key": `${key}-${state.conversationId}` });
     if (box.value.trim() === input) box.value = "";
@@ -83,6 +101,20 @@ function playground(signal, agents, customers) {
     tabMemory.set(MEMORY, Object.assign(state, { conversationId: run.conversation_id }));
     await refresh();
     scroller.scrollTop = scroller.scrollHeight;
+  }
+
+  async function tryText(input) {
+    if (isBusy()) return;
+    [box.value, chosen] = ["", null];
+    try {
+      await askInTrial(state, draft(), input, refresh);
+    } catch (error) {
+      box.value ||= input;
+      throw error;
+    } finally {
+      await refresh();
+      scroller.scrollTop = scroller.scrollHeight;
+    }
   }
 
   function showControls() {
@@ -94,6 +126,7 @@ function playground(signal, agents, customers) {
     fill(controls,
       h("h1", t("Playground")),
       h("div.row.chat-actions",
+        segmented(t("Kind of chat"), [[false, t("Real")], [true, t("Trial")]], Boolean(state.isTrial), (isTrial) => restart({ isTrial })),
         select([...options, ["other", t("Someone else…")]], current, { "aria-label": t("Customer"), onchange }),
         agents.length > 1 && select(agents.map(({ name }) => [name, name]), state.agent, { "aria-label": t("Agent"), onchange: ({ target }) => restart({ agent: target.value }) }),
         button(t("New chat"), () => restart({}), { symbol: "plus" }),
@@ -118,11 +151,21 @@ function playground(signal, agents, customers) {
       [box.value, key] = [text, randomKey()];
       return sendText();
     };
+    const withModel = state.isTrial
+      ? t("The agent answers on {model}, and says what it would have done.", { model: agent.model })
+      : t("This is the real agent, on {model}. Its actions are real too: a refund here is a refund.", { model: agent.model });
     const mode = agent.model
-      ? t("This is the real agent, on {model}. Its actions are real too: a refund here is a refund.", { model: agent.model })
+      ? withModel
       : t("No language model is set up, so the agent quotes your documents or calls a person.");
     const title = state.customer?.name ? t("You are {name}", { name: state.customer.name }) : t("You are a customer");
     return empty("playground", title, mode, h("div.examples", examples.map((text) => text && button(text, () => tryExample(text)))));
+  }
+
+  function trialNotice() {
+    const count = draft()?.fields.length;
+    return notice("plain", "playground", t("A trial makes no refund, calls nobody and counts in no report."), " ",
+      count > 0 && h("a", { href: "#/settings" }, plural(count, "It uses your {count} unsaved change.", "It uses your {count} unsaved changes.")),
+    );
   }
 
   function personNotice(held) {
@@ -139,7 +182,9 @@ function playground(signal, agents, customers) {
     };
     const label = run && run.ended_at && [t("Details"), elapsed(run.created_at, run.ended_at), run.tokens_used > 0 && usd(run.cost_usd)].filter(Boolean).join(" · ");
     const tools = label && button(label, inspect, { look: "chip", "aria-pressed": String(isChosen) });
-    return bubble(state.conversationId, { ...message, status: message.status === "sent" ? "received" : message.status }, { tools });
+    const element = bubble(state.conversationId, { ...message, status: message.status === "sent" ? "received" : message.status }, { tools });
+    if (run?.actions) element.querySelector("footer").before(h("div.consequences", consequences(run)));
+    return element;
   }
 
   showControls();
@@ -152,6 +197,6 @@ function traceView([run, steps]) {
     h("div.spread", h("h2", t("How the reply came about")), runBadge(run)),
     runFigures(run),
     h("ol.steps", toldSteps(run, steps).filter((step) => step.kind !== "prompt" || step.data.cached_passages.length > 0).map(stepView)),
-    h("a", { href: `#/runs/${run.id}` }, t("Open the whole run")),
+    run.conversation_id && h("a", { href: `#/runs/${run.id}` }, t("Open the whole run")),
   ];
 }
