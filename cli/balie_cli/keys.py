@@ -9,7 +9,7 @@ from sqlalchemy import MetaData
 
 from balie_cli.databases import SERVICES, opened
 from balie_contracts.base import Role
-from balie_kit.errors import NotFound
+from balie_kit.errors import Invalid, NotFound
 from balie_kit.keys import DEFAULT_ACCOUNT, KeyStore, key_table, new_secret
 from balie_kit.settings import CommonSettings
 from balie_migrations import require_current
@@ -38,6 +38,8 @@ def create(
     account: str = DEFAULT_ACCOUNT,
 ) -> None:
     """Print a new key. It is shown only this once."""
+    if not name.strip():
+        raise Invalid("A key's name cannot be blank, since it says who approved or replied.")
     secret = new_secret()
     caller, _ = _in_both(lambda keys: keys.add(secret, account, role, name))
     typer.echo(f"Created {caller.id}: role {role}, account {account}.", err=True)

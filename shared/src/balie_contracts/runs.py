@@ -4,9 +4,17 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PlainSerializer, field_validator, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    computed_field,
+    field_validator,
+    model_validator,
+)
 
 from balie_contracts.base import Name, RequestModel, ResponseModel
+from balie_contracts.causes import Cause, cause_of
 from balie_contracts.rag import Source
 
 MAX_INPUT_CHARACTERS = 8000
@@ -115,6 +123,13 @@ class Step(ResponseModel):
     tokens: int
     cost_usd: Usd
     created_at: datetime
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def cause(self) -> Cause | None:
+        """Why a call failed or the run ended, as a stable code, if it has one."""
+        field = {"error": "message", "end": "reason"}.get(self.kind)
+        return cause_of(self.data.get(field)) if field else None
 
 
 class Progress(ResponseModel):

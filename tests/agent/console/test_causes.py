@@ -11,12 +11,16 @@ from pydantic import ValidationError
 from balie_agent.adapters.calls import calling
 from balie_agent.channels.whatsapp.refusals import refusal_for
 from balie_agent.effects import sender
+from balie_cli import keys
 from balie_contracts.causes import cause_of
 from balie_contracts.conversations import Note
 from balie_contracts.documents import DocumentRequest, NewWording, SiteRequest
 from balie_contracts.reports import GapAnswer
+from balie_contracts.runs import Step
 from balie_contracts.staff import LinkRequest
-from balie_kit.errors import BalieError
+from balie_kit import clock
+from balie_kit.errors import BalieError, Invalid
+from balie_kit.llm import failures
 from balie_kit.web.field_errors import field_errors
 from balie_rag.ingestion.readers import Limits
 from balie_rag.ingestion.readers.formats import read
@@ -88,6 +92,19 @@ def test_a_failed_call_is_not_named_after_its_exception(error, said, code):
     assert (str(failure.value), codes(said)) == (said, [code])
 
 
+def test_a_failed_model_call_has_a_code_in_its_step():
+    def code(error):
+        paid = {"tokens": 0, "cost_usd": 0, "created_at": clock.now()}
+        step = Step(position=1, kind="error", data={"message": str(error)}, **paid)
+        return step.model_dump()["cause"]["code"]
+
+    assert code(failures.no_answer("qwen3:8b", TimeoutError(), sent=True)) == "model_silent"
+    assert code(failures.no_answer("claude", OSError(), sent=False)) == "model_unreachable"
+    assert {code(failures.status_error("claude", each, {})) for each in (401, 529)} == {
+        "model_failed"
+    }
+
+
 def test_an_effect_that_fails_oddly_has_a_code():
     assert codes(sender.cause_of(TimeoutError())) == ["shop_silent"]
     assert codes(sender.cause_of(KeyError("secret"))) == ["internal_failure"]
@@ -150,3 +167,8 @@ def test_a_problem_carries_its_code_beside_the_fields_that_it_always_had(open_de
     }
     missing = desk.get("/v1/knowledge/default/document", params={"id": "nope"}).json()
     assert (missing["code"], missing["params"]["id"]) == ("document_missing", "nope")
+
+
+def test_a_key_cannot_be_named_with_spaces():
+    with pytest.raises(Invalid, match="blank"):
+        keys.create("  ")

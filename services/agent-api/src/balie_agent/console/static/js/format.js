@@ -35,8 +35,8 @@ export function elapsed(from, to) {
 }
 
 function span(milliseconds) {
-  if (milliseconds < HOUR) return `${Math.max(1, Math.floor(milliseconds / MINUTE))} min`;
-  return milliseconds < 2 * DAY ? `${Math.floor(milliseconds / HOUR)} h` : `${Math.floor(milliseconds / DAY)} d`;
+  if (milliseconds < HOUR) return t("{count} min", { count: Math.max(1, Math.floor(milliseconds / MINUTE)) });
+  return milliseconds < 2 * DAY ? t("{count} h", { count: Math.floor(milliseconds / HOUR) }) : t("{count} d", { count: Math.floor(milliseconds / DAY) });
 }
 
 const RELATIVE = {

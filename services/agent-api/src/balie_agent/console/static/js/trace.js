@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { date, elapsed, number, percent, usd } from "./format.js";
-import { plural, t } from "./i18n.js";
+import { plural, t, wordCause } from "./i18n.js";
 import { icon } from "./icons.js";
 import { reasonName } from "./labels.js";
 import { withTables } from "./markdown.js";
@@ -73,7 +73,7 @@ const STEPS = {
     const tools = data.content.filter((block) => block.type === "tool_use").map((block) => block.name);
     const cached = data.usage.cache_read_tokens;
     const isOdd = !["end_turn", "tool_use"].includes(data.stop_reason);
-    return ["bot", [t("Model"), isOdd && badge(data.stop_reason, "warn")], [
+    return ["bot", [t("Model"), isOdd && badge(data.stop_reason === "max_tokens" ? t("Cut off") : t("Stopped early"), "warn")], [
       text && h("div.text", { dir: "auto" }, withTables(text)),
       tools.length > 0 && h("p.muted", t("Calls {tools}", { tools: tools.join(", ") })),
       cached > 0 && h("small.muted", t("{count} tokens read from the cache", { count: number(cached) })),
@@ -86,12 +86,12 @@ const STEPS = {
   judge: (data) => ["approvals", [t("Check"), data.supported ? badge(t("Supported"), "good") : badge(t("Unsupported"), "bad")], h("p.muted", data.reason)],
   probe: () => ["check", t("The model answers again"), null],
   repair: (data) => ["alert", t("Sent back to be rewritten"), h("ul", data.problems.map((problem) => h("li", problem)))],
-  error: (data) => ["alert", [t("Call failed"), badge(data.purpose, "bad")], h("p.muted", data.message)],
-  end: (data) => ["check", t("Ended"), data.reason && h("p.muted", reasonName(data.reason))],
+  error: (data, cause) => ["alert", [t("Call failed"), badge(data.purpose === "judge" ? t("Check") : t("Model"), "bad")], h("p.muted", wordCause(cause) ?? data.message)],
+  end: (data, cause) => ["check", t("Ended"), data.reason && h("p.muted", wordCause(cause) ?? reasonName(data.reason))],
 };
 
-export function stepView({ kind, data, tokens, cost_usd: cost, created_at: at, runStartedAt, calledAt }) {
-  const [symbol, title, content] = STEPS[kind]?.(data) ?? ["runs", kind, json(data)];
+export function stepView({ kind, data, cause, tokens, cost_usd: cost, created_at: at, runStartedAt, calledAt }) {
+  const [symbol, title, content] = STEPS[kind]?.(data, cause) ?? ["runs", kind, json(data)];
   const figures = h("small.step-figures",
     tokens > 0 && h("span", plural(tokens, "{count} token", "{count} tokens"), " · ", usd(cost)),
     calledAt && h("span", t("took {time}", { time: elapsed(calledAt, at) })),
