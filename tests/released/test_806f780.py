@@ -133,6 +133,8 @@ def assert_history_is_whole(desk, facts):
 
     joao = conversation_of(facts, WITHOUT_NINTH_DIGIT)
     path = f"/v1/conversations/{joao['id']}"
+    found = desk.items("/v1/conversations", q="BRANDAO 98555-0102 devolv")
+    assert [each["id"] for each in found] == [joao["id"]]
     assert desk.json("GET", path)["state"] == "human"
     [photo] = [each["id"] for each in facts["messages"][joao["id"]] if each["attachment"]]
     assert desk.get(f"{path}/messages/{photo}/attachment").content == PHOTO

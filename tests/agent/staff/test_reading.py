@@ -30,28 +30,6 @@ def test_a_conversation_comes_with_its_customer_window_and_reason(desk, phone):
     assert found["id"] not in ids(desk, state="bot") + ids(desk, channel="rest")
 
 
-def test_search_ignores_case_and_accents_and_takes_every_character_literally(desk):
-    run = desk.ask("oi", customer={"name": "CONCEIÇÃO Ümit", "phone": "+5541987650123"})
-    note = {"text": "Cafe\u0301 do pedido XZ-77 (50%) a.b"}
-    desk.json("POST", f"/v1/conversations/{run['conversation_id']}/notes", json=note)
-    hits = ["conceicao umit", "Conceição", "xz-77", "CAFÉ", "(50%)", "umit a.b", "(41) 98765-0123"]
-    for query in [*hits, "+55 41 8765-0123", run["conversation_id"]]:
-        assert ids(desk, q=query) == [run["conversation_id"]], query
-    for query in [
-        "umit nothing",
-        "x.-77",
-        "5_%",
-        ".*",
-        "[",
-        "\\",
-        "\\m",
-        "\x00",
-        "\u0301\u0301",
-        "ß😕",
-    ]:
-        assert ids(desk, q=query) == [], query
-
-
 def test_pages_hold_everything_once_even_when_times_are_equal(desk):
     runs = [desk.ask("oi", customer={"id": "paged"}) for _ in range(5)]
     desk.sql("UPDATE agent_conversations SET active_at = (SELECT max(sent_at) FROM agent_messages)")

@@ -13,6 +13,7 @@ from balie_agent.channels.ports import Channels
 from balie_agent.channels.serving import is_live
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
+from balie_agent.conversations.indexing import unindex
 from balie_agent.conversations.repository import add_message
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
@@ -91,6 +92,7 @@ class Ingress:
             await self._add(chat, replace(edit, content=Content("text", content.text)))
             return
         message.text, message.details = content.text, message.details | edited
+        await unindex(chat.session, [chat.conversation.id])
         if run:
             await self._start_over(chat, run)
         if not edit.staff_name:
@@ -106,6 +108,7 @@ class Ingress:
                 chat.session.add(Deletion(message_id=message.id, text=message.text))
             message.kind, message.text, message.details = "revoked", "", {}
             message.preparing = False
+            await unindex(chat.session, [chat.conversation.id])
             await chat.session.execute(delete(Attachment).filter_by(message_id=message.id))
             await chat.session.execute(delete(Download).filter_by(message_id=message.id))
             run = await _run_of(chat, message)

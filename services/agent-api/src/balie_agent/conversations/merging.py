@@ -4,6 +4,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.conversations.contacts import conversations_of
+from balie_agent.conversations.indexing import unindex
 from balie_agent.schema import metadata
 from balie_agent.schema.conversations import Contact, Conversation, Customer
 from balie_agent.schema.effects import Effect
@@ -39,6 +40,7 @@ async def _move_history(session: AsyncSession, source: Conversation, target: Con
     )
     if await session.scalar(busy.limit(1)):
         raise Conflict("A reply to the customer's former number is still being written.")
+    await unindex(session, [source.id, target.id])
     for table in metadata.tables.values():
         for key in table.foreign_keys:
             if key.column.table is Conversation.__table__:

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.conversations.indexing import unindex
 from balie_agent.conversations.repository import lock_conversation
 from balie_agent.privacy.redaction import Redaction
 from balie_agent.privacy.traces import drop_deleted_pages
@@ -84,3 +85,4 @@ async def _remove_copies(
     for delivery in await session.scalars(events.where(Delivery.created_at >= since)):
         redact(delivery, "payload")
     await session.execute(delete(GoldenMark).filter_by(message_id=deleted.id))
+    await unindex(session, [conversation.id])

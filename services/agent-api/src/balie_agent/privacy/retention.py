@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
+from balie_agent.conversations.indexing import unindex
 from balie_agent.outbox.relay import OPEN as UNSENT
 from balie_agent.privacy.erasure import strip_effects
 from balie_agent.privacy.traces import drop_deleted_pages
@@ -115,3 +116,4 @@ async def _trim(session: AsyncSession, ids: list[str], cutoff: datetime) -> None
     await session.execute(delete(Conversation).where(these, idle))
     for model, owner, at in _DATED:
         await session.execute(delete(model).where(owner.in_(ids), at < cutoff))
+    await unindex(session, ids)

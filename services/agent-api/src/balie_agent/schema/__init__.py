@@ -16,6 +16,7 @@ from balie_agent.schema import (
     outreach,
     reports,
     runs,
+    search,
     staff,
     versions,
 )
@@ -33,6 +34,7 @@ __all__ = [
     "outreach",
     "reports",
     "runs",
+    "search",
     "staff",
     "versions",
 ]

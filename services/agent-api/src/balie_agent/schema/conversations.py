@@ -1,9 +1,10 @@
 """Customers, their conversations, and every message in them."""
 
+import time
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ForeignKey, Index, LargeBinary, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, LargeBinary, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from balie_agent.schema.base import Base, only_where
@@ -55,9 +56,14 @@ class Conversation(Base):
         UniqueConstraint("customer_id", "thread"),
         Index(None, "account", "channel", "thread", **only_where("thread IS NOT NULL")),
         Index(None, "account", "state", "active_at"),
+        Index(None, "search_mark", **only_where("search_mark IS NOT NULL")),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
+    # Every write sets it anew, and `conversations.indexing` clears it.
+    search_mark: Mapped[int | None] = mapped_column(
+        BigInteger, default=time.time_ns, onupdate=time.time_ns
+    )
     account: Mapped[str]
     agent: Mapped[str]
     channel: Mapped[str]

@@ -12,7 +12,7 @@ from sqlalchemy.orm import aliased, undefer
 from balie_agent.channels.ports import Channels, Traits
 from balie_agent.schema.conversations import Attachment, Conversation, Customer, Message
 from balie_agent.schema.effects import Effect
-from balie_agent.staff.searching import matching
+from balie_agent.staff.searching import Search
 from balie_contracts import conversations as wire
 from balie_contracts.base import Page
 from balie_kit.database import Database
@@ -44,8 +44,6 @@ class Wanted:
             found.append(Conversation.state.in_(self.states))
         if self.has_draft is not None:
             found.append(_HAS_DRAFT if self.has_draft else ~_HAS_DRAFT)
-        if self.words:
-            found.append(matching(self.words))
         return found
 
 
@@ -53,6 +51,7 @@ class ConversationReader:
     def __init__(self, database: Database, channels: Channels) -> None:
         self._database = database
         self._channels = channels
+        self._search = Search(database)
 
     async def conversations(
         self, caller: Caller, wanted: Wanted, order: Order, cursor: str | None, limit: int
@@ -64,6 +63,8 @@ class ConversationReader:
         moment = Conversation.active_at if newest_first else waited
         query = _with_customer(caller).where(*wanted.conditions())
         query = _page(query, moment, Conversation.id, cursor, limit, newest_first)
+        if words := wanted.words:
+            query = query.where(await self._search.narrow(query, caller.account, words, limit + 1))
         async with self._database.read() as session:
             items = await _describe(session, self._channels, caller, query)
         if len(items) <= limit:

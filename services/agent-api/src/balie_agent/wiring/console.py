@@ -3,6 +3,7 @@
 from balie_agent.console.knowledge import Knowledge
 from balie_agent.console.knowledge_routes import knowledge_router
 from balie_agent.console.routes import console_router
+from balie_agent.conversations.indexing import index_marked
 from balie_agent.reports.golden import GoldenSet
 from balie_agent.reports.overview import Overviews
 from balie_agent.reports.routes import reports_router
@@ -39,6 +40,7 @@ def build_console(core: Core) -> Part:
         chores=[
             Chore("alert_unattended", timers.seconds, timers.alert_unattended),
             Chore("release_idle", timers.seconds, timers.release_idle),
+            Chore("index_conversations", 3, lambda: index_marked(database)),
             Chore("forget_sessions", 3600, sessions.forget_expired),
             Chore("tally_conversations", 600, tally.keep_up),
         ],

@@ -1,6 +1,7 @@
 """Exporting and erasing a person, and retention."""
 
 from balie_agent.privacy.deletions import finish_deletions
+from balie_agent.privacy.fragments import Fragments
 from balie_agent.privacy.retention import Retention
 from balie_agent.privacy.routes import privacy_router
 from balie_agent.privacy.service import Privacy
@@ -18,6 +19,7 @@ def build_privacy(core: Core) -> Part:
         chores=[
             Chore("retention", 3600, Retention(core.database, core.config).enforce),
             Chore("finish_deletions", 2, lambda: finish_deletions(core.database)),
+            Chore("purge_search_index", 5, Fragments(core.database).purge),
             Chore("sweep_traces", 3600, lambda: sweep_traces(core.database)),
         ],
     )
