@@ -99,3 +99,21 @@ async def test_an_unmigrated_or_newer_database_is_refused(database_url):
         with pytest.raises(Misconfigured, match="newer Balie"):
             await step(database, "rag")
     await database.close()
+
+
+async def test_sqlites_statistics_avoid_its_faulty_shortcut_even_after_an_analyze(tmp_path):
+    url = f"sqlite:///{tmp_path}/agent.db"
+    before = Database(url)
+    await migrate(before, "agent")
+    figures = "INSERT INTO sqlite_stat1 VALUES ('agent_outbox', 'ix_agent_outbox_lane_status', :n)"
+    async with before.write() as session:
+        await session.execute(text(figures), {"n": "50000 3 2"})
+    await migrate(before, "agent")
+    await before.close()
+
+    database = Database(url)
+    earlier = "SELECT 1 FROM agent_outbox WHERE lane = 'a' AND status IN ('b', 'c') AND id < 5"
+    async with database.read() as session:
+        program = await session.execute(text(f"EXPLAIN {earlier}"))
+    assert "SeekScan" not in [step.opcode for step in program]
+    await database.close()
