@@ -171,6 +171,10 @@ class FakeChatwoot:
             "data_url": f"https://chatwoot.invalid/rails/active_storage/blobs/redirect/{key}/{name}",
         }
 
+    def content_of(self, attachment):
+        """Its bytes and its media type."""
+        return self._files[attachment["data_url"].split("/")[-2]]
+
     def script(self, *faults):
         """One of `tests.fakes.meta`'s `Hang` or `Outage` for each of the next messages."""
         self._faults.extend(faults)
@@ -253,17 +257,29 @@ class FakeChatwoot:
             raise Refused(401, "Bot is not authorized to access this account")
         if (ticket := self.tickets.get(int(call[2]))) is None:
             raise Refused(404, "Resource could not be found")
-        return await getattr(self, f"_{call[3]}")(ticket, await request.json(), request)
+        return await getattr(self, f"_{call[3]}")(ticket, await self._body(request), request)
+
+    async def _body(self, request):
+        if not request.headers["content-type"].startswith("multipart/form-data"):
+            return await request.json()
+        async with request.form() as form:
+            files = form.getlist("attachments[]")
+            if any(each.size > 40 * 2**20 for each in files):
+                raise Refused(422, "Attachments is invalid")
+            stored = [self.file(await it.read(), it.content_type, it.filename) for it in files]
+            return {"private": False, **form, "attachments": stored}
 
     async def _messages(self, ticket, body, request):
+        files = body.get("attachments", [])
         if "source_id" in body:  # Chatwoot would take it, and never send it to the customer
             raise Refused(422, "A message with a source_id is not sent")
-        if body["message_type"] != "outgoing" or not body["content"].strip():
+        if body["message_type"] != "outgoing" or not (body["content"].strip() or files):
             raise Refused(422, "Only outgoing messages with content")
         fault, message = self._faults.popleft() if self._faults else PASS, {}
         if fault.accepted:
             filled = re.sub(r"\{\{.*?\}\}|\{%.*?%\}", "(a Liquid value)", body["content"])
-            message = ticket.add(filled, BOT, private=body["private"])
+            attached = {"attachments": files} if files else {}
+            message = ticket.add(filled or None, BOT, private=body["private"], **attached)
         match fault:
             case Outage(status):
                 return HTMLResponse("<h1>Something went wrong</h1>", status)

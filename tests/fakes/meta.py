@@ -21,7 +21,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from balie_kit import clock
-from tests.fakes.meta_rules import GraphError, Receipt, parse
+from tests.fakes.meta_rules import MEDIA, GraphError, Receipt, check_upload, parse
 from tests.fakes.webhooks import (
     APP_SECRET,
     DISPLAY_NUMBER,
@@ -116,6 +116,8 @@ class FakeMeta:
         self.receipts = []
         self.refusals = []
         self.downloads = []
+        self.uploads = []  # the ids of those that were accepted
+        self.upload_errors = deque()  # a code for each of the next uploads
         self._templates = {}
         self._media = {}
         self._media_urls = {}
@@ -157,6 +159,10 @@ class FakeMeta:
         id = id or _new_id()
         self._media[id] = (phone_number_id, content, mime_type, url)
         return id
+
+    def file_in(self, sent):
+        """The content and the media type of what a message carried."""
+        return self._media[sent.body[sent.type]["id"]][1:3]
 
     def close_window(self, user, *, phone_number_id=PHONE_NUMBER_ID):
         """Only templates reach this `User`, phone or user ID from now on."""
@@ -220,6 +226,8 @@ class FakeMeta:
         match request.method, *path:
             case "POST", id, "messages" if id in owned:
                 return await self._post(request, owned[id], body)
+            case "POST", id, "media" if id in owned:
+                return await self._upload(request, id)
             case "GET", id if id in owned:
                 return JSONResponse(_profile(owned[id]))
             case "GET", id if id in media:
@@ -234,6 +242,17 @@ class FakeMeta:
         if not owned:
             raise GraphError(190, "Invalid OAuth access token")
         return owned
+
+    async def _upload(self, request, number_id):
+        async with request.form() as form:
+            if not hasattr(file := form.get("file"), "read"):
+                raise GraphError(100, "The parameter file is required")
+            content = await file.read()
+            check_upload(form.get("messaging_product"), file.content_type, content)
+        if self.upload_errors:
+            raise GraphError(self.upload_errors.popleft(), "Scripted error")
+        self.uploads.append(self.add_media(content, file.content_type, phone_number_id=number_id))
+        return JSONResponse({"id": self.uploads[-1]})
 
     async def _post(self, request, number, body):
         message = parse(body)
@@ -281,6 +300,14 @@ class FakeMeta:
             return message.text.body
         if message.type == "interactive":
             return message.interactive.body.text
+        if message.type in MEDIA:
+            file = getattr(message, message.type)
+            owner, _, mime_type, _ = self._media.get(file.id, [None] * 4)
+            if owner != number.id:
+                raise GraphError(131009, "The id is not that of a file of this number")
+            if message.type != "document" and mime_type not in MEDIA[message.type][1]:
+                raise GraphError(131053, f"{mime_type} is no {message.type}")
+            return getattr(file, "caption", None) or ""
         asked = message.template
         template = self._templates.get((number.waba_id, asked.name, asked.language.code), {})
         if template.get("status") != "APPROVED":

@@ -1,4 +1,4 @@
-"""Which bodies the WhatsApp Cloud API accepts on `/messages`, and how it words a refusal."""
+"""Which messages and files the WhatsApp Cloud API accepts, and how it words a refusal."""
 
 import re
 from typing import Annotated, Literal
@@ -8,6 +8,25 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 PHONE = re.compile(r"\+?[ ()-]*(?:[0-9][ ()-]*){7,15}")
 PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 USER_ID = re.compile(r"[A-Z]{2}\.(?:ENT\.)?[A-Za-z0-9]{1,128}")
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+# By type of message: the largest size in MB, and the media types.
+MEDIA = {
+    "image": (5, {"image/jpeg", "image/png"}),
+    "audio": (16, {"audio/aac", "audio/amr", "audio/mpeg", "audio/mp4", "audio/ogg"}),
+    "video": (16, {"video/mp4", "video/3gpp"}),
+    "document": (
+        100,
+        {
+            *("text/plain", "application/pdf", "application/msword"),
+            *("application/vnd.ms-excel", "application/vnd.ms-powerpoint"),
+            f"{_OFFICE}.wordprocessingml.document",
+            f"{_OFFICE}.spreadsheetml.sheet",
+            f"{_OFFICE}.presentationml.presentation",
+        },
+    ),
+}
+_HOLDS = {"image/jpeg": b"\xff\xd8", "image/png": b"\x89PNG", "audio/ogg": b"OpusHead"}
 
 # Every other code comes with 400, the throttling ones included.
 HTTP_STATUSES = {
@@ -210,12 +229,28 @@ class Context(Part):
     message_id: str = Field(pattern=r"^wamid\.")
 
 
+class Audio(Part):
+    id: str
+
+
+class Captioned(Audio):
+    caption: up_to(1024) | None = None
+
+
+class Document(Captioned):
+    filename: up_to(240) | None = None
+
+
 class Message(Part):
     messaging_product: Literal["whatsapp"]
     recipient_type: Literal["individual"] = "individual"
     to: str | None = None
     recipient: str | None = None
-    type: Literal["text", "interactive", "template"] = "text"
+    type: Literal["text", "interactive", "template", "image", "document", "audio", "video"] = "text"
+    image: Captioned | None = None
+    document: Document | None = None
+    audio: Audio | None = None
+    video: Captioned | None = None
     text: Text | None = None
     interactive: Annotated[Buttons | Menu | ContactRequest, Field(discriminator="type")] | None = (
         None
@@ -261,3 +296,15 @@ def _check_message(message):
         raise GraphError(131008, "to or recipient is required")
     elif not USER_ID.fullmatch(message.recipient):
         raise GraphError(131009, "recipient must be a business-scoped user ID")
+
+
+def check_upload(product, mime_type, content):
+    if product != "whatsapp":
+        raise GraphError(100, "The parameter messaging_product is required")
+    most_mb = next((mb for mb, types in MEDIA.values() if mime_type in types), None)
+    if most_mb is None:
+        raise GraphError(100, f"Param file must be of a supported type, and is {mime_type}")
+    if not 0 < len(content) <= most_mb * 2**20:
+        raise GraphError(100, f"The file must have content, and at most {most_mb} MB of it")
+    if _HOLDS.get(mime_type, b"") not in content[:64]:
+        raise GraphError(131053, f"The file is not what its type {mime_type} says")

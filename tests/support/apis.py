@@ -105,6 +105,7 @@ class Apis:
             "send_at": clock.after(86400).isoformat(),
         }
         outreach = agent.json("POST", "/v1/conversations", json=reminder)["id"]
+        saved = agent.json("POST", "/v1/saved-replies", json={"title": "Oi", "text": "Segredo"})
         # By the name of a parameter or field; where that is not enough, with its context.
         self._values = {
             "runs id": run["id"],
@@ -113,6 +114,8 @@ class Apis:
             "effects id": unknown,
             "conversations id": conversation,
             "staff id": member,
+            "saved-replies id": saved["id"],
+            "assign_conversation assignee": "Zuleide",
             "outreach id": outreach,
             "collections id": "garantia",
             "id": "trocas",
@@ -150,7 +153,7 @@ class Apis:
             if value is not None or parameter["required"]:
                 parts[parameter["in"]][parameter["name"]] = value or "x"
         body = operation.json_body and operation.json_body.get("example", {})
-        for name in ("run_ids", "url", "document_id"):
+        for name in ("run_ids", "url", "document_id", "assignee"):
             if body and name in body:
                 body = body | {name: self.value(operation, name)}
         if operation.id == "start_run":
@@ -162,7 +165,7 @@ class Apis:
         path, query, body = self.parts(operation)
         content = {"json": body}
         if body is None and "requestBody" in operation.spec:
-            content = {"files": {"file": ("horario.md", b"Abrimos cedo.")}}
+            content = {"files": {"file": ("horario.txt", b"Abrimos cedo.")}}
         url = operation.path.format(**path)
         return operation.client.request(
             operation.method, url, params=query, headers=headers, **content

@@ -14,7 +14,16 @@ MAX_REPLY_CHARACTERS = 16_000
 
 State = Literal["bot", "waiting", "human"]
 Text = Annotated[str, Field(max_length=MAX_REPLY_CHARACTERS, pattern=r"\S"), NOT_BLANK]
-StaffEvent = Literal["taken_over", "handed_back", "resolved", "returned_idle", "queued_again"]
+StaffEvent = Literal[
+    "taken_over",
+    "assigned",
+    "handed_back",
+    "resolved",
+    "returned_idle",
+    "queued_again",
+    "holder_revoked",
+    "undelivered",
+]
 
 # Why a person was needed, coarse enough to count by.
 HandoffCause = Literal[
@@ -69,7 +78,9 @@ class Conversation(ResponseModel):
     number_id: str | None = Field(description="The business's WhatsApp phone number ID.")
     language: str = Field(examples=["pt"])
     state: State = Field(description="`waiting`: for a person. `human`: the bot is silent.")
-    assignee: str | None = Field(description="Who took it over.", examples=["Ana"])
+    assignee: str | None = Field(
+        description="Who took it over, or was assigned it.", examples=["Ana"]
+    )
     handoff_reason: str | None
     handoff_reason_cause: ClassVar = cause_field("handoff_reason")
     waiting_since: datetime | None
@@ -77,6 +88,7 @@ class Conversation(ResponseModel):
     window: Window | None = Field(description="None on a channel that has no such limit.")
     last_message: Preview | None
     has_draft: bool = Field(description="Whether a reply by the bot waits for staff to send it.")
+    needs_reply: bool = Field(False, description="Whether its assignee has to write next.")
     active_at: datetime
     created_at: datetime
 
@@ -85,6 +97,12 @@ class Attachment(ResponseModel):
     media_type: str = Field(examples=["image/jpeg"])
     filename: str | None
     size: int
+
+
+class FileLimit(ResponseModel):
+    kind: str = Field(description="`image`, `audio`, `video` or `document`.")
+    media_types: list[str] = Field(description="`image/*` is any image, and `*/*` any file.")
+    max_bytes: int
 
 
 class Message(ResponseModel):
@@ -98,6 +116,8 @@ class Message(ResponseModel):
     )
     kind: str = Field(examples=["text", "image", "template", "event"])
     text: str = Field(examples=["Já conferi o seu pedido."])
+    is_markdown: bool = Field(False, description="Otherwise `text` is as a person typed it.")
+    text_to_edit: str | None = Field(None, description="A draft in its channel's own formatting.")
     quoted: str | None = Field(None, description="The text that it replies to.")
     sources: list[Source] = Field(default_factory=list)
     template: dict[str, Any] | None = None
@@ -105,6 +125,7 @@ class Message(ResponseModel):
     error: str | None = Field(None, description="Why it could not be delivered or fetched.")
     error_cause: ClassVar = cause_field("error")
     event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
+    assignee: str | None = Field(None, description="Who got it, for the event `assigned`.")
     edited_at: datetime | None = None
     forwarded: bool = False
     resent: bool = Field(False, description="Sent twice, as the first try was never confirmed.")
@@ -129,7 +150,7 @@ class Reply(RequestModel):
 
 
 class DraftEdit(RequestModel):
-    text: Text | None = Field(None, description="To send in place of the bot's wording.")
+    text: Text | None = Field(None, description="In place of the bot's wording; sent as typed.")
 
 
 class Note(RequestModel):
@@ -140,9 +161,23 @@ class TakeOver(RequestModel):
     force: bool = Field(False, description="Take it even from a colleague.")
 
 
+class Assignment(RequestModel):
+    assignee: str = Field(max_length=200, description="A colleague's name.", examples=["Bruno"])
+    note: Text | None = Field(None, description="A private note to go with it.", examples=[None])
+    force: bool = Field(False, description="Take it even from another colleague.")
+
+
+class Colleague(ResponseModel):
+    name: str
+    conversations: int = Field(description="How many they have now.")
+
+
 class Resolution(RequestModel):
     last_seen_message_id: int | None = Field(
-        None, ge=0, lt=2**63, description="Refuse if the customer has written after this message."
+        None,
+        ge=0,
+        lt=2**63,
+        description="Refuse if the customer has written, or a reply has failed, since this one.",
     )
 
 
@@ -151,6 +186,6 @@ class Workload(ResponseModel):
 
     waiting: int
     latest_waiting_since: datetime | None
-    replies_owed: int = Field(description="The caller's, in which the customer spoke last.")
+    replies_owed: int = Field(description="The caller's conversations that need a reply.")
     approvals: int
     unknown_effects: int

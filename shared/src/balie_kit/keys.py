@@ -25,6 +25,9 @@ class Caller:
     name: str
 
 
+ADMIN = Caller("key_admin", DEFAULT_ACCOUNT, "admin", "admin")  # whoever has BALIE_ADMIN_KEY
+
+
 @dataclass(frozen=True)
 class StoredKey(Caller):
     created_at: datetime
@@ -67,7 +70,7 @@ class KeyStore:
     async def authenticate(self, secret: str) -> Caller:
         presented = digest(secret)
         if self._admin_digest and hmac.compare_digest(presented, self._admin_digest):
-            return Caller("key_admin", DEFAULT_ACCOUNT, "admin", "admin")
+            return ADMIN
         async with self._database.read() as session:
             row = (await session.execute(self._by_digest, {"digest": presented})).first()
         if row is None:

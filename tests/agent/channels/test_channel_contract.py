@@ -11,6 +11,7 @@ from zipfile import ZipFile
 import pytest
 
 import balie_agent
+from balie_agent.config.texts import TEXTS
 from tests.agent.channels.drivers import DRIVERS
 from tests.fakes.brains import call, cite_first_passage, say, script
 from tests.support.desk import RETURNS, merged
@@ -112,14 +113,21 @@ def test_a_handoff_tells_integrators_everything_and_a_notification_nothing(desk,
     assert desk.staff.notices() == ["A customer is waiting for a person."]
 
 
-def test_a_paused_agent_leaves_the_customer_to_staff(desk, customer):
+def test_a_customer_is_told_of_a_pause_and_answered_after_it(desk, customer):
     desk.json("POST", "/v1/agents/support/pause")
     customer.write(RETURNS)
-    heard = customer.heard()
+    heard, state = customer.heard(), desk.json("GET", path(customer))["state"]
     desk.json("POST", "/v1/agents/support/resume")
 
-    assert "30 dias" not in " ".join(heard)
-    assert desk.json("GET", path(customer))["state"] == "waiting"
+    assert len(heard) == 1 and heard[0].endswith(TEXTS["handoff"]["pt"])
+    assert state == "waiting"
+    until(lambda: not desk.rows("SELECT 1 FROM agent_conversations WHERE paused_at IS NOT NULL"))
+    if customer.channel == "rest":  # its caller waits for no other run, so staff decide
+        assert desk.json("GET", path(customer))["state"] == "waiting"
+        staff(customer, "hand-back")
+    [answer] = customer.heard()[1:]
+    assert "30 dias" in answer
+    assert desk.json("GET", path(customer))["state"] == "bot"
 
 
 def test_a_file_is_kept_until_the_customer_has_used_up_their_quota(desk, customer):

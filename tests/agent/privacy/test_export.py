@@ -16,7 +16,7 @@ from tests.support.processes import Shell
 from tests.support.rag import ADMIN_KEY
 
 IMPERSONAL = {
-    *("keys", "staff", "staff_sessions", "sign_in_attempts"),
+    *("keys", "staff", "staff_sessions", "saved_replies", "sign_in_attempts"),
     *("daily_spend", "pauses", "whatsapp_holds"),
 }
 FORMULA = '=HYPERLINK("x");@SUM(1)\n+1,-1'

@@ -115,16 +115,6 @@ def test_a_long_wait_gets_a_reminder_and_no_second_notice(open_desk):
     assert desk.meta.wait_for(2)[1].text == TEXTS["still_waiting"]["pt"]
 
 
-def test_what_was_written_during_a_pause_is_answered_on_hand_back(open_desk):
-    desk = open_desk(model=False)
-    desk.json("POST", "/v1/agents/support/pause")
-    desk.deliver(text(RETURNS))
-    [run] = wait_until(lambda: desk.items("/v1/runs", status="cancelled"))
-    desk.json("POST", "/v1/agents/support/resume")
-    desk.json("POST", f"/v1/conversations/{run['conversation_id']}/hand-back")
-    assert "30 dias" in desk.meta.wait_for(1)[0].text
-
-
 def test_at_the_limit_of_questions_the_model_may_still_use_a_tool(open_desk):
     desk = open_desk(agent={"collection": None, "limits": {"clarifying_questions": 1}})
     desk.claude.brain = script(

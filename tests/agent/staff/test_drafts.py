@@ -1,3 +1,6 @@
+from sqlalchemy import update
+
+from balie_agent.schema.conversations import Message
 from tests.support.desk import FLIGHTS, RETURNS
 from tests.support.whatsapp import Phone, settle
 
@@ -28,9 +31,19 @@ def test_sending_a_draft_empties_the_queue_and_leaves_the_bot_drafting(desk):
     assert desk.post(f"{phone.path}/{draft}/send", json={"text": "other"}).status_code == 409
     assert desk.delete(f"{phone.path}/{draft}").status_code == 409
 
-    edited = phone.staff(f"{draft_for(phone, RETURNS)}/send", text="São **30** dias!")
-    assert edited["sources"] == []
-    assert phone.replies()[1:] == ["São *30* dias!"]
+
+def test_an_edited_draft_goes_as_typed_and_an_unedited_one_as_the_bot_wrote_it(desk):
+    phone, typed = Phone(desk), "São *30 dias*.\n+ R$ 10 de frete\n# 2 vezes"
+    edited = phone.staff(f"{draft_for(phone, RETURNS)}/send", text=typed)
+    assert (edited["text"], edited["sources"], edited["is_markdown"]) == (typed, [], False)
+
+    draft = draft_for(phone, RETURNS)
+    desk.sql(update(Message).filter_by(id=int(draft[7:])).values(text="São **30** dias!"))
+    [to_edit] = [each["text_to_edit"] for each in desk.items(f"{phone.path}/messages", limit=1)]
+    assert to_edit == "São *30* dias!"
+    untouched = phone.staff(f"{draft}/send", text=to_edit)
+    assert untouched["sources"] and untouched["is_markdown"]
+    assert [text.partition("\n\nFonte")[0] for text in phone.replies()] == [typed, to_edit]
 
 
 def test_a_discarded_draft_cannot_be_sent(desk):

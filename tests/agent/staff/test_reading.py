@@ -98,7 +98,7 @@ def test_an_attachment_can_never_run_as_a_page(desk, claimed, served, dispositio
     desk.sql(insert(Attachment).values(message_id=id, **file))
     response = desk.get(f"{phone.path}/messages/{id}/attachment")
     assert (response.content, response.headers["content-type"]) == (b"<b>", served)
-    name = "filename*=UTF-8''r%C3%A9%22%0D%0A.html"
+    name = "filename*=UTF-8''r%C3%A9%22%20.html" + (".jpg" if served == "image/jpeg" else "")
     assert response.headers["content-disposition"] == f"{disposition}; {name}"
     assert response.headers["content-security-policy"].startswith("sandbox")
     assert response.headers["x-content-type-options"] == "nosniff"

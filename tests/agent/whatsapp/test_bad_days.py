@@ -123,11 +123,12 @@ def test_a_refund_is_confirmed_though_the_reply_that_held_it_is_stopped(desk, ho
     desk.json("POST", "/v1/agents/support/pause" if how == "pause" else f"{phone.path}/{how}")
     desk.skip(seconds=5)
 
-    [told] = phone.replies()[before:]
+    told, *notice = phone.replies()[before:]
+    assert len(notice) == (how == "pause")
     assert order in told and "10,00" in told
     assert phone.last_out().author == "system"
-    desk.json("POST", "/v1/agents/support/resume")
     phone.staff("resolve")
+    desk.json("POST", "/v1/agents/support/resume")
 
 
 def test_a_flood_of_stop_and_start_is_obeyed_but_not_confirmed_each_time(desk, phone):

@@ -5,6 +5,7 @@ from itertools import permutations
 import pytest
 
 from balie_agent.channels.whatsapp.parts import compose
+from balie_agent.config.texts import TEXTS
 from tests.fakes.meta import ACCESS_TOKEN, PASS, Drop, Error, Hang, Outage
 from tests.fakes.webhooks import PHONE_NUMBER_ID, message, status
 from tests.support.whatsapp import Phone, handled, settle, until
@@ -208,7 +209,7 @@ def test_a_bot_reply_that_is_due_again_after_a_takeover_stays_in(desk, phone):
     assert phone.replies() == []
 
 
-def test_a_bot_reply_that_is_due_again_after_a_pause_goes_to_a_person(desk, phone):
+def test_a_bot_reply_that_is_due_again_after_a_pause_waits_for_the_resumption(desk, phone):
     desk.meta.script(Drop(accepted=False))
     phone.write("Oi")
     settle(desk)
@@ -216,9 +217,10 @@ def test_a_bot_reply_that_is_due_again_after_a_pause_goes_to_a_person(desk, phon
 
     desk.skip(seconds=121)
 
-    until(lambda: phone.last_out().status == "cancelled")
+    until(lambda: phone.messages(status="cancelled"))
     desk.meta.receipts.clear()
     phone.write("Olá")
-    assert phone.replies() == desk.meta.receipts == []
+    assert phone.replies() == [TEXTS["handoff"]["pt"]] and not desk.meta.receipts
     assert phone.conversation.state == "waiting"
     desk.json("POST", "/v1/agents/support/resume")
+    assert phone.wait_for(2)[1].text.endswith(TEXTS["greeting"]["pt"])

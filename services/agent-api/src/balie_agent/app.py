@@ -24,6 +24,8 @@ def _body_limit(path: str) -> int:
         return 2_000_000  # its caller holds the conversation
     if path == "/v1/runs":
         return 15_000_000  # 10 MB of attachments, in base64
+    if path.startswith("/v1/conversations/") and path.endswith("/files"):
+        return 101 * 2**20  # the largest file that a channel takes, and its caption
     return 53_000_000 if path.startswith("/v1/knowledge/") else 256_000
 
 

@@ -13,6 +13,7 @@ from balie_agent.channels.ports import NotReached, Unconfirmed
 
 log = structlog.get_logger()
 
+UPLOAD_BYTES_A_SECOND = 200_000  # the slowest line that a file is waited for on
 NEVER_LEFT = (
     httpx.ConnectError,
     httpx.ConnectTimeout,

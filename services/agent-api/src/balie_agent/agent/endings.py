@@ -8,6 +8,7 @@ from balie_agent.agent.calls import ToolCall
 from balie_agent.agent.situation import FILE_KINDS, Situation
 from balie_agent.agent.transcript import Transcript
 from balie_agent.config.agents import in_language
+from balie_agent.handoffs.reasons import PAUSED
 from balie_contracts.conversations import HandoffCause
 from balie_contracts.rag import Passage, Source
 from balie_contracts.runs import Outcome, RunStatus, StopReason
@@ -43,7 +44,7 @@ class Ending:
 
 
 _STOPPED = {
-    "paused": "The agent is paused.",
+    "paused": PAUSED,
     "not_listed": "The agent only answers listed numbers.",
     "cancelled": "The run was cancelled before it replied.",
 }

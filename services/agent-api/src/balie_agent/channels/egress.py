@@ -8,7 +8,9 @@ from sqlalchemy import select
 
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
+from balie_agent.conversations.events import record_event
 from balie_agent.conversations.repository import is_paused, lock_conversation
+from balie_agent.handoffs.reasons import PAUSED_BEFORE_SENDING
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Customer, Message
@@ -43,15 +45,18 @@ class Egress:
             return Stop("failed", reason)
         if message.author != "bot":
             return None
-        returned_at = conversation.returned_at
-        if conversation.state == "human" or (returned_at and returned_at > message.sent_at):
+        taken_at, notice = conversation.taken_over_at, None
+        if conversation.state == "human" or (taken_at and taken_at >= message.sent_at):
             reason = "A person took over."
         elif await is_paused(session, conversation.account, conversation.agent):
-            reason = "The agent was paused before its reply left."
+            reason = PAUSED_BEFORE_SENDING
             self.handoffs.request(session, conversation, reason, cause="paused", headline=reason)
+            notice = self.handoffs.take_notice(conversation)
         else:
             return None
         await self.outbox.confirm_anyway(session, conversation, message)
+        if notice:
+            await self.outbox.say(session, conversation, "system", notice)
         return Stop("cancelled", reason)
 
     def report_undelivered(self, chat: Chat, message: Message, reason: str) -> None:
@@ -61,6 +66,8 @@ class Egress:
             return
         text = f"A message did not reach a customer. {reason}"
         self.outbox.alert(session, conversation.account, "undelivered", text, conversation.id)
+        # Whoever has it, or is about to resolve it, must not miss that it is owed again.
+        record_event(session, conversation, "undelivered")
         self.handoffs.request(session, conversation, text, cause="undelivered", headline=text)
         if account.text("introduction", conversation.language) in message.text:
             conversation.introduced = False  # the next reply is then their first

@@ -80,7 +80,7 @@ class Files:
             .join(Message)
             .join(Conversation)
             .where(Conversation.customer_id == conversation.customer_id)
-            .where(Message.sent_at > clock.after(-30 * 86400))
+            .where(Message.author == "customer", Message.sent_at > clock.after(-30 * 86400))
         )
         if (used or 0) + len(media.content) > quota * 2**20:
             raise TooLarge(f"The file was not kept: a customer may send {quota:g} MB in 30 days.")

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Protocol
 
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -16,6 +17,27 @@ from balie_contracts.templates import MessageTemplate, Template
 from balie_kit import clock
 from balie_kit.errors import Invalid, Unavailable
 from balie_kit.work.leases import Lease
+
+
+@dataclass(frozen=True)
+class FileRule:
+    """Files that staff may send, as messages of this `kind`."""
+
+    kind: str
+    media_types: tuple[str, ...]  # `*` stands for any
+    most_mb: int
+
+    @property
+    def most_bytes(self) -> int:
+        return self.most_mb * 2**20
+
+    def takes(self, media_type: str) -> bool:
+        return any(fnmatchcase(media_type, each) for each in self.media_types)
+
+
+def any_file(most_mb: int) -> tuple[FileRule, ...]:
+    media = (FileRule(kind, (f"{kind}/*",), most_mb) for kind in ("image", "audio", "video"))
+    return (*media, FileRule("document", ("*/*",), most_mb))
 
 
 @dataclass(frozen=True)
@@ -36,6 +58,7 @@ class Traits:
     vouches_for_phone: bool = False
     can_ask_for_contact: bool = False  # with a button that shares the customer's own number
     has_templates: bool = False
+    files: tuple[FileRule, ...] = ()  # the first rule that takes a file applies
     # Staff work in the channel itself, so it is told of handoffs, takeovers and approvals.
     has_own_staff: bool = False
 
@@ -113,6 +136,10 @@ class Channel(ABC):
     async def fetch(self, conversation: Conversation, reference: str) -> Media:
         """Raises `Unavailable`, or `Unusable` if there is no use in asking again."""
         raise Unusable("The file could not be fetched.")
+
+    def as_typed(self, markdown: str) -> str:
+        """What a person would type in this channel for it to look the same."""
+        return markdown
 
     def show_typing(self, conversation: Conversation, message: Message) -> None:
         """The bot is going to answer this. A courtesy, which must not block or raise."""

@@ -12,7 +12,10 @@ from balie_agent.schema.inbox import InboxItem
 from balie_agent.schema.runs import Run
 from balie_kit.errors import Conflict
 
-_HANDOFF_STATE = ("state", "assignee", "handoff_reason", "waiting_since", "noticed_at")
+_HANDOFF_STATE = (
+    *("state", "assignee", "handoff_reason"),
+    *("waiting_since", "noticed_at", "paused_at", "taken_over_at"),
+)
 
 
 async def merge_customers(session: AsyncSession, old: Customer, new: Customer) -> None:

@@ -4,8 +4,15 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import undefer
 
-from balie_agent.schema.conversations import Author, Conversation, Message, MessageStatus
+from balie_agent.schema.conversations import (
+    Attachment,
+    Author,
+    Conversation,
+    Message,
+    MessageStatus,
+)
 from balie_agent.schema.runs import Pause
 from balie_kit import clock
 from balie_kit.errors import NotFound
@@ -46,3 +53,8 @@ def add_message(
     )
     session.add(message)
     return message
+
+
+async def attachment_of(session: AsyncSession, message_id: int) -> Attachment | None:
+    """With its content."""
+    return await session.get(Attachment, message_id, options=[undefer(Attachment.content)])

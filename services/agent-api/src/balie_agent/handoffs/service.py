@@ -5,7 +5,7 @@ from sqlalchemy import update
 from sqlalchemy.ext.asyncio import AsyncSession, async_object_session
 
 from balie_agent.config.accounts import Config
-from balie_agent.handoffs import notices
+from balie_agent.handoffs import notices, reasons
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Conversation, State
 from balie_agent.schema.reports import StateChange
@@ -15,7 +15,6 @@ from balie_kit import clock
 from balie_kit.database import after_commit
 
 HANDOFFS = Counter("balie_handoffs", "Conversations left for a person")
-DRAFT_WAITING = "A draft is waiting to be sent."
 
 
 class Handoffs:
@@ -37,8 +36,9 @@ class Handoffs:
 
         A reason can repeat the customer's words, so a notification shows only the `headline`.
         """
-        # Any reason replaces "a draft waits", which ends when the draft is sent.
-        replaces = is_urgent or conversation.handoff_reason == DRAFT_WAITING
+        if reason in reasons.PAUSES and conversation.state != "human":
+            conversation.paused_at = clock.now()
+        replaces = is_urgent or conversation.handoff_reason in reasons.PASSING
         is_news = replaces and reason != conversation.handoff_reason
         if conversation.state == "human" or (conversation.state == "waiting" and not is_news):
             return
@@ -60,6 +60,7 @@ class Handoffs:
         """From this commit on, the bot sends and does nothing more here."""
         _move(conversation, "human", "taken_over")
         conversation.assignee = by
+        conversation.taken_over_at, conversation.paused_at = clock.now(), None
         await session.execute(
             update(Run)
             .where(Run.conversation_id == conversation.id, Run.status.in_(["pending", "running"]))
@@ -68,9 +69,10 @@ class Handoffs:
         await self._outbox.cancel_bot_replies(session, conversation)
 
     def hand_back(self, conversation: Conversation) -> None:
+        """Only for `staff.queues`, which sees to whatever the customer is still owed."""
         _move(conversation, "bot")
         conversation.returned_at = clock.now()
-        conversation.assignee = conversation.handoff_reason = None
+        conversation.assignee = conversation.handoff_reason = conversation.paused_at = None
         conversation.waiting_since = conversation.noticed_at = conversation.alerted_at = None
 
 

@@ -10,8 +10,9 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message
-from balie_agent.schema.conversations import Author, Conversation, Message
+from balie_agent.schema.conversations import Attachment, Author, Conversation, Message
 from balie_agent.schema.outbox import Delivery
+from balie_contracts import conversations as wire
 from balie_contracts.events import Event, EventType
 from balie_kit import clock
 from balie_kit.columns import new_id
@@ -63,6 +64,7 @@ class Outbox:
         conversation: Conversation,
         author: Author,
         text: str,
+        attachment: Attachment | None = None,
         **columns: Any,
     ) -> Message:
         """Sends a message to the customer of a locked conversation, or drafts it for staff."""
@@ -74,12 +76,14 @@ class Outbox:
         if self._channels.traits(conversation).caller_waits:
             message = add_message(session, conversation, author, "sent", text, **columns)
             if message.run_id is None:  # a run's own reply is in `run.ended`
-                await session.flush()
-                data = {"id": message.id, "author": author, "text": text}
+                await _store(session, message, attachment)
+                file = attachment and wire.Attachment.model_validate(attachment).model_dump()
+                data: dict[str, Any] = {"id": message.id, "author": author, "text": text}
+                data |= {"attachment": file} if file else {}
                 self.publish(session, conversation.account, conversation.id, "message", data)
             return message
         message = add_message(session, conversation, author, "queued", text, **columns)
-        await session.flush()
+        await _store(session, message, attachment)
         self._queue(
             session, conversation.account, conversation.id, conversation.channel, {}, message.id
         )
@@ -193,3 +197,10 @@ class Outbox:
     ) -> None:
         session.add(new_delivery(account, conversation_id, destination, payload, message_id))
         after_commit(session, lambda: self._wake(QUEUE, conversation_id or account))
+
+
+async def _store(session: AsyncSession, message: Message, attachment: Attachment | None) -> None:
+    await session.flush()
+    if attachment:
+        attachment.message_id = message.id
+        session.add(attachment)

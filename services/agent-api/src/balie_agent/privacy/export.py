@@ -4,7 +4,6 @@ import asyncio
 import csv
 import io
 import json
-import mimetypes
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -12,6 +11,7 @@ from pydantic_core import to_json
 from sqlalchemy import ColumnElement, LargeBinary, Table, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.conversations.files import extension_of
 from balie_agent.privacy.people import Person
 from balie_agent.schema import metadata
 from balie_agent.schema.conversations import Attachment, Customer
@@ -39,8 +39,8 @@ async def write_export(session: AsyncSession, person: Person, file: IO[bytes]) -
         item["body"] = json.loads(item["body"], parse_constant=str)
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         for attachment in data["attachments"]:  # one at a time: each can be many megabytes
-            id, media_type = attachment["message_id"], attachment["media_type"].split(";")[0]
-            attachment["file"] = f"attachments/{id}{mimetypes.guess_extension(media_type) or ''}"
+            id = attachment["message_id"]
+            attachment["file"] = f"attachments/{id}{extension_of(attachment['media_type'])}"
             content = await session.scalar(select(Attachment.content).filter_by(message_id=id))
             await asyncio.to_thread(archive.writestr, attachment["file"], content or b"")
         await asyncio.to_thread(_write_tables, archive, data)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -64,6 +64,12 @@ class Case:
     def language(self) -> str:
         return self.conversation.language
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether the agent's `only_numbers` lets it write to this customer."""
+        numbers = self.agent.only_numbers if self.traits.is_public else None
+        return phones.is_listed(self.customer.phone, numbers, self.account.business.country)
+
     def text(self, key: str, **values: str) -> str:
         return self.account.text(key, self.language, **values)
 
@@ -118,10 +124,8 @@ def _case(account: Account, channels: Channels, rows: list[Any]) -> Case:
     if not reason and not messages:
         reason = "withdrawn"
     traits = channels.traits(conversation)
-    listed = agent.only_numbers if agent and traits.is_public else None
-    if not phones.is_listed(customer.phone, listed, account.business.country):
-        reason = reason or "not_listed"
     agent, spent = agent or Agent(), spent or Decimal(0)
-    return Case(
+    case = Case(
         run, conversation, customer, messages, has_past, spent, account, agent, traits, reason
     )
+    return case if reason or case.is_listed else replace(case, stop_reason="not_listed")

@@ -14,7 +14,8 @@ from balie_agent.agent.steps import End
 from balie_agent.agent.transcript import Transcript
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.effects import wording
-from balie_agent.handoffs.service import DRAFT_WAITING, Handoffs
+from balie_agent.handoffs.reasons import DRAFT_WAITING
+from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.case import Case
 from balie_agent.runs.composing import account_for, choices, compose, numbered

@@ -35,6 +35,8 @@ def compose(case: Case, conversation: Conversation, ending: Ending, facts: list[
         is_untold = conversation.noticed_at is None and not case.agent.draft_only
         if ending.handoff_reason or is_untold:
             notice = notices.take_notice(case.account, conversation)
+    elif ending.stop_reason == "paused" and case.is_listed and not case.agent.draft_only:
+        notice = notices.take_notice(case.account, conversation)
     if ending.outcome == "handed_off":
         text = text if notice or ending.always_say or ending.is_the_models else ""
         paragraphs = [*facts, " ".join(filter(None, [text, notice]))]

@@ -57,6 +57,7 @@ class Conversation(Base):
         Index(None, "account", "channel", "thread", **only_where("thread IS NOT NULL")),
         Index(None, "account", "state", "active_at"),
         Index(None, "search_mark", **only_where("search_mark IS NOT NULL")),
+        Index(None, "paused_at", **only_where("paused_at IS NOT NULL")),
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -77,6 +78,8 @@ class Conversation(Base):
     waiting_since: Mapped[datetime | None]
     noticed_at: Mapped[datetime | None]  # when the customer was told that a person will help
     alerted_at: Mapped[datetime | None]  # when staff were told that nobody picked it up
+    paused_at: Mapped[datetime | None]  # when a pause left a message for the resumption
+    taken_over_at: Mapped[datetime | None]  # when a person last got it
     returned_at: Mapped[datetime | None]  # when it last went back to the bot
     introduced: Mapped[bool] = mapped_column(default=False)
     customer_wrote_at: Mapped[datetime | None]  # by the channel's clock; opens the reply window
@@ -97,7 +100,7 @@ class Message(Base):
     author: Mapped[Author] = mapped_column(SafeText)
     author_name: Mapped[str | None]
     status: Mapped[MessageStatus] = mapped_column(SafeText)
-    # Incoming: the channel's type. Outgoing: `text`, `request_contact` or `template`.
+    # Incoming: the channel's type. Outgoing: `text`, `request_contact`, `template`, or a file's.
     kind: Mapped[str] = mapped_column(default="text")
     text: Mapped[str]  # Markdown going out; for media, the caption or transcript
     # By key: `sources`, `quoted` (the text replied to), `template`, `context`, `error`,
@@ -107,6 +110,11 @@ class Message(Base):
     run_id: Mapped[str | None] = mapped_column(index=True)  # the run that consumed or wrote it
     preparing: Mapped[bool] = mapped_column(default=False)  # its media is still being fetched
     sent_at: Mapped[datetime]
+
+    @property
+    def is_markdown(self) -> bool:
+        """What people type is not. A draft that staff send unchanged still has its `sources`."""
+        return self.author in ("bot", "system") or "sources" in self.details
 
 
 class Attachment(Base):

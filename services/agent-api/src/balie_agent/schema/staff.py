@@ -1,4 +1,4 @@
-"""Staff, their console sessions, and what they note about customers' questions."""
+"""Staff, their sessions and saved replies, and what they note about customers' questions."""
 
 from datetime import datetime
 from typing import Any
@@ -54,6 +54,19 @@ class SignInAttempts(Base):
     )  # a digest: people mistype passwords here
     count: Mapped[int]
     expires_at: Mapped[datetime]
+
+
+class SavedReply(Base):
+    __tablename__ = "agent_saved_replies"
+    __table_args__ = (UniqueConstraint("account", "folded_title"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    account: Mapped[str]
+    title: Mapped[str]
+    folded_title: Mapped[str]
+    text: Mapped[str]
+    updated_by: Mapped[str]
+    updated_at: Mapped[datetime]
 
 
 class GoldenMark(Base):

@@ -1,9 +1,8 @@
 """Conversations: reading them, and everything that staff do in them."""
 
 from typing import Annotated
-from urllib.parse import quote
 
-from fastapi import APIRouter, Header, Path, Query, Response
+from fastapi import APIRouter, Header, Path, Query
 
 from balie_agent.staff.handling import Handling
 from balie_agent.staff.reading import ConversationReader, Order, Wanted, describe_message
@@ -20,13 +19,6 @@ RetryKey = Annotated[
     Header(alias="Idempotency-Key", max_length=255, description="Makes a retry harmless."),
 ]
 
-# A browser can only show or play these. Anything else, SVG and HTML above all, is a download.
-_SHOWN_INLINE = {
-    *(f"image/{name}" for name in ("jpeg", "png", "webp", "gif")),
-    *(f"audio/{name}" for name in ("ogg", "mpeg", "mp4", "aac", "amr")),
-    *(f"video/{name}" for name in ("mp4", "3gpp")),
-}
-
 
 def conversations_router(
     reader: ConversationReader, handling: Handling, replies: Replies
@@ -36,6 +28,10 @@ def conversations_router(
     @router.get("/workload", summary="Count what waits for staff")
     async def get_workload(caller: StaffCaller) -> wire.Workload:
         return await reader.workload(caller)
+
+    @router.get("/colleagues", summary="List those who can be assigned a conversation")
+    async def list_colleagues(caller: StaffCaller) -> Page[wire.Colleague]:
+        return Page(items=await reader.colleagues(caller))
 
     @router.get("/run-inputs", summary="List the customers' messages that some runs read")
     async def list_run_inputs(
@@ -113,6 +109,14 @@ def conversations_router(
         await handling.take_over(caller, id, force=bool(options and options.force))
         return await reader.conversation(caller, id)
 
+    @router.post("/conversations/{id}/assign", summary="Give it to a colleague")
+    async def assign_conversation(
+        caller: StaffCaller, id: str, assignment: wire.Assignment
+    ) -> wire.Conversation:
+        """As if they took it over. 409 names who else has it, unless `force` is set."""
+        await handling.assign_to_colleague(caller, id, assignment)
+        return await reader.conversation(caller, id)
+
     @router.post("/conversations/{id}/hand-back", summary="Let the bot carry on")
     async def hand_back(caller: StaffCaller, id: str) -> wire.Conversation:
         """The bot answers whatever the customer wrote since the last reply by staff."""
@@ -126,29 +130,5 @@ def conversations_router(
         """Drops its drafts and sends nothing. The bot answers the customer's next message."""
         await handling.resolve(caller, id, resolution.last_seen_message_id if resolution else None)
         return await reader.conversation(caller, id)
-
-    @router.get(
-        "/conversations/{id}/messages/{message_id}/attachment",
-        summary="Download what a customer attached",
-        response_class=Response,
-        responses={200: {"content": {"application/octet-stream": {}}}},
-    )
-    async def get_attachment(caller: StaffCaller, id: str, message_id: MessageId) -> Response:
-        attachment = await reader.attachment(caller, id, message_id)
-        media_type = attachment.media_type.split(";")[0].strip().lower()
-        inline = media_type in _SHOWN_INLINE
-        extension = ".pdf" if media_type == "application/pdf" else ""
-        name = quote((attachment.filename or f"attachment-{message_id}{extension}")[-200:], safe="")
-        disposition = f"{'inline' if inline else 'attachment'}; filename*=UTF-8''{name}"
-        return Response(
-            attachment.content,
-            media_type=media_type if inline or extension else "application/octet-stream",
-            headers={
-                "Content-Disposition": disposition,
-                "Content-Security-Policy": "sandbox; default-src 'none'",
-                "Cross-Origin-Resource-Policy": "same-origin",
-                "Cache-Control": "private, no-store",
-            },
-        )
 
     return router

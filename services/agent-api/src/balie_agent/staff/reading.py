@@ -12,6 +12,8 @@ from sqlalchemy.orm import aliased, undefer
 from balie_agent.channels.ports import Channels, Traits
 from balie_agent.schema.conversations import Attachment, Conversation, Customer, Message
 from balie_agent.schema.effects import Effect
+from balie_agent.schema.staff import Member
+from balie_agent.staff.owed import needs_reply
 from balie_agent.staff.searching import Search
 from balie_contracts import conversations as wire
 from balie_contracts.base import Page
@@ -23,6 +25,7 @@ Order = Literal["recent", "longest_waiting"]
 
 _STAFF_ONLY = ("note", "draft", "cancelled")
 _HAS_DRAFT = Conversation.id.in_(select(Message.conversation_id).filter_by(status="draft"))
+_NEEDS_REPLY = needs_reply()
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -92,15 +95,21 @@ class ConversationReader:
         else:  # a draft that was sent is there as the reply that it became
             query = query.where(Message.details["sent_as"].as_string().is_(None))
         query = _page(query, Message.sent_at, Message.id, cursor, limit, newest_first=True)
-        owned = select(Conversation.id).filter_by(id=id, account=caller.account)
+        owned = select(Conversation.channel).filter_by(id=id, account=caller.account)
         async with self._database.read() as session:
-            if not await session.scalar(owned):
+            if not (channel := await session.scalar(owned)):
                 raise NotFound("There is no conversation with this id.")
             items = [describe_message(*row) for row in await session.execute(query)]
+        for draft in (each for each in items if each.status == "draft"):
+            draft.text_to_edit = self._channels.named(channel).as_typed(draft.text)
         if len(items) <= limit:
             return Page(items=items)
         last = items[limit - 1]
         return Page(items=items[:limit], next_cursor=_cursor(last.sent_at, last.id))
+
+    async def with_file(self, message: Message) -> wire.Message:
+        async with self._database.read() as session:
+            return describe_message(message, await session.get(Attachment, message.id))
 
     async def read_by(self, caller: Caller, run_ids: list[str]) -> list[wire.Message]:
         query = (
@@ -122,10 +131,26 @@ class ConversationReader:
             .where(Message.id == message_id, Conversation.id == id)
             .where(Conversation.account == caller.account)
         )
+        if caller.role == "service":
+            query = query.where(Message.author == "staff")
         async with self._database.read() as session:
             if attachment := await session.scalar(query):
                 return attachment
         raise NotFound("There is no message with this id and an attachment.")
+
+    async def colleagues(self, caller: Caller) -> list[wire.Colleague]:
+        held = select(func.count()).where(
+            Conversation.account == caller.account,
+            Conversation.state == "human",
+            Conversation.assignee == Member.name,
+        )
+        query = (
+            select(Member.name, held.scalar_subquery().label("conversations"))
+            .where(Member.account == caller.account, Member.revoked_at.is_(None))
+            .order_by(Member.folded_name)
+        )
+        async with self._database.read() as session:
+            return [wire.Colleague.model_validate(row) for row in await session.execute(query)]
 
     async def workload(self, caller: Caller) -> wire.Workload:
         def count(table: Any, *conditions: ColumnElement[bool]) -> Any:
@@ -139,7 +164,7 @@ class ConversationReader:
             "latest_waiting_since": select(func.max(Conversation.waiting_since))
             .where(Conversation.account == caller.account, waiting)
             .scalar_subquery(),
-            "replies_owed": count(Conversation, mine, _latest("author") == "customer"),
+            "replies_owed": count(Conversation, mine, _NEEDS_REPLY),
             "approvals": count(Effect, Effect.status == "waiting"),
             "unknown_effects": count(Effect, Effect.status == "unknown"),
         }
@@ -155,6 +180,7 @@ def describe_message(message: Message, attachment: Attachment | None = None) -> 
         "template",
         "error",
         "event",
+        "assignee",
         "edited_at",
         "forwarded",
         "resent",
@@ -162,19 +188,20 @@ def describe_message(message: Message, attachment: Attachment | None = None) -> 
     )
     details = {key: message.details[key] for key in shown if message.details.get(key)}
     columns = {column.key: getattr(message, column.key) for column in Message.__table__.columns}
-    return wire.Message.model_validate(columns | details | {"attachment": attachment})
+    derived = {"attachment": attachment, "is_markdown": message.is_markdown}
+    return wire.Message.model_validate(columns | details | derived)
 
 
-def _with_customer(caller: Caller) -> Select[Conversation, Customer, bool]:
-    query = select(Conversation, Customer, _HAS_DRAFT).join_from(Conversation, Customer)
-    return query.where(Conversation.account == caller.account)
+def _with_customer(caller: Caller) -> Select[Conversation, Customer, bool, bool]:
+    query = select(Conversation, Customer, _HAS_DRAFT, _NEEDS_REPLY)
+    return query.join_from(Conversation, Customer).where(Conversation.account == caller.account)
 
 
 async def _describe(
     session: AsyncSession,
     channels: Channels,
     caller: Caller,
-    query: Select[Conversation, Customer, bool],
+    query: Select[Conversation, Customer, bool, bool],
 ) -> list[wire.Conversation]:
     rows = (await session.execute(query)).all()
     previews = await _previews(session, [row[0].id for row in rows]) if rows else {}
@@ -186,9 +213,10 @@ async def _describe(
                 "customer": customer,
                 "last_message": previews.get(conversation.id),
                 "has_draft": has_draft and caller.role != "service",
+                "needs_reply": is_owed,
             }
         )
-        for conversation, customer, has_draft in rows
+        for conversation, customer, has_draft, is_owed in rows
     ]
 
 

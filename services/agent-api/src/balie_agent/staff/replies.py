@@ -1,19 +1,23 @@
-"""What staff write: replies, the bot's drafts, and private notes."""
+"""What staff write: replies, files, the bot's drafts, and private notes."""
 
+import asyncio
+import hashlib
 import json
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.channels.ports import Channels, Filled
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import add_message, lock_conversation
 from balie_agent.outbox.service import Outbox
-from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.conversations import Attachment, Conversation, Customer, Message
+from balie_agent.staff.attachments import Upload, accepted, limits_of
 from balie_agent.staff.handling import Handling, require_free
-from balie_contracts.conversations import Reply
+from balie_agent.staff.queues import Queues
+from balie_contracts.conversations import FileLimit, Reply
 from balie_contracts.templates import MessageTemplate, Template
 from balie_kit import clock
 from balie_kit.database import Database
@@ -35,33 +39,35 @@ class Replies:
         config: Config,
         channels: Channels,
         outbox: Outbox,
+        queues: Queues,
         handling: Handling,
     ) -> None:
         self._database = database
         self._config = config
         self._channels = channels
         self._outbox = outbox
+        self._queues = queues
         self._handling = handling
 
     async def reply(self, caller: Caller, id: str, reply: Reply, key: str | None) -> Message:
         details = _fingerprint(caller, reply.model_dump(), key)
-        filled = await self._fill(caller, id, reply.template) if reply.template else None
-        async with self._database.write() as session:
-            conversation = await lock_conversation(session, caller.account, id)
-            if earlier := await _earlier(session, conversation, details):
-                return earlier
-            require_free(conversation, caller)
-            await self._require_reachable(session, conversation, by_template=filled is not None)
-            await self._handling.assign(session, conversation, caller.name)
-            return await self._outbox.say(
-                session,
-                conversation,
-                "staff",
-                reply.text or (filled.text if filled else ""),
-                author_name=caller.name,
-                kind="template" if filled else "text",
-                details=details | (filled.details if filled else {}),
-            )
+        if reply.template is None:
+            return await self._say(caller, id, reply.text or "", "text", details)
+        filled = await self._fill(caller, id, reply.template)
+        text = reply.text or filled.text
+        return await self._say(caller, id, text, "template", details | filled.details)
+
+    async def send_file(
+        self, caller: Caller, id: str, upload: Upload, caption: str, key: str | None
+    ) -> Message:
+        traits = self._channels.traits(await self._conversation(caller, id))
+        kind, attachment = accepted(upload, traits)
+        content = (await asyncio.to_thread(hashlib.sha256, upload.content)).hexdigest()
+        details = _fingerprint(caller, {"file": [upload.name, content], "text": caption}, key)
+        return await self._say(caller, id, caption, kind, details, attachment)
+
+    async def file_limits(self, caller: Caller, id: str) -> list[FileLimit]:
+        return limits_of(self._channels.traits(await self._conversation(caller, id)))
 
     async def templates(self, caller: Caller, id: str) -> list[MessageTemplate]:
         conversation = await self._conversation(caller, id)
@@ -83,10 +89,11 @@ class Replies:
             )
 
     async def send_draft(self, caller: Caller, id: str, draft_id: int, text: str | None) -> Message:
-        async with self._database.write() as session:
-            conversation = await lock_conversation(session, caller.account, id)
+        async with self._queues.changing(caller.account, id) as (session, conversation):
             draft = await _draft(session, conversation, draft_id)
-            text = text or draft.text
+            unedited = self._channels.named(conversation.channel).as_typed(draft.text)
+            if text is None or text == unedited:
+                text = draft.text
             if draft.status != "draft":
                 return await _as_sent(session, draft, text)
             require_free(conversation, caller)
@@ -94,9 +101,9 @@ class Replies:
             agent = self._config.account(caller.account).agents.get(conversation.agent)
             if not (agent and agent.draft_only):
                 await self._handling.assign(session, conversation, caller.name)
-            # Edited words may no longer rest on the bot's sources. Even when empty, the key tells
-            # the channel that this is the bot's Markdown and not something to send as typed.
-            details = {"sources": draft.details.get("sources", []) if text == draft.text else []}
+            details: dict[str, Any] = {"answers_up_to": await _last_read_by(session, draft)}
+            if text == draft.text:  # edited words may not rest on the sources, and go as typed
+                details["sources"] = draft.details.get("sources", [])
             sent = await self._outbox.say(
                 session,
                 conversation,
@@ -107,18 +114,36 @@ class Replies:
                 details=details,
             )
             draft.status, draft.details = "cancelled", draft.details | {"sent_as": sent.id}
-            await self._handling.leave_queue_if_drafts_are_done(session, conversation)
             return sent
 
     async def discard_draft(self, caller: Caller, id: str, draft_id: int) -> None:
-        async with self._database.write() as session:
-            conversation = await lock_conversation(session, caller.account, id)
+        async with self._queues.changing(caller.account, id) as (session, conversation):
             require_free(conversation, caller)
             draft = await _draft(session, conversation, draft_id)
             if "sent_as" in draft.details:
                 raise Conflict("This draft was already sent.")
-            draft.status = "cancelled"
-            await self._handling.leave_queue_if_drafts_are_done(session, conversation)
+            draft.status, draft.details = "cancelled", draft.details | {"discarded": True}
+
+    async def _say(
+        self,
+        caller: Caller,
+        id: str,
+        text: str,
+        kind: str,
+        details: dict[str, Any],
+        attachment: Attachment | None = None,
+    ) -> Message:
+        """Takes over and sends, unless the request is a repeat."""
+        async with self._queues.changing(caller.account, id) as (session, conversation):
+            if earlier := await _earlier(session, conversation, details):
+                return earlier
+            require_free(conversation, caller)
+            await self._require_reachable(session, conversation, by_template=kind == "template")
+            await self._handling.assign(session, conversation, caller.name)
+            columns = {"author_name": caller.name, "kind": kind, "details": details}
+            return await self._outbox.say(
+                session, conversation, "staff", text, attachment, **columns
+            )
 
     async def _conversation(self, caller: Caller, id: str) -> Conversation:
         query = select(Conversation).filter_by(id=id, account=caller.account)
@@ -177,6 +202,12 @@ async def _draft(session: AsyncSession, conversation: Conversation, id: int) -> 
     if draft := await session.scalar(query.where(Message.status.in_(["draft", "cancelled"]))):
         return draft
     raise NotFound("There is no draft with this id.")
+
+
+async def _last_read_by(session: AsyncSession, draft: Message) -> int:
+    """The last message of the customer's that the draft's run read, if it had one."""
+    read = select(func.max(Message.id)).filter_by(run_id=draft.run_id, author="customer")
+    return (await session.scalar(read) if draft.run_id else None) or 0
 
 
 async def _as_sent(session: AsyncSession, draft: Message, text: str) -> Message:

@@ -1,6 +1,7 @@
 """Who may use the console: adding, listing and revoking people."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 
 import structlog
 from sqlalchemy import delete, select
@@ -18,9 +19,12 @@ log = structlog.get_logger()
 
 
 class Team:
-    def __init__(self, database: Database, public_url: str | None) -> None:
+    def __init__(
+        self, database: Database, public_url: str | None, on_revoked: Callable[[], Awaitable[None]]
+    ) -> None:
         self._database = database
         self._public_url = public_url
+        self._on_revoked = on_revoked
 
     async def members(self, account: str) -> list[Member]:
         query = select(Member).filter_by(account=account).order_by(Member.folded_name)
@@ -70,4 +74,5 @@ class Team:
             member.password_hash = member.link_digest = member.link_expires_at = None
             await session.execute(delete(StaffSession).filter_by(member_id=id))
         log.info("staff_revoked", member_id=id, by=caller.id)
+        await self._on_revoked()
         return member

@@ -16,6 +16,7 @@ from balie_agent.runs.intake import Intake
 from balie_agent.runs.spend import Spend
 from balie_agent.settings import Settings
 from balie_agent.staff.handling import Handling
+from balie_agent.staff.queues import Queues
 from balie_agent.versions.store import Versions
 from balie_kit.database import Database
 from balie_kit.web.auth import SessionLookup
@@ -33,6 +34,7 @@ class Core:
     outbox: Outbox
     handoffs: Handoffs
     intake: Intake
+    queues: Queues
     handling: Handling
     spend: Spend
     rag: RagClient
@@ -57,6 +59,7 @@ def build_core(settings: Settings, wake: Wake) -> Core:
     channels = Channels()
     outbox = Outbox(config, channels, wake)
     handoffs, intake = Handoffs(config, outbox), Intake(config, channels, wake)
+    queues = Queues(database, channels, outbox, handoffs, intake)
     return Core(
         settings=settings,
         config=config,
@@ -67,7 +70,8 @@ def build_core(settings: Settings, wake: Wake) -> Core:
         outbox=outbox,
         handoffs=handoffs,
         intake=intake,
-        handling=Handling(database, channels, outbox, handoffs, intake),
+        queues=queues,
+        handling=Handling(queues, outbox, handoffs),
         spend=Spend(database, config, outbox),
         rag=rag,
         closing=closing,

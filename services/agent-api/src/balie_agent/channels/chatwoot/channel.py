@@ -10,7 +10,7 @@ from balie_agent.channels.chatwoot.incoming import Incoming
 from balie_agent.channels.chatwoot.routes import webhook_router
 from balie_agent.channels.chatwoot.sending import Courier
 from balie_agent.channels.chatwoot.webhook import Webhook
-from balie_agent.channels.ports import Channel, Handled, Media, Traits, Unusable
+from balie_agent.channels.ports import Channel, Handled, Media, Traits, Unusable, any_file
 from balie_agent.channels.services import Plug, Services
 from balie_agent.config.accounts import Config
 from balie_agent.config.chatwoot import Chatwoot
@@ -58,6 +58,7 @@ class ChatwootChannel(Channel):
             max_wait_seconds=settings.max_wait_seconds if settings else 0,
             vouches_for_phone=True,  # only from a WhatsApp inbox does it give one
             has_own_staff=True,
+            files=any_file(most_mb=40),  # its default; the inbox behind it may take less
         )
 
     async def handle(self, session: AsyncSession, item: InboxItem) -> Handled:

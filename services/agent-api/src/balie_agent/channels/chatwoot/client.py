@@ -1,13 +1,15 @@
 """The part of Chatwoot's API that a bot's token opens."""
 
+import io
 import re
 from typing import Any
 
 import httpx
 
-from balie_agent.adapters.calls import calling, new_client
+from balie_agent.adapters.calls import UPLOAD_BYTES_A_SECOND, calling, new_client
 from balie_agent.channels.ports import Media, NotReached, Unconfirmed, Unusable
 from balie_agent.config.chatwoot import Chatwoot
+from balie_agent.schema.conversations import Attachment
 
 _WHO = "Chatwoot"
 _DOWNLOAD_SECONDS = 45
@@ -35,18 +37,27 @@ class ChatwootClient:
     ) -> str:
         """Returns the message's id."""
         body = {"content": text, "message_type": "outgoing", "private": private}
-        answer = await self._post(settings, thread, "messages", body)
-        if not isinstance(answer.get("id"), int):
-            raise Unconfirmed("Chatwoot's answer has no message id.")
-        return str(answer["id"])
+        return _message_id(await self._post(settings, thread, "messages", json=body))
+
+    async def post_file(self, settings: Chatwoot, thread: str, text: str, file: Attachment) -> str:
+        """Returns the message's id."""
+        answer = await self._post(
+            settings,
+            thread,
+            "messages",
+            extra_seconds=file.size / UPLOAD_BYTES_A_SECOND,
+            data={"content": text, "message_type": "outgoing"},
+            files={"attachments[]": (file.filename, io.BytesIO(file.content), file.media_type)},
+        )
+        return _message_id(answer)
 
     async def set_status(self, settings: Chatwoot, thread: str, status: str) -> None:
-        answer = await self._post(settings, thread, "toggle_status", {"status": status})
+        answer = await self._post(settings, thread, "toggle_status", json={"status": status})
         if "payload" not in answer:  # such as a proxy's sign-in page
             raise Unconfirmed("Chatwoot's answer has no status.")
 
     async def assign(self, settings: Chatwoot, thread: str, team_id: int) -> None:
-        await self._post(settings, thread, "assignments", {"team_id": team_id})
+        await self._post(settings, thread, "assignments", json={"team_id": team_id})
 
     async def read_profile(self, settings: Chatwoot) -> dict[str, Any]:
         """Only a person has one: a bot's token is `Rejected`."""
@@ -72,19 +83,19 @@ class ChatwootClient:
         await self._http.aclose()
 
     async def _post(
-        self, settings: Chatwoot, thread: str, action: str, body: dict[str, Any]
+        self, settings: Chatwoot, thread: str, action: str, **options: Any
     ) -> dict[str, Any]:
         path = f"accounts/{settings.account_id}/conversations/{thread}/{action}"
-        return await self._call(settings, "POST", path, body)
+        return await self._call(settings, "POST", path, **options)
 
     async def _call(
-        self, settings: Chatwoot, method: str, path: str, body: dict[str, Any] | None = None
+        self, settings: Chatwoot, method: str, path: str, extra_seconds: float = 0, **options: Any
     ) -> dict[str, Any]:
         url = f"{settings.url.rstrip('/')}/api/v1/{path}"
         # With hyphens, as nginx drops a header that has underscores.
         headers = {"api-access-token": settings.access_token.get_secret_value()}
-        async with calling(_WHO, settings.timeout_seconds):
-            response = await self._http.request(method, url, json=body, headers=headers)
+        async with calling(_WHO, settings.timeout_seconds + extra_seconds):
+            response = await self._http.request(method, url, headers=headers, **options)
         try:
             answer = response.json()
         except ValueError:
@@ -98,6 +109,12 @@ class ChatwootClient:
         if response.is_server_error:
             raise (BadGateway if response.status_code == 502 else Unconfirmed)(problem)
         raise Rejected(response.status_code, str(answer.get("error", "")))
+
+
+def _message_id(answer: dict[str, Any]) -> str:
+    if not isinstance(answer.get("id"), int):
+        raise Unconfirmed("Chatwoot's answer has no message id.")
+    return str(answer["id"])
 
 
 def where_to_fetch(data_url: str, chatwoot_url: str) -> str | None:

@@ -20,7 +20,7 @@ from balie_agent.channels.services import Services
 from balie_agent.channels.sources import sources_under
 from balie_agent.config.chatwoot import Chatwoot
 from balie_agent.conversations.contacts import Chat
-from balie_agent.conversations.repository import lock_conversation
+from balie_agent.conversations.repository import attachment_of, lock_conversation
 from balie_agent.outbox.briefing import summary_of
 from balie_agent.outbox.relay import ATTEMPTS, OPEN
 from balie_agent.outbox.service import QUEUE
@@ -95,8 +95,7 @@ class Courier:
                 text = await self._prepare(parcel) if lease.holds(parcel.delivery) else None
             if text is None:
                 return
-            thread, is_note = parcel.chat.conversation.thread or "", parcel.message is None
-            id = await self.client.post_message(settings, thread, text, private=is_note)
+            id = await self._post(settings, parcel, text)
         except Unavailable as error:
             async with database.write() as session:
                 parcel = await _lock(session, lease)
@@ -128,6 +127,15 @@ class Courier:
             after_commit(session, lambda: self.services.wake(QUEUE, chat.conversation.id))
         if event.error and delivery.status == "sent":
             self._give_up(parcel, "Chatwoot could not pass it on. It shows why at the message.")
+
+    async def _post(self, settings: Chatwoot, parcel: _Parcel, text: str) -> str:
+        thread, message = parcel.chat.conversation.thread or "", parcel.message
+        if message and message.author == "staff":
+            async with self.services.database.read() as session:
+                file = await attachment_of(session, message.id)
+            if file:
+                return await self.client.post_file(settings, thread, text, file)
+        return await self.client.post_message(settings, thread, text, private=message is None)
 
     async def _move(self, settings: Chatwoot, delivery: Delivery) -> None:
         """Gives the conversation the status that the news calls for. Doing so twice is harmless."""

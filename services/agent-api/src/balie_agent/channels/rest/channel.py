@@ -3,14 +3,16 @@
 The caller is answered in the request that it makes, so nothing waits in the inbox or the outbox.
 """
 
-from balie_agent.channels.ports import Channel, Traits
+from balie_agent.channels.ports import Channel, Traits, any_file
 from balie_agent.channels.rest.requests import Requests
 from balie_agent.channels.rest.routes import rest_router
 from balie_agent.channels.rest.vouched import CHANNEL
 from balie_agent.channels.services import Plug, Services
 from balie_agent.runs.reading import RunReader
 
-_TRAITS = Traits("API", caller_waits=True, is_public=False, vouches_for_phone=True)
+_TRAITS = Traits(
+    "API", caller_waits=True, is_public=False, vouches_for_phone=True, files=any_file(most_mb=100)
+)
 
 
 def build(services: Services) -> Plug:

@@ -10,6 +10,8 @@ from balie_agent.channels.whatsapp.catalogue import Catalogue
 from balie_agent.channels.whatsapp.client import CloudApiClient
 from balie_agent.channels.whatsapp.customers import Customers
 from balie_agent.channels.whatsapp.envelope import CHANNEL, Person
+from balie_agent.channels.whatsapp.files import FILE_RULES
+from balie_agent.channels.whatsapp.formatting import from_markdown
 from balie_agent.channels.whatsapp.holds import Holds
 from balie_agent.channels.whatsapp.incoming import Incoming, read_item
 from balie_agent.channels.whatsapp.lines import Line, Lines
@@ -85,6 +87,9 @@ class WhatsAppChannel(Channel):
             raise Unusable("The file could not be fetched.")
         return await self._api.download(line, reference)
 
+    def as_typed(self, markdown: str) -> str:
+        return from_markdown(markdown)
+
     def show_typing(self, conversation: Conversation, message: Message) -> None:
         line = self._lines.find(conversation.account, conversation.thread)
         if line and message.external_id:
@@ -129,4 +134,5 @@ def _traits(settings: WhatsApp) -> Traits:
         vouches_for_phone=True,
         can_ask_for_contact=True,
         has_templates=True,
+        files=FILE_RULES,
     )

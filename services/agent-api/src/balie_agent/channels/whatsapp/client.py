@@ -1,11 +1,12 @@
 """The WhatsApp Cloud API."""
 
+import io
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from balie_agent.adapters.calls import calling, new_client
+from balie_agent.adapters.calls import UPLOAD_BYTES_A_SECOND, calling, new_client
 from balie_agent.channels.ports import Media, NotReached, Unconfirmed, Unusable
 from balie_agent.channels.whatsapp.envelope import id_at, list_at, text_at, value_at
 from balie_agent.channels.whatsapp.lines import Line
@@ -54,6 +55,20 @@ class CloudApiClient:
         media_type = text_at(found, "mime_type").partition(";")[0].strip().lower()
         return Media(bytes(content), media_type or "application/octet-stream")
 
+    async def upload(self, line: Line, media: Media, filename: str) -> str:
+        answer = await self._call(
+            line,
+            "POST",
+            line.number_id,
+            "media",
+            extra_seconds=len(media.content) / UPLOAD_BYTES_A_SECOND,
+            data={"messaging_product": "whatsapp", "type": media.media_type},
+            files={"file": (filename, io.BytesIO(media.content), media.media_type)},
+        )
+        if id := id_at(answer, "id"):
+            return id
+        raise Unconfirmed("WhatsApp's answer has no id for the file.")
+
     async def templates(self, line: Line, business_account_id: str) -> list[Any]:
         found: list[Any] = []
         params = {"limit": "100"}
@@ -74,9 +89,11 @@ class CloudApiClient:
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _call(self, line: Line, method: str, *path: str, **options: Any) -> Any:
+    async def _call(
+        self, line: Line, method: str, *path: str, extra_seconds: float = 0, **options: Any
+    ) -> Any:
         url = "/".join([line.api_url, *(quote(segment, safe="") for segment in path)])
-        async with calling("WhatsApp", line.settings.timeout_seconds):
+        async with calling("WhatsApp", line.settings.timeout_seconds + extra_seconds):
             response = await self._http.request(
                 method, url, headers=_authorization(line), **options
             )

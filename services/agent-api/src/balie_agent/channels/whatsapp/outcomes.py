@@ -107,6 +107,10 @@ class Outcomes:
             self.give_up(shipment, refusal.reason, refusal.details)
 
     def use_template(self, shipment: Shipment, line: Line, part: MessagePart) -> None:
+        if part.kind == "file":
+            reason = "The customer last wrote over 24 hours ago, so a file cannot be sent."
+            self.give_up(shipment, reason)
+            return
         if line.settings.template is None:
             reason = "The customer last wrote over 24 hours ago, and no template is configured."
             self.give_up(shipment, reason)

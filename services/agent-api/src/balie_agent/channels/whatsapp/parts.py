@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from balie_agent.channels.sources import sources_under
+from balie_agent.channels.whatsapp.files import CAPTION_LIMIT, FILE_KINDS
 from balie_agent.channels.whatsapp.formatting import from_markdown, length, split
 from balie_agent.channels.whatsapp.tables import MessagePart, PartKind
 from balie_agent.channels.whatsapp.templates import one_line
@@ -25,13 +26,14 @@ def compose(
 ) -> list[tuple[PartKind, str]]:
     if message.kind == "template":
         return [("template", message.text)]
-    # A draft that staff send unchanged still has its `sources`, and is still Markdown.
-    is_typed = message.author == "staff" and "sources" not in message.details
-    text = message.text if is_typed else from_markdown(message.text)
+    text = from_markdown(message.text) if message.is_markdown else message.text
     text += sources_under(message, account, conversation)
     if _fits_a_list(message.details.get("choices")) and length(text) <= TEXT_LIMIT:
         return [("choices", text)]
     parts: list[tuple[PartKind, str]] = [("text", each) for each in split(text, TEXT_LIMIT)]
+    if message.kind in FILE_KINDS:
+        is_caption = message.kind != "audio" and length(text) <= CAPTION_LIMIT
+        return [("file", text)] if is_caption else [("file", ""), *parts]
     if message.kind != "request_contact":
         return parts
     if 0 < length(text) <= INTERACTIVE_LIMIT:
@@ -72,6 +74,11 @@ def _content(part: MessagePart, message: Message) -> dict[str, Any]:
             return {"type": "text", "text": {"body": part.text, "preview_url": False}}
         case "template":
             return {"type": "template"}
+        case "file":
+            uploaded = message.details["uploaded"]
+            file = {"id": uploaded["id"]} | ({"caption": part.text} if part.text else {})
+            name = {"filename": uploaded["filename"]} if message.kind == "document" else {}
+            return {"type": message.kind, message.kind: file | name}
         case "choices":
             return {"type": "interactive", "interactive": _list(message)}
     request = {

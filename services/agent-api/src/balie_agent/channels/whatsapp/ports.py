@@ -27,6 +27,9 @@ class CloudApi(Protocol):
 
     async def download(self, line: Line, media_id: str) -> Media: ...
 
+    async def upload(self, line: Line, media: Media, filename: str) -> str:
+        """Returns the id by which a message can carry it. Nobody receives anything yet."""
+
     async def templates(self, line: Line, business_account_id: str) -> list[Any]:
         """The approved ones, as Meta describes them."""
 

@@ -24,6 +24,7 @@ _CODES: list[tuple[tuple[int, ...], Action, str]] = [
     ((131026,), "give_up", "the customer cannot be reached on WhatsApp"),
     ((131030,), "other_address", "the customer is not among the test number's recipients"),
     ((130472, 131049, 131050), "give_up", "Meta withholds marketing from this customer"),
+    ((131053,), "give_up", "WhatsApp cannot use this file; save it in another format"),
     ((132000, 132012, 132018), "give_up", "the parameters do not fit the template"),
     ((132001,), "give_up", "no approved template has this name and language"),
     ((132015, 132016), "give_up", "the template is paused or disabled"),

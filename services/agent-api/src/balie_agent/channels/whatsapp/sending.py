@@ -10,7 +10,7 @@ from typing import Any
 import structlog
 
 from balie_agent.channels.egress import Egress
-from balie_agent.channels.ports import Channels, Unconfirmed, Unusable
+from balie_agent.channels.ports import Channels, Media, Unconfirmed, Unusable
 from balie_agent.channels.whatsapp.catalogue import Catalogue
 from balie_agent.channels.whatsapp.envelope import CHANNEL
 from balie_agent.channels.whatsapp.holds import Holds
@@ -23,6 +23,7 @@ from balie_agent.channels.whatsapp.shipment import Shipment
 from balie_agent.channels.whatsapp.tables import MessagePart
 from balie_agent.config.accounts import Config
 from balie_agent.config.agents import in_language
+from balie_agent.conversations.repository import attachment_of
 from balie_agent.outbox.relay import ATTEMPTS
 from balie_agent.schema.outbox import Delivery
 from balie_contracts.templates import Template
@@ -48,6 +49,15 @@ class _Attempt:
 
 
 @dataclass(frozen=True)
+class _Upload:
+    """Comes before a file's first attempt. It reaches nobody, so it is safe to repeat."""
+
+    line: Line
+    part_id: str
+    message_id: int
+
+
+@dataclass(frozen=True)
 class Courier:
     database: Database
     config: Config
@@ -60,8 +70,8 @@ class Courier:
     outcomes: Outcomes
 
     async def deliver(self, lease: Lease[Delivery]) -> None:
-        step: _Attempt | Line | None = None
-        answer: str | Refusal | None = None
+        step: _Attempt | _Upload | Line | None = None
+        answer: str | dict[str, str] | Refusal | None = None
         meta_answers: bool | None = None
         while True:
             async with self.database.write() as session:
@@ -77,17 +87,23 @@ class Courier:
                 if not lease.holds(shipment.delivery):
                     self.outcomes.follow_up(shipment)
                     return
+                if isinstance(step, _Upload) and isinstance(answer, Refusal):
+                    await self._upload_refused(shipment, shipment.part(step.part_id), answer)
+                elif isinstance(step, _Upload):
+                    shipment.note(uploaded=answer)
                 step = await self._prepare(shipment, meta_answers)
             if step is None:
                 return
             if isinstance(step, Line):
                 meta_answers = await self._answers(step)
+            elif isinstance(step, _Upload):
+                answer = await self._upload(step)
             else:
                 answer, meta_answers = await self._send(step), None
 
     async def _prepare(
         self, shipment: Shipment, meta_answers: bool | None
-    ) -> _Attempt | Line | None:
+    ) -> _Attempt | _Upload | Line | None:
         """The next attempt, or a line to try out first. Otherwise the lease is ended."""
         conversation, give_up = shipment.conversation, self.outcomes.give_up
         line = self.lines.find(conversation.account, conversation.thread)
@@ -133,12 +149,16 @@ class Courier:
             return isinstance(error, Unusable)
         return True
 
-    async def _begin(self, shipment: Shipment, line: Line, part: MessagePart) -> _Attempt | None:
+    async def _begin(
+        self, shipment: Shipment, line: Line, part: MessagePart
+    ) -> _Attempt | _Upload | None:
         if hold := await self.holds.find(shipment.session, line):
             if hold.retry_at and hold.retry_at > clock.now():
                 shipment.release(not_before=hold.retry_at)
                 return None
             self.holds.next_try(hold)
+        if part.kind == "file" and "uploaded" not in shipment.message.details:
+            return _Upload(line, part.id, shipment.message.id)
         if part.status == "uncertain":
             part.resent = True
             shipment.note(resent=True)
@@ -154,17 +174,33 @@ class Courier:
             probes_hold=hold is not None,
         )
 
+    async def _upload(self, upload: _Upload) -> dict[str, str] | Refusal:
+        async with self.database.read() as session:
+            file = await attachment_of(session, upload.message_id)
+        if file is None:
+            return Refusal("give_up", "The message is empty.")
+        media, filename = Media(file.content, file.media_type), file.filename or "file"
+        try:
+            return {"id": await self.api.upload(upload.line, media, filename), "filename": filename}
+        except Unavailable as error:
+            return _refusal_in(error)
+
+    async def _upload_refused(self, shipment: Shipment, part: MessagePart, why: Refusal) -> None:
+        """It counts as an attempt to send, and is waited out or given up in the same way."""
+        ATTEMPTS.labels(CHANNEL, why.action).inc()
+        part.status = "uncertain"
+        part.attempts += 1
+        await self.outcomes.refused(shipment, part, part.attempts, why)
+
     async def _send(self, attempt: _Attempt) -> str | Refusal | None:
         """Meta's id for the message, why it was not taken, or None if that is not known."""
         answer: str | Refusal | None
         try:
             answer = await self.api.send(attempt.line, attempt.body | await self._filled(attempt))
-        except MetaError as error:
-            answer = refusal_for(error.code, error.details)
         except Unconfirmed:
             answer = None
         except Unavailable as error:
-            answer = Refusal("give_up" if isinstance(error, Unusable) else "slow_down", str(error))
+            answer = _refusal_in(error)
         if isinstance(answer, str):
             ATTEMPTS.labels(CHANNEL, "sent").inc()
             if attempt.probes_hold:
@@ -183,6 +219,12 @@ class Courier:
             components = await self.catalogue.components(attempt.line, template)
         named = {"name": template.name, "language": {"code": template.language}}
         return {"template": named | ({"components": components} if components else {})}
+
+
+def _refusal_in(error: Unavailable) -> Refusal:
+    if isinstance(error, MetaError):
+        return refusal_for(error.code, error.details)
+    return Refusal("give_up" if isinstance(error, Unusable) else "slow_down", str(error))
 
 
 def _template(shipment: Shipment, line: Line, part: MessagePart) -> Template | None:

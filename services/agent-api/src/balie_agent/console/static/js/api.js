@@ -63,13 +63,13 @@ function checked(status, answer) {
 }
 
 /** `fetch` cannot report how much of an upload has gone. */
-export async function upload(url, file, fields, onProgress) {
+export async function upload(url, file, fields, onProgress, headers = {}) {
   const request = new XMLHttpRequest();
   const form = new FormData();
   for (const [name, value] of Object.entries({ ...fields, file })) form.append(name, value);
   request.open("POST", url);
   request.responseType = "json";
-  request.setRequestHeader("X-CSRF-Token", session.csrf_token);
+  for (const header of Object.entries({ "X-CSRF-Token": session.csrf_token, ...headers })) request.setRequestHeader(...header);
   request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
   await new Promise((resolve) => {
     request.onloadend = resolve;

@@ -18,10 +18,13 @@ const DELIVERY = {
 };
 const EVENTS = {
   taken_over: (name) => t("{name} took over", { name }),
+  assigned: (name, assignee) => t("{name} assigned it to {assignee}", { name, assignee }),
   handed_back: (name) => t("{name} handed it back to the bot", { name }),
   resolved: (name) => t("{name} resolved it", { name }),
   returned_idle: (name) => t("Idle with {name}, so back with the bot", { name }),
   queued_again: (name) => t("{name} had not answered, so it is waiting again", { name }),
+  holder_revoked: (name) => t("{name} no longer has access, so it is waiting again", { name }),
+  undelivered: () => t("A message did not reach the customer"),
 };
 const NEAR_THE_END = 120;
 
@@ -41,12 +44,12 @@ export function showMessages(scroller, list, messages, render) {
 /** `tools` go in the line below the bubble, and `actions` inside it. */
 export function bubble(conversationId, message, { tools, actions } = {}) {
   const time = h("time", { datetime: message.sent_at, title: dateTime(message.sent_at) }, clockTime(message.sent_at));
-  if (message.event) return h("div.event", h("span", EVENTS[message.event](message.author_name)), time);
+  if (message.event) return h(`div.event.is-${message.event}`, { "data-id": message.id }, h("span", EVENTS[message.event](message.author_name, message.assignee)), time);
   const label = { note: ["lock", t("Private note")], draft: ["bot", t("Draft, not sent yet")] }[message.status];
   const kind = [message.forwarded && t("Forwarded"), kindName(message.kind) ?? (!message.text && message.kind)].filter(Boolean);
   const delivery = DELIVERY[message.status];
-  const isWritten = message.author === "customer" || (message.author === "staff" && !message.sources.length);
-  return h(`article.message.from-${message.author}.is-${message.status}`,
+  const isWritten = message.author === "customer" || message.is_markdown === false;
+  return h(`article.message.from-${message.author}.is-${message.status}`, { "data-id": message.id },
     h("div.bubble",
       label && h("div.bubble-label", icon(label[0]), label[1]),
       kind.length > 0 && h("div.bubble-label", kind.join(" · ")),
@@ -56,7 +59,7 @@ export function bubble(conversationId, message, { tools, actions } = {}) {
       message.sources.length > 0 && h("ul.sources", message.sources.map((source) => h("li", icon("file"), sourceLink(source)))),
       message.context && h("blockquote.quoted", t("Only the agent was told: {context}", { context: message.context })),
       message.error && h("p.problem", worded(message)),
-      actions && h("div.row", actions),
+      actions && h("div.row.draft-actions", actions),
     ),
     h("footer",
       message.author !== "customer" && h("span", message.author_name ?? t("Bot")),
@@ -81,10 +84,11 @@ export function sourceLink(source) {
 function attachment(conversationId, { id, attachment: file }) {
   const url = path`/v1/conversations/${conversationId}/messages/${id}/attachment`;
   const download = h("a.attachment", { href: url, download: true }, icon("download"), h("span", file.filename ?? t("Download")), h("small", bytes(file.size)));
-  const onerror = (event) => (event.target.closest("a") ?? event.target).replaceWith(download);
+  const onerror = (event) => event.target.closest("a").replaceWith(download);
   if (/^image\/(jpeg|png|webp|gif)/.test(file.media_type)) {
     return h("a", { href: url, target: "_blank" }, h("img", { src: url, alt: t("Photo"), loading: "lazy", onerror }));
   }
   const player = file.media_type.match(/^(audio|video)\//)?.[1];
-  return player ? h(player, { src: url, controls: true, preload: "none", onerror }) : download;
+  // With its metadata loaded, a player shows the length. Not every browser's has a way to save it.
+  return [player && h(player, { src: url, controls: true, preload: "metadata", onerror: (event) => event.target.remove() }), download];
 }

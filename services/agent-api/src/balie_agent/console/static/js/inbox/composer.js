@@ -1,58 +1,115 @@
 // Where staff write. It is built once for a conversation, so a live update cannot touch its text.
 
-import { path, post, session } from "../api.js";
+import { path, post, send, session } from "../api.js";
 import { draw, fill, h, randomKey, shortcuts } from "../dom.js";
 import { t } from "../i18n.js";
 import { tabMemory } from "../preferences.js";
-import { button, notice, segmented } from "../ui.js";
+import { button, iconButton, notice, segmented, toast } from "../ui.js";
+import { fileTray } from "./files.js";
+import { pickSavedReply } from "./saved-replies.js";
 import { pickTemplate } from "./templates.js";
 
-/** `change` runs a request and then shows its result. */
-export function composer(id, signal, change) {
+/** `change` runs a request and then shows its result. `onEdit` is told when a draft's text changes. */
+export function composer(id, signal, change, onEdit) {
   const url = path`/v1/conversations/${id}`;
-  const memory = `composer.${session.member.id}.${id}`;
-  // A reply and a note each keep their own text, so that a note cannot go out by a slip.
-  const state = tabMemory.get(memory) ?? { mode: "reply", reply: "", note: "", draftId: null, key: randomKey() };
+  const memory = `writing.${session.member.id}.${id}`;
+  // The reply, the note and each draft keep their own text, so that none goes out as another.
+  const state = tabMemory.get(memory) ?? { isNote: false, draftId: null, texts: {}, key: randomKey() };
+  const slot = () => (state.isNote ? "note" : state.draftId ?? "reply");
   let conversation;
+  let drafts = [];
 
-  const box = h("textarea", { rows: 2, maxlength: 16000, dir: "auto", oninput: () => remember({ [state.mode]: box.value, key: randomKey() }), onkeydown });
-  const submit = button(t("Send"), sendText, { look: "primary" });
-  const modes = segmented(t("Write"), [["reply", t("Reply")], ["note", t("Private note")]], state.mode, switchTo);
-  const [obstacle, hint] = [h("div.contents"), h("small.muted")];
-  const element = h("div.composer", { hidden: true }, obstacle, h("div.writing", box, h("div.spread", modes, hint, submit)));
+  const box = h("textarea", { rows: 2, maxlength: 16000, dir: "auto", oninput: () => write(slot(), box.value), onkeydown, onpaste });
+  const submit = button(t("Send"), () => sendFrom(slot()), { look: "primary" });
+  const modes = segmented(t("Write"), [[false, t("Reply")], [true, t("Private note")]], state.isNote, (isNote) => turnTo({ isNote }));
+  const files = fileTray(id, signal, () => conversation && show());
+  const attach = iconButton("clip", t("Attach a photo or file"), files.choose);
+  const saved = iconButton("bookmark", t("Saved replies"), insertSaved);
+  const editing = h("div.spread.editing", h("small", t("Editing the bot’s draft")), button(t("Cancel"), () => stopEditing(state.draftId), { look: "chip" }));
+  const [obstacle, hint] = [h("div.contents"), h("small.muted.hint")];
+  const writing = h("div.writing", editing, files, box, h("div.spread", h("div.row.whole", modes, attach, saved), hint, submit));
+  const element = h("div.composer", { hidden: true }, obstacle, writing);
 
   function remember(changes) {
     tabMemory.set(memory, Object.assign(state, changes));
-    if (!state.reply) state.draftId = null;
     show();
   }
 
-  function switchTo(mode) {
-    remember({ mode });
+  function write(name, text) {
+    remember({ texts: { ...state.texts, [name]: text }, key: randomKey() });
+    if (typeof name === "number") onEdit();
+  }
+
+  function turnTo(changes) {
+    remember(changes);
     box.focus();
+  }
+
+  function stopEditing(draftId) {
+    if (state.draftId === draftId) state.draftId = null;
+    write(draftId, undefined);
   }
 
   function onkeydown(event) {
     if (event.key === "Escape") box.blur();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    const isSend = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+    if (isSend || (event.key === "/" && !box.value)) {
       event.preventDefault();
-      submit.click();
+      (isSend ? submit : saved).click();
     }
   }
 
-  function sendText() {
-    const { mode, draftId, key, [mode]: text } = state;
-    const target = mode === "note" ? "notes" : draftId ? `drafts/${draftId}/send` : "messages";
-    return change(async () => {
-      // The key stays until the text changes, so trying again after a lost answer sends it once.
-      await post(`${url}/${target}`, { text: text.trim() }, { "Idempotency-Key": `${mode}-${key}` });
-      const typedSince = state[mode].startsWith(text) ? state[mode].slice(text.length).trimStart() : state[mode];
-      remember({ [mode]: typedSince, key: randomKey(), ...(mode === "reply" && { draftId: null }) });
+  function onpaste(event) {
+    // Cells copied from a spreadsheet come with a picture of themselves.
+    if (!event.clipboardData.getData("text/plain")) element.take(event.clipboardData.files);
+  }
+
+  function insertSaved() {
+    return pickSavedReply(conversation.customer, box.value, (text) => {
+      box.focus();
+      box.setRangeText(text, box.selectionStart, box.selectionEnd, "end");
+      write(slot(), box.value);
     });
   }
 
+  function sendFrom(name) {
+    if (typeof name === "number") return sendDraft(name);
+    const typed = state.texts[name] ?? "";
+    // The key stays until the text changes, so trying again after a lost answer sends it once.
+    const headers = { "Idempotency-Key": `${name}-${state.key}` };
+    const clear = () => {
+      const now = state.texts[name] ?? "";
+      write(name, now.startsWith(typed) ? now.slice(typed.length).trimStart() : now);
+    };
+    return change(() => {
+      if (name === "reply" && files.count()) return files.send(typed.trim(), clear);
+      return post(`${url}/${name === "note" ? "notes" : "messages"}`, { text: typed.trim() }, headers).then(clear);
+    });
+  }
+
+  function sendDraft(draftId) {
+    const text = state.texts[draftId]?.trim();
+    if (text === "") return toast(t("Write something first, or discard the draft."), "bad");
+    return change(() => post(`${url}/drafts/${draftId}/send`, { text }).then(() => stopEditing(draftId)));
+  }
+
+  /** Someone else can send or drop a draft during an edit. The words typed are not lost then. */
+  function rescueEdits(messages) {
+    const before = drafts;
+    drafts = messages.filter((message) => message.status === "draft");
+    for (const draftId of Object.keys(state.texts).map(Number)) {
+      const text = state.texts[draftId]?.trim();
+      if (text === undefined || drafts.some((draft) => draft.id === draftId)) continue;
+      stopEditing(draftId);
+      const isKnown = [...messages, ...before].some((message) => [message.text, message.text_to_edit].includes(text));
+      if (!text || isKnown) continue;
+      write("reply", [state.texts.reply, text].filter(Boolean).join("\n\n"));
+      toast(t("That draft is gone. What you typed is now in your reply."), "bad");
+    }
+  }
+
   function blocker() {
-    if (state.mode === "note") return null;
+    if (state.isNote) return null;
     if (conversation.customer.opted_out_at) return "opted-out";
     if (conversation.state === "human" && conversation.assignee !== session.member.name) return "colleague";
     return conversation.window && !conversation.window.open ? "closed" : null;
@@ -67,30 +124,41 @@ export function composer(id, signal, change) {
   }
 
   function show() {
-    const isNote = state.mode === "note";
-    if (box.value !== state[state.mode]) box.value = state[state.mode];
-    box.placeholder = isNote ? t("Only your team sees this") : t("Write a reply");
+    const { isNote } = state;
+    const [text, isReply] = [state.texts[slot()] ?? "", slot() === "reply"];
+    const hasFiles = isReply && files.count() > 0;
+    if (box.value !== text) box.value = text;
+    box.placeholder = isNote ? t("Only your team sees this") : hasFiles ? t("Add a caption") : t("Write a reply, or / for a saved one");
     box.setAttribute("aria-label", isNote ? t("Private note") : t("Reply"));
     element.hidden = false;
     element.classList.toggle("is-note", isNote);
-    modes.choose(state.mode);
+    modes.choose(isNote);
     draw(obstacle, [blocker(), conversation.assignee], explain);
-    submit.disabled = Boolean(blocker()) || !box.value.trim();
+    editing.hidden = isNote || isReply;
+    files.hidden = !hasFiles;
+    attach.disabled = !isReply || Boolean(blocker());
+    submit.disabled = Boolean(blocker()) || !(text.trim() || hasFiles);
     submit.firstChild.textContent = isNote ? t("Add note") : t("Send");
-    const takesOver = !isNote && !blocker() && conversation.state !== "human";
-    fill(hint, !isNote && state.draftId ? t("Editing the bot’s draft") : takesOver ? t("Replying takes over from the bot") : "Ctrl + Enter");
+    fill(hint, isReply && !blocker() && conversation.state !== "human" ? t("Replying takes over from the bot") : "Ctrl + Enter");
   }
 
-  element.update = (latest) => {
+  element.update = (latest, messages) => {
     conversation = latest;
-    if (!latest.has_draft) state.draftId = null;
+    rescueEdits(messages);
     show();
   };
+  element.focus = () => box.focus();
+  element.take = (given) => attach.disabled || files.add(given);
+  element.textOf = (draft) => state.texts[draft.id];
+  element.sendDraft = (draft) => sendDraft(draft.id);
   element.edit = (draft) => {
-    const typed = state.draftId === draft.id ? state.reply : [state.reply, draft.text].filter(Boolean).join("\n\n");
-    remember({ reply: typed, draftId: draft.id });
-    switchTo("reply");
+    turnTo({ isNote: false, draftId: draft.id });
+    write(draft.id, state.texts[draft.id] ?? draft.text_to_edit);
   };
-  shortcuts(signal, { r: () => conversation && switchTo("reply"), n: () => conversation && switchTo("note") });
+  element.discard = (draft) => {
+    stopEditing(draft.id);
+    return change(() => send("DELETE", `${url}/drafts/${draft.id}`));
+  };
+  shortcuts(signal, { r: () => conversation && turnTo({ isNote: false }), n: () => conversation && turnTo({ isNote: true }) });
   return element;
 }

@@ -1,6 +1,6 @@
 // One conversation: who has it, what was said, and what is known about the customer.
 
-import { get, path, post, send, session } from "../api.js";
+import { get, path, post, session } from "../api.js";
 import { draw, fill, h } from "../dom.js";
 import { customerName, dateTime, phone, relative } from "../format.js";
 import { locale, t, worded } from "../i18n.js";
@@ -9,7 +9,9 @@ import { markGolden } from "../knowledge/golden.js";
 import { EFFECT_STATUSES, actionName, badgeFrom } from "../labels.js";
 import { live, loadPages } from "../live.js";
 import { bubble, showMessages } from "../messages.js";
-import { ask, avatar, badge, button, dialog, empty, facts, iconButton, notice, toast } from "../ui.js";
+import { avatar, badge, button, dialog, empty, facts, iconButton, notice, toast } from "../ui.js";
+import { actionButtons } from "./actions.js";
+import { settling, unseenNews } from "./attention.js";
 import { composer } from "./composer.js";
 
 export function stateBadge({ state, assignee }) {
@@ -25,8 +27,15 @@ export function conversationView(id, signal, onChange) {
   const list = h("div.messages", { role: "log", "aria-label": t("Messages") });
   const earlier = h("div.more", { hidden: true }, button(t("Show earlier messages"), () => (pages += 1) && refresh()));
   const scroller = h("div.scroller", { tabindex: 0 }, earlier, list);
-  const writer = composer(id, signal, (action) => change(action).then(() => (scroller.scrollTop = scroller.scrollHeight)));
-  const element = h("div.conversation", h("div.chat", header, context, scroller, problem, writer), details);
+  const writer = composer(id, signal, (action) => change(action).then(() => (scroller.scrollTop = scroller.scrollHeight)), showHistory);
+  const news = unseenNews(scroller, list);
+  const ondragover = (event) => event.dataTransfer.types.includes("Files") && event.preventDefault();
+  const ondrop = (event) => {
+    ondragover(event);
+    writer.take(event.dataTransfer.files);
+  };
+  const element = h("div.conversation", h("div.chat", { ondragover, ondrop }, header, context, scroller, news, problem, writer), details);
+  const settle = settling(element);
   let pages = 1;
   let shown;
 
@@ -40,16 +49,17 @@ export function conversationView(id, signal, onChange) {
       get("/v1/golden", { conversation_id: id, limit: 200 }),
     ]),
     show([conversation, messages, effects, marks]) {
-      shown = { conversation, effects: effects.items, lastSeen: Math.max(0, ...messages.items.map((message) => message.id)) };
-      const { last_message, active_at, ...steady } = conversation;
+      shown = { conversation, effects: effects.items, messages: messages.items, marks: new Map(marks.items.map((mark) => [mark.message_id, mark])) };
+      const { last_message, active_at, needs_reply, ...steady } = conversation;
       fill(problem);
       draw(header, steady, heading);
       draw(context, [steady, effects.items], situation);
       draw(details, [steady, effects.items], customerDetails);
-      writer.update(conversation);
+      writer.update(conversation, messages.items);
       earlier.hidden = !messages.hasMore;
-      const marked = new Map(marks.items.map((mark) => [mark.message_id, mark]));
-      showMessages(scroller, list, messages.items.map((message) => ({ ...message, mark: marked.get(message.id) })), render);
+      showHistory();
+      news.update(messages.items);
+      settle(conversation.state, conversation.assignee, messages.items.filter((message) => message.status === "draft").map((draft) => draft.id));
     },
     onError(error) {
       if (error.status === 404) fill(element, empty("search", t("This conversation does not exist"), t("It may have been erased."), h("a.button", { href: "#/inbox" }, t("Inbox"))));
@@ -67,43 +77,42 @@ export function conversationView(id, signal, onChange) {
     }
   }
 
-  const act = (name, body, done) => change(() => post(`${url}/${name}`, body).then(() => done && toast(done)));
-
-  function takeFrom(name) {
-    const content = h("p", t("{name} has this conversation, and may be writing a reply.", { name }));
-    ask({ title: t("Take over from {name}?", { name }), content, confirm: t("Take over") }, () => act("take-over", { force: true }));
+  async function act(name, body, done) {
+    try {
+      await change(() => post(`${url}/${name}`, body).then(() => done && toast(done)));
+    } catch (error) {
+      news.reveal();
+      throw error;
+    }
   }
 
   function heading(conversation) {
-    const { state, assignee, customer } = conversation;
-    const name = customerName(customer);
-    const isColleagues = state === "human" && assignee !== session.member.name;
+    const name = customerName(conversation.customer);
     const showDetails = () => dialog(name, h("div.stack", customerDetails([shown.conversation, shown.effects])));
-    const resolve = () => act("resolve", { last_seen_message_id: shown.lastSeen }, t("Resolved. The bot answers their next message."));
-    const handBack = () => act("hand-back", undefined, t("Handed back to the bot"));
     return [
       h("a.button.quiet.square.back", { href: "#/inbox", "aria-label": t("Back to the list") }, icon("back")),
       h("button.who", { type: "button", onclick: showDetails, title: t("Customer") },
         avatar(name),
         h("div", h("h2.clipped", name), h("div.row", stateBadge(conversation), windowLeft(conversation))),
       ),
-      h("div.row.chat-actions",
-        state !== "bot" && !isColleagues && [
-          button(t("Hand back"), handBack, { symbol: "bot", title: t("The bot carries on, and answers what is still unanswered") }),
-          button(t("Resolve"), resolve, { symbol: "check", look: state === "human" ? "primary" : "plain", title: t("It is dealt with; nothing is sent") }),
-        ],
-        state !== "human" && button(t("Take over"), () => act("take-over"), { look: "primary" }),
-        isColleagues && button(t("Take over"), () => takeFrom(assignee)),
-      ),
+      actionButtons(conversation, { act, lastSeen: news.lastSeen, onTaken: writer.focus }),
     ];
   }
 
+  /** A draft that is being edited shows the words that "Send draft" would send. */
+  function showHistory() {
+    const asShown = (message) => {
+      const edited = message.status === "draft" ? writer.textOf(message) : undefined;
+      return { ...message, mark: shown.marks.get(message.id), ...(edited !== undefined && { text: edited, is_markdown: false }) };
+    };
+    showMessages(scroller, list, shown.messages.map(asShown), render);
+  }
+
   function render(message) {
-    const draft = `${url}/drafts/${message.id}`;
     const actions = message.status === "draft" && [
-      button(t("Send draft"), () => change(() => post(`${draft}/send`)), { look: "primary" }),
+      button(t("Send draft"), () => writer.sendDraft(message), { look: "primary" }),
       button(t("Edit"), () => writer.edit(message)),
-      button(t("Discard"), () => change(() => send("DELETE", draft)), { look: "quiet" }),
+      button(t("Discard"), () => writer.discard(message), { look: "quiet" }),
     ];
     const isQuestion = message.author === "customer" && message.text;
     const star = () => markGolden(message, shown.conversation.agent, refresh);

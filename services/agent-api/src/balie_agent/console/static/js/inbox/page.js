@@ -102,7 +102,7 @@ function row(conversation) {
       h("p.clipped", speaker && `${speaker}: `, said),
       h("div.row",
         stateBadge(conversation),
-        state === "human" && last?.author === "customer" && badge(t("Needs a reply"), "warn"),
+        conversation.needs_reply && badge(t("Needs a reply"), "warn"),
         last?.status === "failed" && badge(t("Not delivered"), "bad"),
         conversation.has_draft && badge(t("Draft")),
         badge(conversation.channel_title),

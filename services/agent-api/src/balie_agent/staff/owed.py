@@ -1,0 +1,116 @@
+"""What a customer is still owed. It is read from the history, so no action has to note it."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, and_, case, exists, false, func, or_, select
+from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
+
+from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.runs import Run
+from balie_contracts.conversations import StaffEvent
+
+SAID = ("queued", "sent", "delivered", "read")
+_NEEDS_NO_ANSWER = ("reaction", "sticker", "revoked", "system", "opt_out", "opt_in", "feedback")
+
+IS_QUESTION = and_(Message.author == "customer", Message.kind.not_in(_NEEDS_NO_ANSWER))
+IS_STAFF_REPLY = and_(Message.author == "staff", Message.status.in_(SAID))
+
+
+@dataclass(frozen=True)
+class Question:
+    """A message of the customer's with no answer, and with no run or draft on the way to one."""
+
+    message: Message
+    run: Run | None  # that last had it
+    is_discarded: bool  # the bot drafted an answer, and staff would not have it
+
+
+@dataclass(frozen=True)
+class Owed:
+    questions: list[Question]
+    has_drafts: bool = False
+    lost: Message | None = None  # the news of a reply that failed, which nobody has acted on
+
+
+def is_event(*events: StaffEvent) -> ColumnElement[bool]:
+    return and_(Message.kind == "event", Message.details["event"].as_string().in_(events))
+
+
+def needs_reply() -> ColumnElement[bool]:
+    """For the conversation of the enclosing query: whoever has it is the one to write next."""
+    asks = or_(IS_QUESTION, is_event("assigned", "undelivered"))
+    answers = and_(Message.author.in_(["staff", "bot"]), Message.status.in_(SAID))
+    latest = (
+        select(asks)
+        .where(Message.conversation_id == Conversation.id, or_(asks, answers))
+        .order_by(Message.sent_at.desc(), Message.id.desc())
+        .limit(1)
+        .correlate(Conversation)
+        .scalar_subquery()
+    )
+    return case((Conversation.state == "human", func.coalesce(latest, false())), else_=false())
+
+
+async def owed_in(session: AsyncSession, conversation: Conversation) -> Owed:
+    if (await session.get_one(Customer, conversation.customer_id)).opted_out_at:
+        return Owed([])
+    here = Message.conversation_id == conversation.id
+    # What a person writes answers all before it. A draft answers only what its run had read.
+    reach = func.coalesce(Message.details["answers_up_to"].as_integer(), Message.id)
+    dealt_with = select(func.max(reach)).where(here, or_(IS_STAFF_REPLY, is_event("resolved")))
+    is_open = Message.id > (await session.scalar(dealt_with) or 0)
+    drafts = exists().where(here, is_open, Message.status == "draft")
+    acts = or_(IS_STAFF_REPLY, is_event("undelivered", "resolved", "handed_back"))
+    latest = await session.scalar(
+        select(Message).where(here, acts).order_by(Message.id.desc()).limit(1)
+    )
+    return Owed(
+        await _questions(session, conversation, and_(here, is_open)),
+        has_drafts=bool(await session.scalar(select(drafts))),
+        lost=latest if latest and latest.details.get("event") == "undelivered" else None,
+    )
+
+
+async def _questions(
+    session: AsyncSession, conversation: Conversation, among: ColumnElement[bool]
+) -> list[Question]:
+    reply = aliased(Message)
+    replies = exists().where(reply.run_id == Message.run_id, reply.author != "customer")
+    answers = replies.where(reply.status.in_([*SAID, "draft"]))
+    if taken_over_at := conversation.taken_over_at:  # the egress will stop these
+        answers = answers.where(
+            or_(reply.author != "bot", reply.status != "queued", reply.sent_at > taken_over_at)
+        )
+    is_unanswered = or_(
+        Run.id.is_(None),
+        Run.stop_reason == "paused",  # all that it said is that a person would help
+        and_(
+            or_(Run.ended_at.is_not(None), Run.stop_reason.is_not(None)),
+            Run.stop_reason.is_distinct_from("withdrawn"),
+            # A service that cancels its own run wants no answer.
+            or_(Run.stop_reason.is_distinct_from("cancelled"), Run.principal == "customer"),
+            ~answers,
+        ),
+    )
+    is_discarded = replies.where(reply.details["discarded"].as_boolean())
+    query = (
+        select(Message, Run, is_discarded)
+        .outerjoin(Run, Run.id == Message.run_id)
+        .where(among, IS_QUESTION, is_unanswered)
+        .order_by(Message.sent_at, Message.id)
+    )
+    return [Question(*row) for row in await session.execute(query)]
+
+
+async def was_never_helped(session: AsyncSession, conversation: Conversation) -> bool:
+    """Whether the customer was promised a person, who took over and then said nothing."""
+    if conversation.waiting_since is None:
+        return False
+    replied = exists().where(
+        Message.conversation_id == conversation.id,
+        IS_STAFF_REPLY,
+        # A channel may date a reply that was typed there to the second.
+        Message.sent_at >= conversation.waiting_since.replace(microsecond=0),
+    )
+    return not await session.scalar(select(replied))
