@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks import knowledge, model_use, runs, tables, whatsapp
+from benchmarks import knowledge, model_use, questions, runs, tables, whatsapp
 from benchmarks.processes import ROOT
 from benchmarks.report import Failed, Row, note, table
 from benchmarks.rig import Rig
@@ -23,7 +23,8 @@ GROUPS: dict[tuple[str, ...], Callable[[Rig], Iterator[Row]]] = {
     ("search", "ingestion", "memory", "busy", "scale"): knowledge.measure,
     ("tables",): tables.measure,
     ("runs",): runs.measure,
-    ("idle", "steady", "webhooks"): whatsapp.measure,
+    ("idle", "steady", "receipts", "webhooks"): whatsapp.measure,
+    ("trips", "stored", "crowd"): questions.measure,
     ("cost", "faq"): model_use.measure,
 }
 ROWS = [name for names in GROUPS for name in names]

@@ -1,10 +1,13 @@
 """What the stand-in for Claude says in each benchmark."""
 
+import random
 import re
 
-from tests.fakes.brains import Reply, Request, call, cite, say
+from tests.fakes.brains import Reply, Request, approve, call, cite, say
 
 LONG_RUN_TURNS = 12
+SLOW_SECONDS = (2, 5)
+_pauses = random.Random(0)
 
 
 def locate_order(request: Request) -> Reply:
@@ -25,6 +28,14 @@ def answer_from_pages(request: Request) -> Reply:
     if not request.tool_results:
         return call("search_knowledge", query=request.texts[-1])
     return call("handoff_to_human", reason="The pages do not say.")
+
+
+def answer_slowly(request: Request) -> Reply:
+    return answer_from_pages(request).after(_pauses.uniform(*SLOW_SECONDS))
+
+
+def approve_slowly(request: Request) -> Reply:
+    return approve(request).after(_pauses.uniform(*SLOW_SECONDS))
 
 
 def go_through_orders(request: Request) -> Reply:

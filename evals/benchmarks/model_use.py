@@ -95,4 +95,6 @@ def _cost(client: httpx.Client, claude: FakeClaude) -> Row:
         f"${cached:.4f}",
         f"${uncached:.4f} (uncached)",
         f"{figure(float(cached / uncached))}×",
+        "≤ 0.35×",
+        met=cached / uncached <= 0.35,
     )

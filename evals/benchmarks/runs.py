@@ -93,7 +93,7 @@ def measure(rig: Rig) -> Iterator[Row]:
     against = "; ".join([best, *(f"{name} {figure(median(rates[name]))}" for name in slower)])
     theirs = [[rate] for rate in rates[best]]
     work = "Durable runs on PostgreSQL"
-    yield compared(work, "runs/s", ours, theirs, against, Target("at least", 1.2))
+    yield compared(work, "runs/s", ours, theirs, against, Target("at least", 2.4))
 
 
 def _drain_checked(name: str, side: Side, batch: range) -> float:

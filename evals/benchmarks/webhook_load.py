@@ -5,33 +5,51 @@ import hmac
 import json
 import re
 import time
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
 from itertools import count
+from typing import Any
 
 from benchmarks.processes import cpu_seconds
 
 SECRET, NUMBER = "benchmark", "1"
 _CONNECTIONS = 16
 
-new_customers = count(1)
+new_customers, _message_ids = count(1), count(1)
 
 
-def greeting(customer: int) -> bytes:
-    phone, user_id = f"55119{customer:08d}", f"BR.{customer}"
-    message = {
+def message(customer: int, text: str = "Oi") -> bytes:
+    phone, user_id = _phone(customer), f"BR.{customer}"
+    said = {
         "from": phone,
         "from_user_id": user_id,
-        "id": f"wamid.{customer}",
+        "id": f"wamid.{next(_message_ids):060}",  # as long as Meta's
         "timestamp": str(int(time.time())),
         "type": "text",
-        "text": {"body": "Oi"},
+        "text": {"body": text},
     }
-    value = {
-        "metadata": {"phone_number_id": NUMBER},
-        "contacts": [{"profile": {"name": "Ana"}, "wa_id": phone, "user_id": user_id}],
-        "messages": [message],
+    contact = {"profile": {"name": "Ana"}, "wa_id": phone, "user_id": user_id}
+    return _request({"contacts": [contact], "messages": [said]})
+
+
+def _receipt(customer: int, id: str, status: str, callback: str) -> bytes:
+    receipt = {
+        "id": id,
+        "status": status,
+        "timestamp": str(int(time.time())),
+        "recipient_id": _phone(customer),
+        "recipient_user_id": f"BR.{customer}",
+        "biz_opaque_callback_data": callback,
     }
+    return _request({"statuses": [receipt]})
+
+
+def _phone(customer: int) -> str:
+    return f"55119{customer:08d}"
+
+
+def _request(value: dict[str, Any]) -> bytes:
+    value = {"metadata": {"phone_number_id": NUMBER}, **value}
     body = json.dumps({"entry": [{"changes": [{"field": "messages", "value": value}]}]}).encode()
     signature = hmac.digest(SECRET.encode(), body, "sha256").hex()
     head = (
@@ -49,12 +67,17 @@ async def read_message(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
 
 
 async def post(port: int, customers: Iterator[int]) -> int:
+    """A greeting from each."""
+    return await post_each(port, map(message, customers))
+
+
+async def post_each(port: int, requests: Iterable[bytes]) -> int:
     """Over one connection. Returns how many were acknowledged."""
     reader, writer = await asyncio.open_connection("127.0.0.1", port)
     acknowledged = 0
     with closing(writer):
-        for customer in customers:
-            writer.write(greeting(customer))
+        for request in requests:
+            writer.write(request)
             head, _ = await read_message(reader)
             acknowledged += head.startswith(b"HTTP/1.1 200")
     return acknowledged
@@ -65,6 +88,20 @@ class Sink:
 
     def __init__(self) -> None:
         self.replies: list[tuple[int, float]] = []
+        self.on_reply: Callable[[], None] = lambda: None
+        self.send_receipts_to: int | None = None  # the agent API's port
+        self._posting: set[asyncio.Task[int]] = set()
+
+    def stand_in_for_meta(self, runner: asyncio.Runner, stack: ExitStack) -> dict[str, str]:
+        """Starts to listen, and returns the variables that send Balie here."""
+        meta = runner.run(asyncio.start_server(self.serve, "127.0.0.1", 0))
+        stack.callback(meta.close)
+        return {
+            "BALIE_WHATSAPP_BASE_URL": f"http://127.0.0.1:{meta.sockets[0].getsockname()[1]}",
+            "BALIE_WHATSAPP_APP_SECRET": SECRET,
+            "BALIE_WHATSAPP_ACCESS_TOKEN": SECRET,
+            "BALIE_WHATSAPP_PHONE_NUMBER_ID": NUMBER,
+        }
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer):
@@ -73,12 +110,22 @@ class Sink:
                     _, body = await read_message(reader)
                 except (asyncio.IncompleteReadError, ConnectionError):
                     return
-                if recipient := json.loads(body).get("recipient"):
-                    self.replies.append((int(recipient.removeprefix("BR.")), time.monotonic()))
-                answer = b'{"messages":[{"id":"wamid.out%d"}]}' % len(self.replies)
+                sent, id = json.loads(body), f"wamid.{next(_message_ids):060}"
+                if recipient := sent.get("recipient"):
+                    self._take(int(recipient.removeprefix("BR.")), id, sent)
+                answer = json.dumps({"messages": [{"id": id}]}).encode()
                 writer.write(
                     b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n" % len(answer) + answer
                 )
+
+    def _take(self, customer: int, id: str, sent: dict[str, Any]) -> None:
+        self.replies.append((customer, time.monotonic()))
+        self.on_reply()
+        if port := self.send_receipts_to:
+            callback, states = sent["biz_opaque_callback_data"], ("sent", "delivered", "read")
+            receipts = [_receipt(customer, id, state, callback) for state in states]
+            self._posting.add(task := asyncio.create_task(post_each(port, receipts)))
+            task.add_done_callback(self._posting.discard)
 
     async def wait_for(self, replies: int, seconds: float) -> None:
         deadline = time.monotonic() + seconds

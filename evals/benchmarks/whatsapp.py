@@ -15,7 +15,7 @@ from benchmarks import processes
 from benchmarks.processes import Server, cpu_seconds
 from benchmarks.report import Row, Target, compared, figure, note, p95, span
 from benchmarks.rig import Installation, Rig, require
-from benchmarks.webhook_load import NUMBER, SECRET, Sink, flat_out, new_customers, post
+from benchmarks.webhook_load import Sink, flat_out, new_customers, post
 
 _CONFIG = {"whatsapp": {"quiet_seconds": 0}}
 _RATE = 80
@@ -25,24 +25,20 @@ _CATCH_UP_SECONDS = 600
 def measure(rig: Rig) -> Iterator[Row]:
     with asyncio.Runner() as runner, ExitStack() as stack:
         sink = Sink()
-        meta = runner.run(asyncio.start_server(sink.serve, "127.0.0.1", 0))
-        stack.callback(meta.close)
-        variables = {
-            "BALIE_WHATSAPP_BASE_URL": f"http://127.0.0.1:{meta.sockets[0].getsockname()[1]}",
-            "BALIE_WHATSAPP_APP_SECRET": SECRET,
-            "BALIE_WHATSAPP_ACCESS_TOKEN": SECRET,
-            "BALIE_WHATSAPP_PHONE_NUMBER_ID": NUMBER,
-        }
+        variables = sink.stand_in_for_meta(runner, stack)
         if "idle" in rig.rows:
             with rig.install(_CONFIG, **variables) as balie, balie.start("serve", "agent") as api:
                 yield runner.run(_idle(rig, "SQLite, one process", api, sink))
         balie = stack.enter_context(rig.install(_CONFIG, **variables, **rig.production()))
         api = stack.enter_context(balie.start("serve", "agent"))
-        if {"idle", "steady"} & set(rig.rows):
+        if {"idle", "steady", "receipts"} & set(rig.rows):
             with balie.start("worker") as worker:
                 if "idle" in rig.rows:
                     yield runner.run(_idle(rig, "PostgreSQL, Redis, a worker", api, sink))
                 if "steady" in rig.rows:
+                    yield runner.run(_steady(rig.size(600, 1), api, worker, sink))
+                if "receipts" in rig.rows:
+                    sink.send_receipts_to = api.port
                     yield runner.run(_steady(rig.size(60, 1), api, worker, sink))
         if "webhooks" in rig.rows:  # last, since it leaves a backlog
             yield _acknowledgements(rig, runner, balie, api)
@@ -81,11 +77,14 @@ async def _steady(seconds: int, api: Server, worker: Server, sink: Sink) -> Row:
     due = {next(new_customers): start + n / _RATE for n in range(_RATE * seconds)}
 
     async def send(customer: int) -> float | None:
-        await asyncio.sleep(due[customer] - time.monotonic())
         is_acknowledged = await post(api.port, iter([customer]))
         return (time.monotonic() - due[customer]) * 1000 if is_acknowledged else None
 
-    acknowledged = [wait for wait in await asyncio.gather(*map(send, due)) if wait is not None]
+    sending = []
+    for customer, at in due.items():
+        await asyncio.sleep(at - time.monotonic())
+        sending.append(asyncio.create_task(send(customer)))
+    acknowledged = [wait for wait in await asyncio.gather(*sending) if wait is not None]
     await sink.wait_for(len(due), _CATCH_UP_SECONDS)
     waits = {customer: (at - due[customer]) * 1000 for customer, at in sink.replies}
     require(acknowledged and waits, "Under a steady load, no message was answered.")
@@ -95,11 +94,13 @@ async def _steady(seconds: int, api: Server, worker: Server, sink: Sink) -> Row:
         f" worker CPU {(cpu_seconds(worker.pid) - cpu) / len(waits) * 1000:.1f} ms a message"
     )
     return Row(
-        f"{_RATE} messages/s for {seconds} s on PostgreSQL",
+        f"{_RATE} messages/s for {seconds} s on PostgreSQL"
+        + (", with three receipts for each reply" if sink.send_receipts_to else ""),
         f"of {len(due):,}, {len(acknowledged):,} acknowledged (p95 {figure(p95(acknowledged))} ms)"
         f" and {len(waits):,} answered (p95 {figure(p95(list(waits.values())))} ms)",
-        target="none lost",
-        met=len(due) == len(acknowledged) == len(waits) == len(sink.replies),
+        target="none lost, p95 ≤ 2 s",
+        met=len(due) == len(acknowledged) == len(waits) == len(sink.replies)
+        and p95(list(waits.values())) <= 2000,
     )
 
 

@@ -17,12 +17,16 @@ import anthropic
 import httpx
 
 from balie_agent.channels.chatwoot import sending as to_chatwoot
+from balie_agent.channels.chatwoot.channel import ChatwootChannel
+from balie_agent.channels.inbox import QUEUE as INBOX_QUEUE
 from balie_agent.channels.inbox import Inbox
 from balie_agent.channels.whatsapp import sending as to_whatsapp
+from balie_agent.channels.whatsapp.channel import WhatsAppChannel
 from balie_agent.runs.intake import PREFETCH_QUEUE
 from balie_cli.main import main
 from balie_kit.database import Database
 from balie_kit.work import worker
+from balie_kit.work.sharing import SharedWrites
 
 _is_working = contextvars.ContextVar("is_working", default=False)  # idle sweeps do not count
 
@@ -64,7 +68,7 @@ class Trap:
     def set(self):
         trap, write, write_one = self, Database.write, Database.write_one
         send, post = httpx.AsyncClient.send, anthropic.AsyncAnthropic.post
-        new_worker, store = worker.Worker.__init__, Inbox.store
+        new_worker, store, share = worker.Worker.__init__, Inbox.store, SharedWrites.write
 
         @asynccontextmanager
         async def watched_write(self):
@@ -72,8 +76,29 @@ class Trap:
             async with write(self) as session:
                 yield session
                 await session.flush()
+                # Whether work shares a commit or goes alone is a race, so the work names the point.
+                if name is None or name.startswith("inbox_queue."):
+                    name = session.info.get("point")
+                    _is_working.set(bool(name))
                 trap.reach(f"{name} uncommitted")
             trap.reach(f"{name} committed")
+
+        async def watched_share(self, key, change):
+            name = _caller()
+
+            async def named(locked):
+                locked.session.info["point"] = name
+                return await change(locked)
+
+            return await share(self, key, named)
+
+        def watched_handling(handle):
+            async def watched(self, session, items):
+                if handled := await handle(self, session, items):
+                    session.info["point"] = "inbox item"
+                return handled
+
+            return watched
 
         async def watched_write_one(self, *arguments, **options):
             name = _caller()
@@ -99,7 +124,8 @@ class Trap:
         def watched_work(name, work):
             async def watched(job):
                 _is_working.set(name != PREFETCH_QUEUE)  # a run may well overtake that
-                trap.reach(f"{name} claimed")
+                if name != INBOX_QUEUE:  # which takes no lease
+                    trap.reach(f"{name} claimed")
                 await work(job)
 
             return watched
@@ -116,6 +142,10 @@ class Trap:
         Database.write, Database.write_one = watched_write, watched_write_one
         httpx.AsyncClient.send, anthropic.AsyncAnthropic.post = watched_send, watched_post
         worker.Worker.__init__, Inbox.store = watched_worker, watched_store
+        SharedWrites.write = watched_share
+        for channel in (WhatsAppChannel, ChatwootChannel):
+            channel.handle = watched_handling(channel.handle)
+            channel.handle_together = watched_handling(channel.handle_together)
 
 
 def run(arguments, environment, folder):

@@ -3,13 +3,19 @@
 import time
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 from balie_kit import clock
 
 
 def skip_time(monkeypatch, **span):
-    now = clock.now
-    monkeypatch.setattr(clock, "now", lambda: now() + timedelta(**span))
+    """Skips add up in one function, since a thousand nested ones would overflow the stack."""
+    now, ahead = getattr(clock.now, "args", (clock.now, timedelta()))
+    monkeypatch.setattr(clock, "now", partial(_later, now, ahead + timedelta(**span)))
+
+
+def _later(now, ahead):
+    return now() + ahead
 
 
 def set_pace(monkeypatch, pace):

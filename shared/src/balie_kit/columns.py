@@ -1,12 +1,28 @@
 """Column types that behave the same on SQLite and PostgreSQL."""
 
+import json
 import secrets
 import time
 from datetime import UTC, datetime
 from decimal import ROUND_CEILING, Decimal
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Integer, MetaData, Text, TypeDecorator
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    BigInteger,
+    BinaryExpression,
+    Boolean,
+    DateTime,
+    Dialect,
+    Integer,
+    MetaData,
+    Text,
+    TypeDecorator,
+    bindparam,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.operators import custom_op
 
 from balie_contracts.base import storable
 
@@ -63,6 +79,34 @@ COLUMN_TYPES: dict[Any, Any] = {
     dict[str, Any]: Json,
     list[Any]: Json,
 }
+
+
+def to_json(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    if "\\u0000" in text or storable(text) != text:  # walking every value would be slow
+        return json.dumps(storable(value), ensure_ascii=False, separators=(",", ":"))
+    return text
+
+
+_IN: custom_op[bool] = custom_op("IN", precedence=5, is_comparison=True)
+
+
+class _Among(BinaryExpression[bool]):
+    inherit_cache = True
+
+
+def among(column: Any, parameter: str) -> BinaryExpression[bool]:
+    """As `in_`, but the list is one value, so one prepared statement does for every length."""
+    values = bindparam(parameter, type_=ARRAY(column.type).with_variant(JSON, "sqlite"))
+    return _Among(column.expression, values, _IN, Boolean())
+
+
+@compiles(_Among)
+def _compile_among(among: _Among, compiler: Any, **options: Any) -> str:
+    column, values = (compiler.process(side, **options) for side in (among.left, among.right))
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each({values}))"
+    return f"{column} = ANY({values})"
 
 
 def new_metadata() -> MetaData:

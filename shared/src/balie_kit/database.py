@@ -18,13 +18,19 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_kit.engines import postgres_engine, sqlite_engine
 from balie_kit.errors import Misconfigured, Unavailable
+from balie_kit.flushing import Session
 from balie_kit.postgres import Server, hold_lock
 
 # What a call raises when the database cannot be reached or fails; asyncpg connects with OSError.
 DATABASE_ERRORS = (DBAPIError, PoolTimeout, OSError)
 QUERY_SECONDS = 15
+Values = Mapping[str, Any]
 
 _ADVISORY_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
+_FREE_ADVISORY_LOCKS = text(
+    "SELECT name FROM unnest(CAST(:names AS text[])) name"
+    " WHERE pg_try_advisory_xact_lock(hashtextextended(name, 0))"
+)
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql", "postgresql": "postgresql"}
 _AUTOCOMMIT: dict[str, Any] = {
     "isolation_level": "AUTOCOMMIT",
@@ -76,14 +82,15 @@ class Database:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[AsyncSession]:
         """One transaction, committed at the end. Never nest it or make a network call in it."""
-        async with self._write_turn, AsyncSession(self.engine, expire_on_commit=False) as session:
+        session = AsyncSession(self.engine, sync_session_class=Session, expire_on_commit=False)
+        async with self._write_turn, session:
             yield session
             await session.commit()
         for callback in session.info.get("after_commit", ()):
             callback()
 
     async def write_one(
-        self, statement: Executable, values: Mapping[str, Any], is_urgent: bool = False
+        self, statement: Executable, values: Values | Sequence[Values], is_urgent: bool = False
     ) -> Sequence[Any]:
         """One statement that commits by itself, so its locks never wait on this process.
 
@@ -97,6 +104,12 @@ class Database:
         """Until it ends, this write excludes others that take turns under `name`."""
         if not self.is_sqlite:
             await session.execute(_ADVISORY_LOCK, {"name": name})
+
+    async def take_free_turns(self, session: AsyncSession, names: set[str]) -> set[str]:
+        """Those of `names` that it could take without waiting."""
+        if self.is_sqlite:
+            return names
+        return set(await session.scalars(_FREE_ADVISORY_LOCKS, {"names": list(names)}))
 
     @asynccontextmanager
     async def holding(self, name: str, wait_seconds: int) -> AsyncIterator[None]:

@@ -1,7 +1,6 @@
 """SQLAlchemy's engines for SQLite and PostgreSQL, set up as Balie needs them."""
 
 import asyncio
-import json
 import os
 import sqlite3
 from contextlib import suppress
@@ -14,7 +13,7 @@ from sqlalchemy.exc import DisconnectionError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sqlalchemy.util import await_only
 
-from balie_contracts.base import storable
+from balie_kit.columns import to_json
 from balie_kit.postgres import Server, for_one_transaction
 
 # Unnamed and unkept, since the next transaction may reach another server process.
@@ -27,7 +26,7 @@ def postgres_engine(server: Server, pool_size: int = 6, **options: Any) -> Async
         pool_size=pool_size,
         max_overflow=0,
         pool_timeout=max(server.query_seconds, 5),
-        json_serializer=_to_json,
+        json_serializer=to_json,
         hide_parameters=True,
         **options,
     )
@@ -62,7 +61,7 @@ def postgres_engine(server: Server, pool_size: int = 6, **options: Any) -> Async
 
 def sqlite_engine(url: URL, **options: Any) -> AsyncEngine:
     engine = create_async_engine(
-        url, json_serializer=_to_json, hide_parameters=True, connect_args={"timeout": 30}, **options
+        url, json_serializer=to_json, hide_parameters=True, connect_args={"timeout": 30}, **options
     )
 
     @event.listens_for(engine.sync_engine, "do_connect")
@@ -117,7 +116,3 @@ def _interrupt_when_cancelled(driver: Any) -> None:
 def _take_write_lock(connection: Connection) -> None:
     """Taken before the first read, it does the work of PostgreSQL's FOR UPDATE."""
     connection.exec_driver_sql("BEGIN IMMEDIATE")
-
-
-def _to_json(value: Any) -> str:
-    return json.dumps(storable(value), ensure_ascii=False, separators=(",", ":"))

@@ -54,7 +54,7 @@ def test_a_message_that_crashes_the_sender_blocks_no_other(talk, monkeypatch):
     talk.staff("messages", text="dois")
 
     def hurry():  # past the pause after each crash
-        talk.desk.skip(seconds=1)
+        talk.desk.skip(seconds=5)
         return talk.received
 
     until(hurry)

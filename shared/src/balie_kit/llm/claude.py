@@ -60,7 +60,7 @@ class Claude:
         await self._client.close()
 
     def _body(self, request: ModelRequest) -> dict[str, Any]:
-        """Cache marks close the parts that all customers share, and nothing after them."""
+        """Cache marks close the parts that all customers share, and a transcript that grows."""
         body: dict[str, Any] = {"model": self.name, "max_tokens": request.max_tokens}
         if request.tools:
             tools: list[dict[str, Any]] = [
@@ -77,6 +77,9 @@ class Claude:
             if messages and messages[0]["role"] == "user":
                 opening += blocks_of(messages.pop(0)["content"])
             messages.insert(0, {"role": "user", "content": opening})
+        if request.will_grow:
+            *blocks, last = blocks_of(messages[-1]["content"])
+            messages[-1] = messages[-1] | {"content": [*blocks, last | _CACHE_MARK]}
         if self._takes_effort:
             body["output_config"] = {"effort": "low"}
         return body

@@ -28,6 +28,8 @@ class ModelRequest:
     tool_choice: Literal["auto", "none"] = "auto"
     # Cache-augmented mode: blocks that open the first user turn and join the cached prefix.
     cached_blocks: Sequence[Block] = ()
+    # The next request is likely to begin with all of this one, which is then worth caching.
+    will_grow: bool = False
 
 
 @dataclass(frozen=True)

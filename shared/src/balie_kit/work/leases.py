@@ -17,6 +17,7 @@ from sqlalchemy import (
     and_,
     bindparam,
     case,
+    event,
     false,
     or_,
     select,
@@ -27,7 +28,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import Mapped, class_mapper, mapped_column
 
 from balie_kit import clock, tracing
-from balie_kit.columns import UtcDateTime
+from balie_kit.columns import UtcDateTime, among
 from balie_kit.database import DATABASE_ERRORS, Database
 from balie_kit.work.ports import Claimed
 
@@ -53,7 +54,13 @@ class Leased:
     fence: Mapped[int] = mapped_column(default=0, server_default="0")
     # How many leases in a row ran out instead of being ended.
     recoveries: Mapped[int] = mapped_column(default=0, server_default="0")
-    traceparent: Mapped[str | None] = mapped_column(default=tracing.traceparent)
+    traceparent: Mapped[str | None]
+
+
+@event.listens_for(Leased, "init", propagate=True)
+def _keep_the_trace(_row: Leased, _arguments: Any, columns: dict[str, Any]) -> None:
+    """As the row is made: by the time that it is stored, another job's span may be open."""
+    columns.setdefault("traceparent", tracing.traceparent())
 
 
 Row = TypeVar("Row", bound=Leased)
@@ -96,7 +103,7 @@ class Leases(Generic[Row]):
         """A statement, to be built once, that leases the free rows whose ids `wanted` selects."""
         table = self._table
         # A late heartbeat of our own is no reason to start over what we are still working on.
-        has_run_out = and_(table.lease_until <= NOW, self._id.not_in(bindparam("kept")))
+        has_run_out = and_(table.lease_until <= NOW, ~among(self._id, "kept"))
         free = wanted.where(or_(table.lease_until.is_(None), has_run_out))
         return (
             update(table)

@@ -15,6 +15,7 @@ Wake = Callable[[str, str], None]
 class Claimed(Generic[Job]):
     jobs: Sequence[Job]
     next_due: datetime | None = None  # when to look again, if sooner than the sweep
+    has_more: bool = True  # false if nothing was left waiting, so a job's end is no reason to look
 
 
 class WorkQueue(Protocol[Job]):

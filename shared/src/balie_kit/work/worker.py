@@ -21,6 +21,7 @@ class _Dispatcher:
         self.woken = asyncio.Event()
         self.jobs: set[asyncio.Task[None]] = set()
         self.stopping = False
+        self._has_more = True
 
     async def dispatch(self) -> None:
         while not self.stopping:
@@ -29,7 +30,7 @@ class _Dispatcher:
 
     async def _claim(self) -> float:
         """Starts what it can claim, and returns how long to wait before looking again."""
-        room = self.queue.capacity - len(self.jobs)
+        room, self._has_more = self.queue.capacity - len(self.jobs), True
         if room <= 0:
             return SWEEP_SECONDS
         try:
@@ -37,6 +38,7 @@ class _Dispatcher:
         except Exception:
             log.exception("claim_failed", queue=self.queue.name)
             return SWEEP_SECONDS
+        self._has_more = claimed.has_more
         for job in claimed.jobs:
             task = asyncio.create_task(self._work(job))
             self.jobs.add(task)
@@ -53,7 +55,8 @@ class _Dispatcher:
 
     def _make_room(self, task: asyncio.Task[None]) -> None:
         self.jobs.discard(task)
-        self.woken.set()
+        if self._has_more:
+            self.woken.set()
 
     async def drain(self, loop: asyncio.Task[None], deadline: float) -> None:
         self.stopping = True

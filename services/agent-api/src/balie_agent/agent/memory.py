@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from functools import cached_property
 from itertools import accumulate, groupby, takewhile
 from typing import Any
 
@@ -19,7 +20,7 @@ from balie_kit.small_talk import small_talk
 # What a tool or a page said longer ago than this may have changed, so a reply cannot rest on it.
 _FRESH = timedelta(minutes=30)
 # People come back to a chat hours later, and still mean what they last wrote about.
-_SAME_SITTING = timedelta(hours=24)
+SAME_SITTING = timedelta(hours=24)
 _MESSAGE_CHARACTERS = 2000
 _RESULT_CHARACTERS = 24_000  # of all the earlier results together
 _STALE_CALLS = 6
@@ -64,14 +65,14 @@ class Past:
     @property
     def questions(self) -> list[str]:
         """What a follow-up is searched with."""
-        since = clock.now() - _SAME_SITTING
+        since = clock.now() - SAME_SITTING
         own = (each for each in self.messages if each.author == "customer" and each.sent_at > since)
         return [each.text for each in own if each.text.strip() and not small_talk(each.text)]
 
     @property
     def options(self) -> Sequence[Option]:
         """The choices that are still open. A "2" after a colleague or a template answers them."""
-        if (offer := self._offer) is None or offer.ended_at < clock.now() - _SAME_SITTING:
+        if (offer := self._offer) is None or offer.ended_at < clock.now() - SAME_SITTING:
             return ()
         since = (each for each in self.messages if each.sent_at > offer.ended_at)
         is_overtaken = any(each.author == "staff" or each.kind == "template" for each in since)
@@ -153,7 +154,7 @@ class Past:
         since = clock.now() - _FRESH
         return [run for run in self.runs if run.ended_at > since]
 
-    @property
+    @cached_property
     def _calls(self) -> list[dict[str, Any]]:
         """As many of the latest as fit. A call that was made again replaces its earlier result."""
         latest: dict[str, dict[str, Any]] = {}

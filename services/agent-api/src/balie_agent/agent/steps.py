@@ -21,7 +21,7 @@ from balie_kit.checking import Action
 from balie_kit.llm.port import Block, Message, ToolSpec, Usage
 
 # Raise it when a stored step would be read differently, and teach `read_step` the older form.
-VERSION = 2
+VERSION = 3  # 2, with references to what `runs.shared_texts` keeps
 
 Purpose = Literal["model", "judge"]
 

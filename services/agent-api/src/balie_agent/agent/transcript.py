@@ -28,8 +28,8 @@ MAX_REWRITES = 2
 class Entry:
     position: int
     data: Data
-    tokens: int
-    cost_usd: Decimal
+    tokens: int = 0
+    cost_usd: Decimal = Decimal(0)
     at: datetime = field(default_factory=clock.now)
 
 
@@ -160,6 +160,10 @@ class Transcript:
     @property
     def handoff(self) -> ToolCall | None:
         return next((call for call in self.calls if call.ending in ("handoff", "no_answer")), None)
+
+    @property
+    def has_tool_results(self) -> bool:
+        return any(b["type"] == "tool_result" for turn in self.turns for b in turn["content"])
 
     @property
     def has_acted(self) -> bool:

@@ -82,6 +82,9 @@ class ToolLoop:
             tools=prompt.tools,
             tool_choice="none" if self.transcript.handoff else "auto",
             cached_blocks=[passage_block(passage) for passage in prompt.cached_passages],
+            # Writing to the cache costs a quarter more, and most runs end after their first call.
+            # From the second on, the transcript has the run's own call ids, so no other can use it.
+            will_grow=self.transcript.has_tool_results and not self.transcript.handoff,
         )
         await self.host.call_model("model", request)
 

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.events import record_event
-from balie_agent.conversations.repository import is_paused, lock_conversation
+from balie_agent.conversations.repository import lock_conversation
 from balie_agent.handoffs.reasons import PAUSED_BEFORE_SENDING
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
@@ -48,7 +48,7 @@ class Egress:
         taken_at, notice = conversation.taken_over_at, None
         if conversation.state == "human" or (taken_at and taken_at >= message.sent_at):
             reason = "A person took over."
-        elif await is_paused(session, conversation.account, conversation.agent):
+        elif await chat.agent_is_paused():
             reason = PAUSED_BEFORE_SENDING
             self.handoffs.request(session, conversation, reason, cause="paused", headline=reason)
             notice = self.handoffs.take_notice(conversation)

@@ -122,7 +122,7 @@ class Ingress:
         handed_back_since = conversation.returned_at and conversation.returned_at > arrival.at
         if arrival.staff_name and conversation.state != "human" and not handed_back_since:
             await self.handoffs.take_over(chat.session, conversation, arrival.staff_name)
-        if arrival.external_id is None:
+        if arrival.external_id is None or chat.is_at_rest:
             return []
         same = {
             "conversation": conversation.id,
@@ -159,7 +159,7 @@ class Ingress:
         # Without autoflush the message is inserted once, with its run.
         with chat.session.no_autoflush:
             return await self.intake.add_to_burst(
-                chat.session, chat.conversation, chat.customer, message
+                chat.session, chat.conversation, chat.customer, message, chat.is_at_rest
             )
 
     async def _start_over(self, chat: Chat, run: Run) -> None:

@@ -1,7 +1,7 @@
 """What the rest of Balie knows of a channel. It asks for traits, and never for a name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
@@ -128,6 +128,12 @@ class Channel(ABC):
     async def handle(self, session: AsyncSession, item: InboxItem) -> Handled:
         """Reads an item that it put in the inbox, and gives any message in it to the ingress."""
         raise Invalid("This channel takes no webhooks.")
+
+    async def handle_together(
+        self, session: AsyncSession, items: Sequence[InboxItem]
+    ) -> dict[InboxItem, Handled]:
+        """Those that it can handle without waiting for a lock. Each of the rest comes alone."""
+        return {}
 
     def people_in(self, item: InboxItem) -> set[str]:
         """The addresses, phones and e-mail addresses of whom an item is from or to."""

@@ -4,7 +4,6 @@ from balie_agent.channels.ports import Channels
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.phones import is_listed
-from balie_agent.conversations.repository import is_paused
 
 
 async def is_served(chat: Chat, config: Config, channels: Channels) -> bool:
@@ -15,7 +14,7 @@ async def is_served(chat: Chat, config: Config, channels: Channels) -> bool:
         return False
     numbers = agent.only_numbers if channels.traits(conversation).is_public else None
     listed = is_listed(chat.customer.phone, numbers, account.business.country)
-    return listed and not await is_paused(chat.session, conversation.account, conversation.agent)
+    return listed and not await chat.agent_is_paused()
 
 
 async def is_live(chat: Chat, config: Config, channels: Channels) -> bool:

@@ -1,11 +1,12 @@
 """Finds the customer behind a channel's address, and their conversation there."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from sqlalchemy import Select, bindparam, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
+from balie_agent.conversations.repository import is_paused
 from balie_agent.schema.conversations import Contact, Conversation, Customer
 from balie_kit import clock
 from balie_kit.columns import new_id
@@ -26,6 +27,15 @@ class Chat:
     session: AsyncSession
     customer: Customer
     conversation: Conversation
+    # What was read for many chats at once, and need not be asked again for this one.
+    _: KW_ONLY
+    is_paused: bool | None = None
+    is_at_rest: bool = False  # it has no run waiting, and not yet the message that is arriving
+
+    async def agent_is_paused(self) -> bool:
+        if self.is_paused is not None:
+            return self.is_paused
+        return await is_paused(self.session, self.conversation.account, self.conversation.agent)
 
 
 class Contacts:
@@ -38,7 +48,10 @@ class Contacts:
     ) -> None:
         """Keeps two writes from each making a customer for one address. Call it before locking."""
         for address in sorted(set(addresses)):
-            await self._database.take_turns(session, f"{channel}:{account}:{address}")
+            await self._database.take_turns(session, turn_of(account, channel, address))
+
+    async def take_free_turns(self, session: AsyncSession, turns: set[str]) -> set[str]:
+        return await self._database.take_free_turns(session, turns)
 
     async def customer(
         self, session: AsyncSession, account: str, channel: str, address: str, **known: str | None
@@ -46,7 +59,7 @@ class Contacts:
         """The one at this address or, if there is none, a new one with these columns."""
         await self.take_turns(session, account, channel, address)
         found = await find_customer(session, account, channel, address)
-        return found or await add_customer(session, account, channel, address, **known)
+        return found or add_customer(session, account, channel, address, **known)
 
     async def open_chat(
         self, session: AsyncSession, customer: Customer, channel: str, thread: str, agent: str
@@ -57,12 +70,12 @@ class Contacts:
                 conversations_of(customer).filter_by(channel=channel, thread=thread)
             )
         if conversation is None:
-            return await self.new_chat(session, customer, channel, thread, agent)
+            return self.new_chat(session, customer, channel, thread, agent)
         if conversation.agent != agent:
             conversation.agent = agent
         return Chat(session, customer, conversation)
 
-    async def new_chat(
+    def new_chat(
         self,
         session: AsyncSession,
         customer: Customer,
@@ -79,12 +92,16 @@ class Contacts:
             thread=thread,
             language=self._config.account(customer.account).business.language,
             state="bot",
+            introduced=False,
             active_at=clock.now(),
             created_at=clock.now(),
         )
         session.add(conversation)
-        await session.flush()
         return Chat(session, customer, conversation)
+
+
+def turn_of(account: str, channel: str, address: str) -> str:
+    return f"{channel}:{account}:{address}"
 
 
 async def find_customer(
@@ -95,13 +112,12 @@ async def find_customer(
     return await session.scalar(_BY_ADDRESS, where)
 
 
-async def add_customer(
+def add_customer(
     session: AsyncSession, account: str, channel: str, address: str | None, **known: str | None
 ) -> Customer:
     """With no address they are a visitor, who cannot be recognised again."""
     customer = Customer(id=new_id("cust"), account=account, created_at=clock.now(), **known)
     session.add(customer)
-    await session.flush()
     if address:
         session.add(
             Contact(account=account, channel=channel, address=address, customer_id=customer.id)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, exists, select
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import undefer
 
@@ -23,6 +23,7 @@ _LOCK = (
     .with_for_update(key_share=True)
     .execution_options(populate_existing=True)
 )
+IS_PAUSED = exists().where(Pause.account == Conversation.account, Pause.agent == Conversation.agent)
 _PAUSE = select(Pause.agent).filter_by(account=bindparam("account"), agent=bindparam("agent"))
 
 

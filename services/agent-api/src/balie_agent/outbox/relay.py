@@ -6,12 +6,13 @@ from datetime import timedelta
 from typing import Protocol
 
 import prometheus_client
-from sqlalchemy import bindparam, delete, func, or_, select
+from sqlalchemy import bindparam, delete, func, literal, or_, select
 from sqlalchemy.orm import aliased
 
 from balie_agent.outbox.service import QUEUE
 from balie_agent.schema.outbox import Delivery
 from balie_kit import clock, tracing
+from balie_kit.columns import among
 from balie_kit.database import Database
 from balie_kit.work.leases import NOW, Lease, LeasedQueue, Leases
 from balie_kit.work.ports import Claimed
@@ -30,27 +31,26 @@ OPEN = ("queued", "sending", "uncertain")
 KEEP_DAYS = 31  # a channel may try to deliver for 30, and report on it for as long
 # Each destination has its own share, so a dead webhook never delays a customer's reply.
 _SHARES = {"webhook": 8, "notification": 4}
-_SHARE_OF_A_CHANNEL = 24
+_SHARE_OF_A_CHANNEL = 64  # for 80 a second, if each takes most of a second
 _LOOK_AHEAD_SECONDS = 1
 
+_IS_OPEN = Delivery.status.in_([*map(literal, OPEN)])  # a plain list is rewritten at each use
 _before = aliased(Delivery)
 # An `uncertain` delivery holds nothing up.
 _WAITS_ITS_TURN = select(_before.id).where(
     _before.lane == Delivery.lane,
     _before.id < Delivery.id,
-    _before.status.in_(["queued", "sending"]),
+    _before.status.in_([literal("queued"), literal("sending")]),
 )
 _NEXT = (
     select(Delivery.id, Delivery.destination, Delivery.due_at)
-    .where(Delivery.status.in_(OPEN), Delivery.due_at <= bindparam("soon"))
-    .where(Delivery.destination.in_(bindparam("destinations")), ~_WAITS_ITS_TURN.exists())
+    .where(_IS_OPEN, Delivery.due_at <= bindparam("soon"))
+    .where(among(Delivery.destination, "destinations"), ~_WAITS_ITS_TURN.exists())
     .where(or_(Delivery.lease_until.is_(None), Delivery.lease_until <= NOW))
     .order_by(Delivery.due_at)
     .limit(bindparam("most"))
 )
-_CHOSEN = select(Delivery.id).where(
-    Delivery.id.in_(bindparam("ids")), Delivery.status.in_(OPEN), Delivery.due_at <= NOW
-)
+_CHOSEN = select(Delivery.id).where(among(Delivery.id, "ids"), _IS_OPEN, Delivery.due_at <= NOW)
 
 
 class Courier(Protocol):

@@ -17,6 +17,7 @@ from balie_contracts.events import Event, EventType
 from balie_kit import clock
 from balie_kit.columns import new_id
 from balie_kit.database import after_commit
+from balie_kit.flushing import IdOf
 from balie_kit.keys import digest
 from balie_kit.work.ports import Wake
 
@@ -38,7 +39,7 @@ def new_delivery(
     conversation_id: str | None,
     destination: str,
     payload: dict[str, Any],
-    message_id: int | None = None,
+    message_id: int | IdOf | None = None,
 ) -> Delivery:
     return Delivery(
         account=account,
@@ -83,9 +84,10 @@ class Outbox:
                 self.publish(session, conversation.account, conversation.id, "message", data)
             return message
         message = add_message(session, conversation, author, "queued", text, **columns)
-        await _store(session, message, attachment)
+        if attachment or message.run_id is None:  # runs that end together store theirs together
+            await _store(session, message, attachment)
         self._queue(
-            session, conversation.account, conversation.id, conversation.channel, {}, message.id
+            session, conversation.account, conversation.id, conversation.channel, {}, IdOf(message)
         )
         return message
 
@@ -193,7 +195,7 @@ class Outbox:
         conversation_id: str | None,
         destination: str,
         payload: dict[str, Any],
-        message_id: int | None = None,
+        message_id: int | IdOf | None = None,
     ) -> None:
         session.add(new_delivery(account, conversation_id, destination, payload, message_id))
         after_commit(session, lambda: self._wake(QUEUE, conversation_id or account))

@@ -13,6 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.conversations.files import extension_of
 from balie_agent.privacy.people import Person
+from balie_agent.runs.shared_texts import unpack
 from balie_agent.schema import metadata
 from balie_agent.schema.conversations import Attachment, Customer
 from balie_agent.schema.inbox import InboxItem
@@ -35,6 +36,10 @@ async def write_export(session: AsyncSession, person: Person, file: IO[bytes]) -
     for step in data["steps"]:
         if step["kind"] == "prompt":
             step["data"] = {k: v for k, v in step["data"].items() if k not in _NOT_ABOUT_THEM}
+    wholes = await unpack(session, [step["data"] for step in data["steps"]])
+    for step, whole in zip(data["steps"], wholes, strict=True):
+        step["data"] = whole
+    data["runs"] = await unpack(session, data["runs"])
     for item in data["inbox"]:
         item["body"] = json.loads(item["body"], parse_constant=str)
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy import and_, bindparam, exists, func, select
 from sqlalchemy.orm import aliased
 
 from balie_agent.agent.situation import Said, Situation
@@ -14,12 +14,14 @@ from balie_agent.channels.ports import Channels, Traits
 from balie_agent.config.accounts import Account
 from balie_agent.config.agents import Agent
 from balie_agent.conversations import phones
-from balie_agent.runs.journal import stop_reason
+from balie_agent.runs.holding import stop_reason
 from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import Pause, Run
 from balie_agent.versions.store import Versions
 from balie_contracts.runs import StopReason
 from balie_kit import clock
+from balie_kit.columns import among
 from balie_kit.database import Database
 from balie_kit.work.batching import Batcher
 from balie_kit.work.leases import LeaseLost
@@ -28,6 +30,7 @@ _other = aliased(Message)
 _HAS_PAST = select(_other.id).where(
     _other.conversation_id == Run.conversation_id, _other.run_id.is_distinct_from(Run.id)
 )
+_ACTED = exists().where(Effect.conversation_id == Run.conversation_id)
 _theirs, _earlier = aliased(Conversation), aliased(Run)
 _SPENT = (
     select(func.sum(_earlier.cost_usd))
@@ -37,12 +40,12 @@ _SPENT = (
     .scalar_subquery()
 )
 _LOAD = (
-    select(Run, Conversation, Customer, Pause.agent, _HAS_PAST.exists(), _SPENT, Message)
+    select(Run, Conversation, Customer, Pause.agent, _HAS_PAST.exists(), _ACTED, _SPENT, Message)
     .join(Conversation, Conversation.id == Run.conversation_id)
     .join(Customer, Customer.id == Conversation.customer_id)
     .outerjoin(Pause, and_(Pause.account == Run.account, Pause.agent == Run.agent))
     .outerjoin(Message, and_(Message.run_id == Run.id, Message.author == "customer"))
-    .where(Run.id.in_(bindparam("runs")))
+    .where(among(Run.id, "runs"))
     .order_by(Message.sent_at, Message.id)
 )
 
@@ -59,6 +62,7 @@ class Case:
     agent: Agent
     traits: Traits
     stop_reason: StopReason | None
+    has_effects: bool = True  # false if the ledger is known to have nothing of this conversation
 
     @property
     def language(self) -> str:
@@ -116,7 +120,7 @@ class Cases:
 
 
 def _case(account: Account, channels: Channels, rows: list[Any]) -> Case:
-    run, conversation, customer, paused, has_past, spent, _ = rows[0]
+    run, conversation, customer, paused, has_past, acted, spent, _ = rows[0]
     messages = [message for *_, message in rows if message and message.kind != "revoked"]
     agent = account.agents.get(run.agent)
     # An agent that was taken out of the configuration is as good as paused.
@@ -126,6 +130,16 @@ def _case(account: Account, channels: Channels, rows: list[Any]) -> Case:
     traits = channels.traits(conversation)
     agent, spent = agent or Agent(), spent or Decimal(0)
     case = Case(
-        run, conversation, customer, messages, has_past, spent, account, agent, traits, reason
+        run,
+        conversation,
+        customer,
+        messages,
+        has_past,
+        spent,
+        account,
+        agent,
+        traits,
+        reason,
+        acted,
     )
     return case if reason or case.is_listed else replace(case, stop_reason="not_listed")

@@ -11,15 +11,15 @@ from balie_agent.agent.endings import Ending
 from balie_agent.agent.host import Unread
 from balie_agent.agent.memory import remember
 from balie_agent.agent.steps import End
-from balie_agent.agent.transcript import Transcript
-from balie_agent.conversations.repository import add_message, lock_conversation
+from balie_agent.agent.transcript import Entry, Transcript
+from balie_agent.conversations.repository import add_message
 from balie_agent.effects import wording
 from balie_agent.handoffs.reasons import DRAFT_WAITING
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.case import Case
 from balie_agent.runs.composing import account_for, choices, compose, numbered
-from balie_agent.runs.intake import waiting_burst
+from balie_agent.runs.holding import Held, lock_with_conversations
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metrics import record_end
 from balie_agent.runs.spend import Spend
@@ -27,7 +27,9 @@ from balie_agent.schema.conversations import Author, Conversation
 from balie_agent.schema.effects import Effect
 from balie_contracts import runs as wire
 from balie_kit import clock
-from balie_kit.database import Database
+from balie_kit.database import Database, after_commit
+from balie_kit.work.leases import LeaseLost
+from balie_kit.work.sharing import SharedWrites
 
 _OUTAGES = {
     "model_unavailable": (
@@ -41,7 +43,7 @@ class Closing:
     def __init__(
         self, database: Database, outbox: Outbox, handoffs: Handoffs, spend: Spend
     ) -> None:
-        self._database = database
+        self._writes = SharedWrites(database, lock_with_conversations)
         self._outbox = outbox
         self._handoffs = handoffs
         self._spend = spend
@@ -51,58 +53,70 @@ class Closing:
         self, case: Case, journal: Journal, ending: Ending, *, unless_unread: bool
     ) -> None:
         run, transcript = case.run, journal.transcript
-        async with self._database.write() as session:
-            conversation = await lock_conversation(session, run.account, run.conversation_id)
-            # Where a caller waits for each run, each gets a reply of its own.
-            reads_on = unless_unread and not case.traits.caller_waits
-            if reason := await journal.hold(session, conversation):
-                ending = endings.stopped(case.situation(set()), reason)
-            elif reads_on and await session.scalar(waiting_burst(conversation.id)):
-                raise Unread
-            transcript.write_off_attempt("The run ended during the call.")
-            transcript.skip_unanswered("The run ended first.")
-            why = ending.failure_reason or ending.stop_reason or ending.fallback_reason
-            transcript.add(End(outcome=ending.outcome, reason=why or ending.handoff_reason))
-            reply, handoff = await self._reply(session, case, conversation, transcript, ending)
-            options = ending.options if reply else []
-            kept = [option.passage for option in options] or ending.cited
-            result = {
-                "status": ending.status,
-                "outcome": ending.outcome,
-                "failure_reason": ending.failure_reason,
-                "stop_reason": ending.stop_reason,
-                "final_answer": reply,
-                "sources": [source.model_dump() for source in ending.sources] if reply else [],
-                "options": [
-                    {"label": each.label, "document_id": each.passage.document_id}
-                    for each in options
-                ],
-                "passages": [passage.model_dump(mode="json") for passage in kept],
-                "handoff": handoff,
-                "unanswered": ending.unanswered,
-                "tool_calls": remember(transcript.calls),
-                "prefetched": None,
-                "ended_at": clock.now(),
-            }
-            await journal.save(session, **result)
-            ended = wire.Run.model_validate(vars(run) | vars(transcript) | result)
-            data = ended.model_dump(mode="json")
-            self._outbox.publish(session, run.account, conversation.id, "run.ended", data)
-            if ending.fallback_reason in ("model_unavailable", "judge_unavailable"):
-                self._report_outage(session, run.account, "model_unavailable")
-            if transcript.is_search_down:
-                self._report_outage(session, run.account, "search_unavailable")
-        record_end(run.account, ended, ending)
+        offered = [option.passage for option in ending.options]
+        kept = {"passages": [each.model_dump(mode="json") for each in offered or ending.cited]}
+        [kept] = await journal.pack(kept)
+        # Where a caller waits for each run, each gets a reply of its own.
+        reads_on = unless_unread and not case.traits.caller_waits
+
+        async def end(held: Held) -> tuple[wire.Run, Ending] | Unread:
+            if held.stop_reason:
+                stopped = endings.stopped(case.situation(set()), held.stop_reason)
+                return await self._end(held, case, journal, stopped, []), stopped
+            if reads_on and held.has_unread:
+                return Unread()  # raised here, it would roll back the runs that end with this one
+            return await self._end(held, case, journal, ending, kept["passages"]), ending
+
+        closed = await self._writes.write(journal.lease, end) or LeaseLost()
+        if isinstance(closed, Exception):
+            raise closed
+        record_end(run.account, *closed)
         if transcript.spend_day and transcript.held_usd:  # a free model holds nothing
             await self._spend.settle(
-                run.account, run.agent, transcript.spend_day, transcript.held_usd, ended.cost_usd
+                run.account,
+                run.agent,
+                transcript.spend_day,
+                transcript.held_usd,
+                transcript.cost_usd,
             )
+
+    async def _end(
+        self, held: Held, case: Case, journal: Journal, ending: Ending, passages: list[Any]
+    ) -> wire.Run:
+        session, conversation, run = held.session, held.conversation, held.run
+        transcript = journal.transcript
+        transcript.write_off_attempt("The run ended during the call.")
+        transcript.skip_unanswered("The run ended first.")
+        reply, run.handoff = await self._reply(session, case, conversation, transcript, ending)
+        why = ending.failure_reason or ending.stop_reason or ending.fallback_reason
+        end = End(outcome=ending.outcome, reason=why or ending.handoff_reason)
+        journal.save(held, [Entry(transcript.length, end)])
+        run.status, run.outcome, run.final_answer = ending.status, ending.outcome, reply
+        run.failure_reason, run.stop_reason = ending.failure_reason, ending.stop_reason
+        if reply:
+            run.sources = [source.model_dump() for source in ending.sources]
+            run.options = [
+                {"label": each.label, "document_id": each.passage.document_id}
+                for each in ending.options
+            ]
+        run.passages = passages if reply or not ending.options else []
+        run.unanswered, run.tool_calls = ending.unanswered, remember(transcript.calls)
+        run.prefetched, run.ended_at = None, clock.now()
+        ended = wire.Run.model_validate(run)
+        data = ended.model_dump(mode="json")
+        self._outbox.publish(session, run.account, conversation.id, "run.ended", data)
+        if ending.fallback_reason in ("model_unavailable", "judge_unavailable"):
+            self._report_outage(session, run.account, "model_unavailable")
+        if transcript.is_search_down:
+            self._report_outage(session, run.account, "search_unavailable")
+        return ended
 
     def _report_outage(self, session: AsyncSession, account: str, kind: str) -> None:
         """Customers still get replies, which would hide it from staff. They hear once an hour."""
         last = self._alerted_at.get((account, kind))
-        if last is None or last < clock.after(-3600):
-            self._alerted_at[account, kind] = clock.now()
+        if (last is None or last < clock.after(-3600)) and (account, kind) not in session.info:
+            session.info[account, kind] = True  # for the other runs that end in this commit
+            after_commit(session, lambda: self._alerted_at.update({(account, kind): clock.now()}))
             self._outbox.alert(session, account, kind, _OUTAGES[kind])
 
     async def _reply(

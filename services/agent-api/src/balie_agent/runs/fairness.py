@@ -17,6 +17,7 @@ class Ticket(NamedTuple):
     owner: str
     not_before: datetime
     lease_until: datetime | None = None
+    status: str = "pending"
 
     @property
     def lane(self) -> Lane:

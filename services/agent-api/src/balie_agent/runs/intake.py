@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import structlog
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, and_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.channels.ports import Channels
@@ -21,6 +21,7 @@ log = structlog.get_logger()
 
 QUEUE = "runs"
 PREFETCH_QUEUE = "prefetch"
+WORTH_A_PREFETCH_SECONDS = 0.2
 
 
 class Intake:
@@ -37,6 +38,7 @@ class Intake:
         conversation: Conversation,
         customer: Customer,
         message: Message,
+        is_at_rest: bool = False,
     ) -> Run | None:
         """Chat messages that follow each other closely share a run. None if the bot stays out."""
         if conversation.state == "human" or customer.opted_out_at:
@@ -44,7 +46,9 @@ class Intake:
             return None
         timing = self._channels.traits(conversation)
         quiet_at = clock.after(timing.quiet_seconds)
-        run = await session.scalar(waiting_burst(conversation.id).with_for_update())
+        run = None
+        if not is_at_rest:
+            run = await session.scalar(waiting_burst(conversation.id).with_for_update())
         if run is None:
             run = self.start_run(
                 session, conversation, customer, message, principal="customer", owner=customer.id
@@ -56,8 +60,9 @@ class Intake:
             after_commit(session, lambda: self._wake(QUEUE, conversation.id))
         latest = run.created_at + timedelta(seconds=timing.max_wait_seconds)
         run.not_before = max(run.not_before, min(quiet_at, latest))
-        run.wants_prefetch = True
-        after_commit(session, lambda: self._wake(PREFETCH_QUEUE, conversation.id))
+        if run.not_before > clock.after(WORTH_A_PREFETCH_SECONDS):
+            run.wants_prefetch = True
+            after_commit(session, lambda: self._wake(PREFETCH_QUEUE, conversation.id))
         return run
 
     def start_run(
@@ -94,12 +99,12 @@ class Intake:
 
 
 def waiting_burst(conversation_id: str) -> Select[Run]:
-    return select(Run).where(
-        Run.conversation_id == conversation_id,
-        Run.status == "pending",
-        Run.principal == "customer",
-        Run.stop_reason.is_(None),
-    )
+    return select(Run).where(Run.conversation_id == conversation_id, is_waiting_burst())
+
+
+def is_waiting_burst(run: type[Run] = Run) -> ColumnElement[bool]:
+    """A chat's run that has not begun, which its customer's next message joins."""
+    return and_(run.status == "pending", run.principal == "customer", run.stop_reason.is_(None))
 
 
 def follow_language(conversation: Conversation, text: str) -> None:

@@ -4,18 +4,27 @@ import asyncio
 from contextlib import suppress
 
 import structlog
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from balie_agent.agent.endings import question_in
 from balie_agent.runs.case import Cases
 from balie_agent.runs.history import load_past
-from balie_agent.runs.intake import PREFETCH_QUEUE
+from balie_agent.runs.intake import PREFETCH_QUEUE, WORTH_A_PREFETCH_SECONDS
 from balie_agent.runs.lookup import Lookup
 from balie_agent.schema.runs import Run
 from balie_kit import clock, tracing
 from balie_kit.database import Database
 from balie_kit.work.leases import LeaseLost
 from balie_kit.work.ports import Claimed
+
+_WANTED = (
+    select(Run.id)
+    .filter_by(status="pending", wants_prefetch=True)
+    .where(Run.not_before.between(bindparam("after"), bindparam("before")))
+    .limit(bindparam("room"))
+    .with_for_update(skip_locked=True)
+)
+_TAKE = update(Run).where(Run.id.in_(_WANTED)).values(wants_prefetch=False).returning(Run.id)
 
 
 class PrefetchQueue:
@@ -30,14 +39,10 @@ class PrefetchQueue:
         self._lookup = lookup
 
     async def claim(self, room: int) -> Claimed[str]:
-        wanted = select(Run.id).filter_by(status="pending", wants_prefetch=True)
         # Not for a throttled run, whose result would be stale by the time it is used.
-        wanted = wanted.where(Run.not_before.between(clock.after(0.2), clock.after(15))).limit(room)
-        take = update(Run).where(Run.id.in_(wanted.with_for_update(skip_locked=True)))
-        rows = await self._database.write_one(
-            take.values(wants_prefetch=False).returning(Run.id), {}
-        )
-        return Claimed([row.id for row in rows])
+        due = {"after": clock.after(WORTH_A_PREFETCH_SECONDS), "before": clock.after(15)}
+        rows = await self._database.write_one(_TAKE, due | {"room": room})
+        return Claimed([row.id for row in rows], has_more=len(rows) == room)
 
     async def work(self, run_id: str) -> None:
         structlog.contextvars.bind_contextvars(run_id=run_id)

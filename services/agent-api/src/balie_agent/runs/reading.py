@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 from sqlalchemy import select
 
+from balie_agent.runs.shared_texts import unpack
 from balie_agent.schema.runs import Run, Step
 from balie_kit.database import Database
 from balie_kit.errors import NotFound
@@ -23,7 +24,11 @@ class RunReader:
     async def steps(self, run: Run, after: int = -1) -> list[Step]:
         query = select(Step).where(Step.run_id == run.id, Step.position > after)
         async with self._database.read() as session:
-            return list(await session.scalars(query.order_by(Step.position)))
+            steps = list(await session.scalars(query.order_by(Step.position)))
+            wholes = await unpack(session, [step.data for step in steps])
+        for step, whole in zip(steps, wholes, strict=True):
+            step.data = whole
+        return steps
 
     async def watch(self, account: str, id: str) -> AsyncIterator[Run]:
         """The run as it is now, again and again, until it has ended."""

@@ -4,13 +4,13 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from balie_agent.schema.base import Base, only_where
 from balie_agent.schema.conversations import Conversation
 from balie_contracts.runs import Outcome, RunStatus, StopReason
-from balie_kit.columns import SafeText, Usd
+from balie_kit.columns import Json, SafeText, Usd
 from balie_kit.work.leases import Leased
 
 
@@ -80,6 +80,27 @@ class Step(Base):
     tokens: Mapped[int]
     cost_usd: Mapped[Decimal] = mapped_column(Usd)
     created_at: Mapped[datetime]
+
+
+class SharedText(Base):
+    """A prompt's part or a passage, which steps refer to. See `runs.shared_texts`."""
+
+    __tablename__ = "agent_shared_texts"
+    __table_args__ = (Index(None, "account", "used_at"),)
+
+    digest: Mapped[str] = mapped_column(primary_key=True)  # of the account and the content
+    account: Mapped[str]
+    content: Mapped[Any] = mapped_column(Json)
+    used_at: Mapped[datetime]
+
+
+class ClaimCount(Base):
+    """One row. A worker starts runs only if no other has since it counted those under way."""
+
+    __tablename__ = "agent_claim_count"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    claims: Mapped[int] = mapped_column(BigInteger)
 
 
 class StoredResult(Base):

@@ -24,6 +24,7 @@ from balie_agent.runs.queue import RunQueue
 from balie_agent.runs.routes import runs_router
 from balie_agent.runs.runner import Runner
 from balie_agent.runs.service import Runs
+from balie_agent.runs.shared_texts import SharedTexts
 from balie_agent.tools.executor import Executor
 from balie_agent.tools.paging import ReadData
 from balie_agent.tools.registry import Registry
@@ -32,6 +33,7 @@ from balie_agent.wiring.core import Core, Part
 from balie_agent.wiring.shops import build_orders
 from balie_agent.wiring.toolsets import build_all_toolsets
 from balie_kit.llm.providers import build_models
+from balie_kit.work.ports import Chore
 
 log = structlog.get_logger()
 
@@ -61,7 +63,8 @@ def build_runtime(core: Core) -> Part:
     resources = Resources(
         database, cases, models, lookup, registry, Executor(pages), meter, closing, sender, config
     )
-    runner = Runner(resources, Journals(database))
+    texts = SharedTexts(database)
+    runner = Runner(resources, Journals(database, texts))
     abandoning = Abandoning(database, config, core.outbox, core.handoffs)
     return Part(
         routers=[
@@ -76,5 +79,5 @@ def build_runtime(core: Core) -> Part:
             RunQueue(database, config, runner, abandoning, lease_seconds),
             EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
         ],
-        chores=listings,
+        chores=[*listings, Chore("prune_shared_texts", 3600, texts.prune)],
     )

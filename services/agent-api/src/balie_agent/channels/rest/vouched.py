@@ -35,9 +35,9 @@ async def open_chat(
         customer = await contacts.customer(session, name, CHANNEL, address, **known)
         customer.name = who.name or customer.name
     else:
-        customer = await add_customer(session, name, CHANNEL, None, **known)
+        customer = add_customer(session, name, CHANNEL, None, **known)
     agent = request.agent or account.first_agent
-    return await contacts.new_chat(session, customer, CHANNEL, None, agent)
+    return contacts.new_chat(session, customer, CHANNEL, None, agent)
 
 
 def _require_same(

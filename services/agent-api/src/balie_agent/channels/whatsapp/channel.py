@@ -1,5 +1,6 @@
 """WhatsApp, through Meta's Cloud API."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -10,6 +11,7 @@ from balie_agent.channels.whatsapp.catalogue import Catalogue
 from balie_agent.channels.whatsapp.client import CloudApiClient
 from balie_agent.channels.whatsapp.customers import Customers
 from balie_agent.channels.whatsapp.envelope import CHANNEL, Person
+from balie_agent.channels.whatsapp.everyday import Everyday
 from balie_agent.channels.whatsapp.files import FILE_RULES
 from balie_agent.channels.whatsapp.formatting import from_markdown
 from balie_agent.channels.whatsapp.holds import Holds
@@ -22,6 +24,7 @@ from balie_agent.channels.whatsapp.presence import Presence
 from balie_agent.channels.whatsapp.routes import template_router, webhook_router
 from balie_agent.channels.whatsapp.sending import Courier
 from balie_agent.channels.whatsapp.settings import WhatsAppSettings
+from balie_agent.channels.whatsapp.shipment import Shipment
 from balie_agent.channels.whatsapp.webhook import Webhook
 from balie_agent.config.whatsapp import WhatsApp
 from balie_agent.conversations.contacts import Chat
@@ -32,6 +35,7 @@ from balie_contracts.templates import MessageTemplate, Template
 from balie_kit.errors import NotFound
 from balie_kit.work.leases import Lease
 from balie_kit.work.ports import Chore
+from balie_kit.work.sharing import SharedWrites
 
 
 def build(services: Services) -> Plug:
@@ -60,8 +64,10 @@ class WhatsAppChannel(Channel):
         self._customers = Customers(services.contacts)
         outcomes = Outcomes(lines, egress, self.holds, wake)
         self._incoming = Incoming(lines, self._customers, services.ingress, outcomes)
+        self._everyday = Everyday(lines, services.contacts, self._incoming, outcomes)
         self._courier = Courier(
             database,
+            SharedWrites(database, Shipment.lock),
             services.config,
             services.channels,
             lines,
@@ -77,6 +83,11 @@ class WhatsAppChannel(Channel):
 
     async def handle(self, session: AsyncSession, item: InboxItem) -> Handled:
         return await self._incoming.handle(session, item)
+
+    async def handle_together(
+        self, session: AsyncSession, items: Sequence[InboxItem]
+    ) -> dict[InboxItem, Handled]:
+        return await self._everyday.handle(session, items)
 
     def people_in(self, item: InboxItem) -> set[str]:
         _, person = read_item(item)

@@ -53,7 +53,7 @@ class Customers:
             if customer.phone != person.phone or known.contact.address != person.user_id:
                 await self.recognise(session, line.account, person)
         else:
-            customer = await add_customer(session, line.account, CHANNEL, person.user_id)
+            customer = add_customer(session, line.account, CHANNEL, person.user_id)
             is_current = True
             if not person.user_id:
                 await _move_to(session, customer, f"+{digits(person.phone or '')}")
@@ -113,9 +113,14 @@ class Customers:
         return customer
 
     async def _take_turns(self, session: AsyncSession, account: str, *people: Person) -> None:
-        names = [person.user_id for person in people if person.user_id]
-        names += [forms(digits(person.phone))[0] for person in people if person.phone]
+        names = [name for person in people for name in names_of(person)]
         await self._contacts.take_turns(session, account, CHANNEL, *names)
+
+
+def names_of(person: Person) -> list[str]:
+    """Under which writes about them take turns."""
+    phone = person.phone and forms(digits(person.phone))[0]
+    return [name for name in (person.user_id, phone) if name]
 
 
 def user_id_in(address: str | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.channels.whatsapp.envelope import CHANNEL
@@ -17,11 +17,6 @@ from balie_kit.work.ports import Wake
 
 _ALERT_AGAIN_AFTER = timedelta(hours=6)
 _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=10), timedelta(minutes=5)
-_IN_FORCE = (
-    select(Hold)
-    .filter_by(number_id=bindparam("number_id"), token_digest=bindparam("token_digest"))
-    .where(Hold.retry_at.is_not(None))
-)
 
 
 class Holds:
@@ -30,12 +25,6 @@ class Holds:
         self._lines = lines
         self._outbox = outbox
         self._wake = wake
-
-    async def find(self, session: AsyncSession, line: Line) -> Hold | None:
-        """A hold ends with the token that it was placed on."""
-        which = {"number_id": line.number_id, "token_digest": digest(line.token)}
-        with session.no_autoflush:
-            return await session.scalar(_IN_FORCE, which)
 
     def next_try(self, hold: Hold) -> datetime:
         now = clock.now()

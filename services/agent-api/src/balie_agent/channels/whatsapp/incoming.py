@@ -69,10 +69,10 @@ class Incoming:
         chat = await self.customers.open_chat(session, line, person)
         if item.kind == "echo" and await _is_our_own(chat, data):
             return Handled(chat.customer.id, "Balie sent this itself.")
-        await self._message(chat, item, data)
+        await self.add_message(chat, item, data)
         return Handled(chat.customer.id)
 
-    async def _message(self, chat: Chat, item: InboxItem, data: Json) -> None:
+    async def add_message(self, chat: Chat, item: InboxItem, data: Json) -> None:
         type = text_at(data, "type")
         is_change = type in ("edit", "revoke")
         arrival = Arrival(

@@ -16,6 +16,7 @@ from balie_agent.channels.whatsapp.refusals import Refusal, refusal_for
 from balie_agent.channels.whatsapp.shipment import Shipment
 from balie_agent.channels.whatsapp.tables import MessagePart, PartStatus
 from balie_agent.outbox.service import QUEUE
+from balie_agent.schema.outbox import Delivery
 from balie_kit import clock
 from balie_kit.database import after_commit
 from balie_kit.work.ports import Wake
@@ -41,28 +42,28 @@ class Outcomes:
 
     async def take_status(self, session: AsyncSession, account: str, status: Any) -> str | None:
         """Returns the customer's id, or None if the status is not about a message of ours."""
-        external_id = id_at(status, "id")
-        callback = read_callback(text_at(status, "biz_opaque_callback_data"))
-        named = select(MessagePart.id, MessagePart.delivery_id)
-        if callback:
-            named = named.filter_by(id=callback[0])
+        named = select(MessagePart.id, MessagePart.delivery_id).join(Delivery)
+        if callback := callback_in(status):
+            named = named.where(MessagePart.id == callback[0])
         else:
-            named = named.filter_by(external_id=external_id or "")
-        found = (await session.execute(named)).first()
-        shipment = await Shipment.lock(session, account, found.delivery_id) if found else None
-        if found is None or shipment is None:
-            return None
-        part, state = shipment.part(found.id), text_at(status, "status")
+            named = named.where(MessagePart.external_id == (id_at(status, "id") or ""))
+        if found := (await session.execute(named.where(Delivery.account == account))).first():
+            for shipment in (await Shipment.lock(session, [found.delivery_id], wait=True)).values():
+                await self.follow_status(shipment, shipment.part(found.id), status)
+                return shipment.customer.id
+        return None
+
+    async def follow_status(self, shipment: Shipment, part: MessagePart, status: Any) -> None:
+        state, callback = text_at(status, "status"), callback_in(status)
         attempt = callback[1] if callback else part.attempts
         if state in _STATUSES:
-            shipment.advance(part, _STATUSES[state], attempt, external_id)
+            shipment.advance(part, _STATUSES[state], attempt, id_at(status, "id"))
         elif state == "failed":
             error = next(iter(list_at(status, "errors")), None)
             code, details = value_at(error, "code"), text_at(error, "error_data", "details")
             refusal = refusal_for(code if isinstance(code, int) else -1, details)
             await self.refused(shipment, part, attempt, refusal, may_be_billed=True)
         self.follow_up(shipment)
-        return shipment.customer.id
 
     def follow_up(self, shipment: Shipment) -> None:
         """After news from outside a lease."""
@@ -126,3 +127,8 @@ class Outcomes:
         shipment.stop("failed", f"{reason} Meta adds: {details}" if details else reason)
         if not was_told:
             self.egress.report_undelivered(shipment, shipment.message, reason)
+
+
+def callback_in(status: Any) -> tuple[str, int] | None:
+    """The part's id and the attempt, as we gave them to Meta."""
+    return read_callback(text_at(status, "biz_opaque_callback_data"))

@@ -5,6 +5,7 @@ a status says otherwise: a time-out and a crash then look the same, and are sett
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import structlog
@@ -30,7 +31,9 @@ from balie_contracts.templates import Template
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import Unavailable
+from balie_kit.keys import digest
 from balie_kit.work.leases import Lease
+from balie_kit.work.sharing import SharedWrites
 
 log = structlog.get_logger()
 
@@ -57,9 +60,14 @@ class _Upload:
     message_id: int
 
 
+_Step = _Attempt | _Upload | Line  # a line is asked whether Meta answers at all
+_Answer = str | dict[str, str] | Refusal | bool | None
+
+
 @dataclass(frozen=True)
 class Courier:
     database: Database
+    writes: SharedWrites[int, Shipment]
     config: Config
     channels: Channels
     lines: Lines
@@ -70,36 +78,33 @@ class Courier:
     outcomes: Outcomes
 
     async def deliver(self, lease: Lease[Delivery]) -> None:
-        step: _Attempt | _Upload | Line | None = None
-        answer: str | dict[str, str] | Refusal | None = None
-        meta_answers: bool | None = None
-        while True:
-            async with self.database.write() as session:
-                shipment = await Shipment.lock(session, lease.row.account, lease.id)
-                if shipment is None:
-                    return
-                # What Meta answered is a fact, even if the lease has passed on meanwhile.
-                if isinstance(step, _Attempt) and isinstance(answer, str):
-                    shipment.advance(shipment.part(step.part_id), "sent", step.number, answer)
-                elif isinstance(step, _Attempt) and isinstance(answer, Refusal):
-                    part = shipment.part(step.part_id)
-                    await self.outcomes.refused(shipment, part, step.number, answer)
-                if not lease.holds(shipment.delivery):
-                    self.outcomes.follow_up(shipment)
-                    return
-                if isinstance(step, _Upload) and isinstance(answer, Refusal):
-                    await self._upload_refused(shipment, shipment.part(step.part_id), answer)
-                elif isinstance(step, _Upload):
-                    shipment.note(uploaded=answer)
-                step = await self._prepare(shipment, meta_answers)
-            if step is None:
-                return
+        step: _Step | None = None
+        answer: _Answer = None
+        while step := await self.writes.write(lease.id, partial(self._go_on, lease, step, answer)):
             if isinstance(step, Line):
-                meta_answers = await self._answers(step)
+                answer = await self._answers(step)
             elif isinstance(step, _Upload):
                 answer = await self._upload(step)
             else:
-                answer, meta_answers = await self._send(step), None
+                answer = await self._send(step)
+
+    async def _go_on(
+        self, lease: Lease[Delivery], step: _Step | None, answer: _Answer, shipment: Shipment
+    ) -> _Step | None:
+        """Records how the last step went, and returns the next."""
+        # What Meta answered is a fact, even if the lease has passed on meanwhile.
+        if isinstance(step, _Attempt) and isinstance(answer, str):
+            shipment.advance(shipment.part(step.part_id), "sent", step.number, answer)
+        elif isinstance(step, _Attempt) and isinstance(answer, Refusal):
+            await self.outcomes.refused(shipment, shipment.part(step.part_id), step.number, answer)
+        if not lease.holds(shipment.delivery):
+            self.outcomes.follow_up(shipment)
+            return None
+        if isinstance(step, _Upload) and isinstance(answer, Refusal):
+            await self._upload_refused(shipment, shipment.part(step.part_id), answer)
+        elif isinstance(step, _Upload):
+            shipment.note(uploaded=answer)
+        return await self._prepare(shipment, answer if isinstance(answer, bool) else None)
 
     async def _prepare(
         self, shipment: Shipment, meta_answers: bool | None
@@ -130,7 +135,7 @@ class Courier:
             elif part.kind == "template" and not _template(shipment, line, part):
                 give_up(shipment, "The template is no longer in the configuration.")
             else:
-                return await self._begin(shipment, line, part)
+                return self._begin(shipment, line, part)
         shipment.release()
         return None
 
@@ -149,10 +154,12 @@ class Courier:
             return isinstance(error, Unusable)
         return True
 
-    async def _begin(
+    def _begin(
         self, shipment: Shipment, line: Line, part: MessagePart
     ) -> _Attempt | _Upload | None:
-        if hold := await self.holds.find(shipment.session, line):
+        # A hold ends with the token that it was placed on.
+        is_held = shipment.hold and shipment.hold.token_digest == digest(line.token)
+        if hold := shipment.hold if is_held else None:
             if hold.retry_at and hold.retry_at > clock.now():
                 shipment.release(not_before=hold.retry_at)
                 return None

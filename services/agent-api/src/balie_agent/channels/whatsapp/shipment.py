@@ -1,39 +1,44 @@
 """One outgoing message and its parts, under its conversation's lock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.channels.whatsapp.customers import user_id_in
-from balie_agent.channels.whatsapp.tables import MessagePart, PartKind, PartStatus
+from balie_agent.channels.whatsapp.tables import Hold, MessagePart, PartKind, PartStatus
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.phones import forms
+from balie_agent.conversations.repository import IS_PAUSED
 from balie_agent.schema.conversations import Contact, Conversation, Customer, Message, MessageStatus
 from balie_agent.schema.outbox import Delivery
 from balie_kit import clock
-from balie_kit.columns import new_id
+from balie_kit.columns import among, new_id
 
 PROGRESS: tuple[MessageStatus, ...] = ("sent", "delivered", "read")
 _OPEN = ("pending", "uncertain")
 
 # Built once, as they run twice for every reply.
-_THIS = (Delivery.id == bindparam("delivery"), Delivery.account == bindparam("of_account"))
-_LOCK_CONVERSATION = (
-    select(Conversation)
-    .where(Conversation.id == select(Delivery.conversation_id).where(*_THIS).scalar_subquery())
-    .with_for_update(key_share=True)
+_THESE = among(Delivery.id, "deliveries")
+_CONVERSATIONS = select(Conversation).where(
+    Conversation.id.in_(select(Delivery.conversation_id).where(_THESE))
 )
+_LOCK = {
+    wait: _CONVERSATIONS.with_for_update(key_share=True, skip_locked=not wait)
+    for wait in (True, False)
+}
 _LOAD = (
-    select(Customer, Message, Delivery, Contact.address, MessagePart)
+    select(Customer, Message, Delivery, Contact.address, IS_PAUSED, Hold, MessagePart)
     .select_from(Delivery)
     .join(Message, Message.id == Delivery.message_id)
     .join(Conversation, Conversation.id == Delivery.conversation_id)
     .join(Customer)
     .outerjoin(Contact, (Contact.customer_id == Customer.id) & Contact.is_current)
     .outerjoin(MessagePart, MessagePart.delivery_id == Delivery.id)
-    .where(*_THIS)
+    .outerjoin(Hold, (Hold.number_id == Conversation.thread) & Hold.retry_at.is_not(None))
+    .where(_THESE, among(Conversation.id, "locked"))
     .order_by(MessagePart.position)
     .with_for_update(of=Delivery)
 )
@@ -44,21 +49,27 @@ class Shipment(Chat):
     message: Message
     delivery: Delivery
     user_id: str | None
+    hold: Hold | None  # on its number, perhaps under an earlier token
     parts: list[MessagePart]
 
     @classmethod
-    async def lock(cls, session: AsyncSession, account: str, delivery_id: int) -> "Shipment | None":
-        """None if it was erased."""
-        which = {"delivery": delivery_id, "of_account": account}
-        conversation = await session.scalar(_LOCK_CONVERSATION, which)
-        if conversation is None or not (rows := (await session.execute(_LOAD, which)).all()):
-            return None
-        customer, message, delivery, address, _ = rows[0]
-        parts = [part for *_, part in rows if part]
-        if (ended := delivery.status) in ("failed", "cancelled"):  # perhaps not by us
-            for part in parts:
-                part.status = ended if part.status in _OPEN else part.status
-        return cls(session, customer, conversation, message, delivery, user_id_in(address), parts)
+    async def lock(
+        cls, session: AsyncSession, delivery_ids: Sequence[int], /, *, wait: bool
+    ) -> dict[int, "Shipment"]:
+        """One that was erased is left out. Only wait for one at a time."""
+        which = {"deliveries": delivery_ids}
+        locked = {each.id: each for each in await session.scalars(_LOCK[wait], which)}
+        rows = await session.execute(_LOAD, which | {"locked": list(locked)}) if locked else ()
+        found: dict[int, Shipment] = {}
+        for customer, message, delivery, address, is_paused, hold, part in rows:
+            chat = session, customer, locked[message.conversation_id]
+            new = cls(*chat, message, delivery, user_id_in(address), hold, [], is_paused=is_paused)
+            shipment = found.setdefault(delivery.id, new)
+            if part:
+                shipment.parts.append(part)
+                if delivery.status in ("failed", "cancelled") and part.status in _OPEN:
+                    part.status = delivery.status  # perhaps someone else ended it
+        return found
 
     @property
     def addresses(self) -> list[dict[str, str]]:

@@ -1,0 +1,113 @@
+"""What many runs repeat is stored once: the instructions, the tools and the help pages' passages.
+
+In a stored step, `{"shared": digest}` stands in its place. Nothing that a customer wrote is shared,
+so erasing them leaves nothing here.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from balie_agent.schema.runs import Run, SharedText
+from balie_kit import clock
+from balie_kit.columns import among, to_json
+from balie_kit.database import Database
+from balie_kit.keys import digest
+
+Json = dict[str, Any]
+
+_WHOLE = ("system", "tools", "cached_passages")
+_PASSAGES = ("passages", "recalled")
+_OF_ONE_SEARCH = ("score", "question", "excerpt")
+_TRUSTED_SECONDS = 3600  # for this long, a text that was stored is taken to be there
+_READ = select(SharedText.digest, SharedText.content).where(among(SharedText.digest, "digests"))
+_GONE = {"document_id": "", "title": "", "text": "(This passage is no longer stored.)"}
+
+
+class SharedTexts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._stored: set[str] = set()
+        self._forget_at = 0.0
+        insert = (sqlite if database.is_sqlite else postgresql).insert(SharedText)
+        self._store = insert.on_conflict_do_update(
+            index_elements=[SharedText.digest], set_={"used_at": insert.excluded.used_at}
+        ).returning(SharedText.digest)
+
+    async def pack(self, account: str, steps: Sequence[Json]) -> list[Json]:
+        """Stores what they share before it returns, so call it outside any transaction."""
+        if time.monotonic() > self._forget_at:
+            self._stored, self._forget_at = set(), time.monotonic() + _TRUSTED_SECONDS
+        new = {}
+
+        def refer(content: Any) -> Json:
+            key = digest(to_json([account, content]))[:32]
+            if key not in self._stored:
+                new[key] = content
+            return {"shared": key}
+
+        packed = [_each_part(it, refer, lambda each: _packed(each, refer)) for it in steps]
+        if new:  # in one order everywhere, or two such writes could deadlock
+            both = {"account": account, "used_at": clock.now()}
+            rows = [both | {"digest": key, "content": new[key]} for key in sorted(new)]
+            await self._database.write_one(self._store, rows)
+            self._stored.update(new)
+        return packed
+
+    async def prune(self) -> None:
+        """A text was last stored at most an hour before the latest run that refers to it began."""
+        async with self._database.write() as session:
+            for account in (await session.scalars(select(SharedText.account).distinct())).all():
+                first_run = select(func.min(Run.created_at)).filter_by(account=account)
+                since = (await session.scalar(first_run) or clock.now()) - timedelta(days=1)
+                unused = delete(SharedText).filter_by(account=account)
+                await session.execute(unused.where(SharedText.used_at < since))
+
+
+async def unpack(session: AsyncSession, steps: Sequence[Json]) -> list[Json]:
+    """As they were before they were packed. One that never was stays as it is."""
+    parts: list[Any] = []
+    for step in steps:
+        _each_part(step, parts.append, parts.append)
+    keys = list(set(filter(None, map(_key, parts))))
+    rows = await session.execute(_READ, {"digests": keys}) if keys else ()
+    found = {row.digest: row.content for row in rows}
+
+    def whole(part: Any) -> Any:
+        return found.get(key) if (key := _key(part)) else part
+
+    def passage(part: Json) -> Json:
+        return _unpacked(part, found.get(key, _GONE)) if (key := _key(part)) else part
+
+    return [_each_part(step, whole, passage) for step in steps]
+
+
+def _each_part(step: Json, whole: Callable[[Any], Any], passage: Callable[[Json], Any]) -> Json:
+    changed = {name: whole(step[name]) for name in _WHOLE if step.get(name)}
+    changed |= {name: [*map(passage, step[name])] for name in _PASSAGES if step.get(name)}
+    if search := step.get("search"):
+        changed["search"] = _each_part(search, whole, passage)
+    return step | changed
+
+
+def _key(part: Any) -> str | None:
+    return part.get("shared") if isinstance(part, dict) else None
+
+
+def _packed(passage: Json, refer: Callable[[Any], Json]) -> Json:
+    own = {name: passage[name] for name in _OF_ONE_SEARCH if passage.get(name) is not None}
+    if (excerpt := own.get("excerpt")) and (start := passage["text"].find(excerpt)) >= 0:
+        own["excerpt"] = [start, start + len(excerpt)]
+    return refer(passage | dict.fromkeys(own)) | own
+
+
+def _unpacked(packed: Json, shared: Json) -> Json:
+    passage = shared | {name: packed[name] for name in _OF_ONE_SEARCH if name in packed}
+    if isinstance(span := passage.get("excerpt"), list):
+        passage["excerpt"] = passage["text"][slice(*span)]
+    return passage
