@@ -13,8 +13,11 @@ import balie_rag
 from balie_agent.console.routes import STATIC
 from balie_agent.console.translations import TRANSLATED, WORDS
 from balie_contracts.causes import PLACEHOLDER, catalogue, cause_of, sentences
+from balie_kit import errors
 
 SCRIPTS = {p: p.read_text("utf-8") for p in STATIC.rglob("*.js") if p.name != "i18n.js"}
+STAFF_SIDE = ("commerce", "console", "effects", "handoffs", "reports", "runs", "staff", "trials")
+ERRORS = {*vars(errors), "Refused", "NotSent", "Pending", "Doubtful"} - {"Misconfigured"}
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 
@@ -84,10 +87,33 @@ def test_each_listed_sentence_leads_to_its_own_code_and_values():
     for code, entry in catalogue().items():
         assert re.fullmatch(r"[a-z][a-z0-9_]+", code)
         for sentence in sentences(entry):
-            said = sentence.replace("{cause}", "The message is empty.")
-            cause = cause_of(PLACEHOLDER.sub("12", said))
+            nested = sentence.replace("{cause}", "The message is empty.")
+            cause = cause_of(PLACEHOLDER.sub("12", nested))
             assert cause.code == code
             assert blanks(entry["en"]) <= cause.params.keys(), code
+
+
+def said(node):
+    """The sentence that an expression writes, with 12 for each of its values."""
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    return "".join(part.value if isinstance(part, ast.Constant) else "12" for part in parts)
+
+
+def test_every_error_that_the_staff_side_raises_has_a_code():
+    root = Path(balie_agent.__file__).parent
+    paths = [path for folder in STAFF_SIDE for path in (root / folder).rglob("*.py")]
+    paths += (Path(balie_rag.__file__).parent / "ingestion/readers").glob("*.py")
+    raised = [
+        said(node.args[0])
+        for path in paths
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) in ERRORS and node.args
+    ]
+    # One that starts with a value is put together elsewhere, and one in lower case and with a colon
+    # names a parameter, which only a program can get wrong.
+    worded = [text for text in raised if not re.match(r"12|\w+: |The console has no such", text)]
+    uncoded = [text for text in worded if not cause_of(text)]
+    assert uncoded == [], "list these in balie_contracts/causes"
 
 
 def test_the_server_still_says_each_listed_sentence():

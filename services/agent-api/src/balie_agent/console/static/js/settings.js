@@ -8,10 +8,12 @@ import { preference, setPreference, tabMemory } from "./preferences.js";
 import { ask, button, dialog, field, segmented, toast } from "./ui.js";
 
 export function languageChoice() {
-  return segmented(t("Language"), Object.entries(LANGUAGES), language, (chosen) => {
+  const choice = segmented(t("Language"), Object.entries(LANGUAGES), language, (chosen) => {
     setPreference("language", chosen);
     location.reload();
   });
+  choice.classList.add("languages");
+  return choice;
 }
 
 export function openSettings() {

@@ -13,10 +13,9 @@ export function teamPage({ signal }) {
     signal,
     seconds: 15,
     loadPage: () => get("/v1/staff"),
-    columns: [[t("Name"), "main"], [t("Role")], [t("Last signed in"), "optional"], [h("span.for-screen-readers", t("Actions")), "figure"]],
+    columns: [[t("Name"), "main"], [t("Last signed in"), "optional"], [h("span.for-screen-readers", t("Actions")), "figure"]],
     cells: (member) => [
-      h("div.row.whole", avatar(member.name), h("div.clipped", h("strong.clipped", member.name), !member.has_password && !member.revoked_at && h("small.muted.clipped", t("No password")))),
-      member.revoked_at ? badge(t("Revoked"), "bad") : badge(ROLES[member.role], member.role === "admin" ? "info" : "neutral"),
+      h("div.row.whole.member", avatar(member.name), h("div", h("strong", member.name), h("div.row", standing(member)))),
       member.signed_in_at ? relative(member.signed_in_at) : t("Never"),
       member.id === session.member.id ? h("span.muted", t("You")) : h("div.row.cell-actions",
         button(t("New link"), () => invite(member), { look: "quiet" }),
@@ -44,6 +43,11 @@ export function teamPage({ signal }) {
   }
 
   return h("div.page.narrow", pageHeader(t("Team"), t("Everyone signs in under their own name."), button(t("Invite someone"), () => invite(), { look: "primary", symbol: "plus" })), table);
+}
+
+function standing(member) {
+  if (member.revoked_at) return badge(t("Revoked"), "bad");
+  return [badge(ROLES[member.role], member.role === "admin" ? "info" : "neutral"), !member.has_password && badge(t("No password"), "warn")];
 }
 
 /** A link for a name that is taken would sign a second Ana in as the first. */
