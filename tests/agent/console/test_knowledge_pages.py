@@ -205,6 +205,9 @@ def test_unsent_and_failed_files_show_until_they_are_dealt_with(shelf, visit):
     expect(rows).to_contain_text("Niet verstuurd")
     picker.set_input_files({"name": "gifts.md", "mimeType": "", "buffer": b" "})
     expect(rows).to_contain_text("Het bestand bevat geen tekst.")
+    press(rows, "Negeren")
+    picker.set_input_files(file("gifts.pages", 3))
+    expect(rows).to_contain_text("Bestanden van dit type")
     picker.set_input_files({"name": "gifts.txt", "mimeType": "", "buffer": b"We wrap presents."})
     expect(rows).to_have_text([re.compile("gifts.txt.*Doorzoekbaar")])
 

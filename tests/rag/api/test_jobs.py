@@ -198,3 +198,17 @@ def test_a_failure_is_forgotten_on_request_or_with_its_document(shelf):
     assert (failures(), shelf.ids()) == ([of_b], ["a.md", "b.md"])
     shelf.request("DELETE", "/documents/b.md")
     assert failures() == []
+
+
+def test_forgetting_a_failed_url_ends_its_refreshes_only_if_it_never_worked(shelf):
+    site, statuses = FastAPI(), [200, 404]
+    site.get("/horario")(
+        lambda: Response("Abrimos às 9h.", statuses.pop(0), media_type="text/plain")
+    )
+    with serve(site) as base:
+        for page, status in (("horario", 200), ("horario", 422), ("horaroi", 422)):
+            body = {"url": f"{base}/{page}", "refresh_hours": 24}
+            shelf.request("POST", "/urls?wait=true", status, json=body)
+    for job in shelf.request("GET", "/jobs?status=failed")["items"]:
+        shelf.request("DELETE", f"/jobs/{job['id']}")
+    assert [each["url"] for each in shelf.request("GET", "/urls")["items"]] == [f"{base}/horario"]

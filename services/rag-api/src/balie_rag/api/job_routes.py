@@ -178,7 +178,9 @@ async def get_job(
 async def delete_job(
     collection: CollectionName, job_id: str, caller: StaffCaller, rag: Rag
 ) -> None:
-    """Also its source's earlier failures. What it stored stays."""
+    """Also its source's earlier failures. What it stored stays. A URL that has no document is
+    not fetched again.
+    """
     found = await rag.collections.find(caller.account, collection)
     await rag.queue.forget(found.id, job_id)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_kit import clock
@@ -15,7 +15,7 @@ from balie_kit.database import Database, after_commit
 from balie_kit.errors import Conflict, NotFound
 from balie_kit.work.leases import Lease, Leases
 from balie_kit.work.ports import Wake
-from balie_rag.schema import Job, Upload
+from balie_rag.schema import Document, Job, Upload, UrlSource
 
 QUEUE = "ingest"
 OPEN = ("pending", "running")
@@ -103,6 +103,12 @@ class JobQueue:
         has_failed_before = (Job.id < job.id) & (Job.status == "failed")
         async with self._database.write() as session:
             await session.execute(same.where((Job.id == job.id) | has_failed_before))
+            if job.kind == "url":  # a mistyped address would otherwise fail again at each refresh
+                is_stored = exists().where(
+                    Document.collection_id == collection_id, Document.source == job.source
+                )
+                schedule = delete(UrlSource).filter_by(collection_id=collection_id, url=job.source)
+                await session.execute(schedule.where(~is_stored))
 
     async def newest(
         self, collection_id: str, status: str | None, before: str | None, limit: int

@@ -50,7 +50,7 @@ export function sites(signal, url, onChange) {
 function editSite(url, site, onSaved) {
   const patterns = (name, label, hint) => field(label, h("textarea", { name, rows: 2, spellcheck: "false" }, site?.[name].join("\n")), hint);
   const content = [
-    field(t("Address"), h("input", { name: "address", type: "url", required: true, placeholder: "https://", value: site?.url, readonly: Boolean(site), autofocus: !site }),
+    field(t("Address"), h("input", { name: "url", type: "url", required: true, placeholder: "https://", value: site?.url, readonly: Boolean(site), autofocus: !site }),
       t("Balie reads the pages under this address, and the PDFs that they link to.")),
     refreshField(site ? site.refresh_hours ?? 0 : 24),
     h("details", { open: Boolean(site) },
@@ -58,12 +58,12 @@ function editSite(url, site, onSaved) {
       h("div.stack",
         patterns("exclude", t("Leave out addresses with"), t("One on each line, such as /blog/")),
         patterns("include", t("Only addresses with"), t("Leave it empty for all pages.")),
-        field(t("At most this many pages"), h("input", { name: "most", type: "number", min: 1, max: 10000, required: true, value: site?.max_pages ?? 500 })),
+        field(t("At most this many pages"), h("input", { name: "max_pages", type: "number", min: 1, max: 10000, required: true, value: site?.max_pages ?? 500 })),
       ),
     ),
   ];
   const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
-  ask({ title: site ? t("Edit") : t("Add a website"), content, confirm: site ? t("Save") : t("Add") }, ({ address, hours, include, exclude, most }) =>
+  ask({ title: site ? t("Edit") : t("Add a website"), content, confirm: site ? t("Save") : t("Add") }, ({ url: address, hours, include, exclude, max_pages: most }) =>
     post(`${url}/sites`, { url: address, refresh_hours: Number(hours), include: lines(include), exclude: lines(exclude), max_pages: Number(most) }).then(onSaved));
 }
 

@@ -12,10 +12,11 @@ import { forgetUnsent, sendFiles, unsentEvents, unsentFiles } from "./unsent.js"
 
 const FAILURE_SHOWN_MILLISECONDS = 7 * 24 * 3600_000;
 const isOpen = (job) => ["uploading", "pending", "running"].includes(job.status);
-const stem = (job) => job.kind === "file" && job.source.replace(/\.\w+$/, "");
+const stem = (job) => job.source?.replace(/\.\w+$/, "");
+const needsOtherFormat = (job) => ["file_type", "file_password_or_old"].includes(job.error_cause?.params.cause?.code);
 
 /** A failure is no news once the source was tried again, or saved in a format that could be read. */
-const mends = (later, job) => later.source === job.source || (later.status === "completed" && stem(job) && stem(later) === stem(job));
+const mends = (later, job) => later.source === job.source || (needsOtherFormat(job) && stem(later) === stem(job));
 const isRecent = (job) => Date.now() - new Date(job.finished_at) < FAILURE_SHOWN_MILLISECONDS;
 
 /** An element with the methods `addUrl` and `replace`. `onFinished` is called whenever a job ends. */
@@ -97,10 +98,10 @@ export function uploads(signal, url, onFinished) {
 
   element.addUrl = () => {
     const content = [
-      field(t("Address"), h("input", { name: "address", type: "url", required: true, placeholder: "https://", autofocus: true })),
+      field(t("Address"), h("input", { name: "url", type: "url", required: true, placeholder: "https://", autofocus: true })),
       refreshField(24),
     ];
-    ask({ title: t("Add a web page"), content, confirm: t("Add") }, ({ address, hours }) => post(`${url}/urls`, { url: address, refresh_hours: Number(hours) }).then(follow));
+    ask({ title: t("Add a web page"), content, confirm: t("Add") }, ({ url: address, hours }) => post(`${url}/urls`, { url: address, refresh_hours: Number(hours) }).then(follow));
   };
   element.replace = (old, file) => add([file], { id: old.source ?? old.id, ...(old.metadata.audience === "staff" && { metadata: '{"audience": "staff"}' }) });
   return element;
