@@ -7,12 +7,16 @@ from typing import Annotated
 import typer
 from pydantic import SecretStr
 
+from balie_agent.adapters.rag_client import RagClient
 from balie_agent.channel_settings import ChannelSettings
 from balie_agent.channels.whatsapp.settings import WhatsAppSettings
+from balie_agent.checkups import chatwoot, connections, models, whatsapp
+from balie_agent.checkups.report import Report
 from balie_agent.settings import Settings
-from balie_cli.checkups import channels, chatwoot, core, models, tools
-from balie_cli.checkups.report import Report
+from balie_cli.checkups import channels, core, tools
+from balie_cli.checkups.report import PrintedReport
 from balie_kit.commands.connection import LocalServices
+from balie_kit.database import Database
 
 SendTest = Annotated[
     bool, typer.Option("--send-test", help="Also send a test notification and a test event.")
@@ -25,7 +29,7 @@ def doctor(send_test: SendTest = False) -> None:
     It makes a few small calls to each model, and one to the transcription service.
     """
     logging.getLogger("apprise").disabled = True  # it would print parts of a URL
-    report = Report()
+    report = PrintedReport()
     asyncio.run(_examine(report, send_test))
     plural = "" if report.faults == 1 else "s"
     typer.echo(f"\n{report.faults or 'No'} fault{plural}.")
@@ -52,16 +56,24 @@ async def _examine(report: Report, send_test: bool) -> None:
     await core.check_tools(report, settings)
     core.check_knowledge(report, settings)
     if not is_new:
-        await core.check_rag(report, settings.rag_url, config)
+        rag = RagClient(settings.rag_url, config)
+        for name, account in config.all_accounts().items():
+            await connections.check_rag(report, rag, name, account)
+        await rag.close()
     await models.check_models(report, settings, config)
     for name, account in config.all_accounts().items():
-        await core.check_shop(report, name, account)
+        await connections.check_shop(report, name, account)
         await tools.check_mcp(report, settings, name, account)
         await channels.check_notifications(report, name, account, send_test)
-    await chatwoot.check_chatwoot(report, settings.public_url, config)
+        await chatwoot.check_chatwoot(report, settings.public_url, config, name)
     with report.checking("WhatsApp"):
         lines = WhatsAppSettings.read().lines(config)
-        await channels.check_whatsapp(report, settings, lines, is_new=is_new)
+        database = Database(settings.database_url_of("agent"))
+        for name in lines.settings:
+            await whatsapp.check_whatsapp(
+                report, settings.public_url, database, lines, name, is_new=is_new
+            )
+        await database.close()
         if not is_new:
             await channels.check_backlog(report, settings)
         await channels.check_transcription(report, ChannelSettings.read())

@@ -2,10 +2,10 @@
 
 import pytest
 
+from balie_agent.checkups.models import check_models
 from balie_agent.config.accounts import Config
 from balie_agent.settings import Settings
-from balie_cli.checkups.models import check_models
-from balie_cli.checkups.report import Report
+from balie_cli.checkups.report import PrintedReport
 from tests.fakes.brains import approve, cite_first_passage, fail, pass_the_probe, reject
 from tests.fakes.claude import FakeClaude
 from tests.fakes.openai import FakeOpenAI
@@ -18,7 +18,7 @@ async def probed(capsys, fake, **settings):
             settings = {"anthropic_api_key": "key", "anthropic_base_url": url} | settings
         else:
             settings = {"openai_base_url": url, "model": "my-own-model"} | settings
-        await check_models(Report(), Settings(**settings), Config())
+        await check_models(PrintedReport(), Settings(**settings), Config())
     lines = capsys.readouterr().out.splitlines()
     return "\n".join(lines), [line for line in lines if line.startswith("FAULT")]
 

@@ -132,6 +132,7 @@ class Apis:
             "dismiss_job job_id": spare_job["id"],
             "collection": "default",
             "name": "support",
+            "step": "shop",
             "account": "default",
             "add_document_wordings document_id": "garantia",
             "attach_gap document_id": "garantia",

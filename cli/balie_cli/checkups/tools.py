@@ -1,9 +1,9 @@
 """Checks that each MCP server answers, and still has the tools that balie.yaml names."""
 
+from balie_agent.checkups.report import Report, of_account
 from balie_agent.config.accounts import Account
 from balie_agent.settings import Settings
 from balie_agent.tools.custom.guard import Guard
-from balie_cli.checkups.report import Report, of_account
 from balie_cli.tools import START_SECONDS, opened
 
 

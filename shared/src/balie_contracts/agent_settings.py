@@ -34,6 +34,7 @@ class AgentSettings(ResponseModel):
     version: int = Field(description="It counts the changes of the whole account.")
     policy: str
     tone: str
+    ask_if_helped: bool
     always_escalate: dict[str, dict[str, Any]]
     limits: dict[str, Any]
     refunds: dict[str, Any]

@@ -122,7 +122,9 @@ class Message(ResponseModel):
     sources: list[Source] = Field(default_factory=list)
     template: dict[str, Any] | None = None
     context: str | None = Field(None, description="What the business told the agent with it.")
-    error: str | None = Field(None, description="Why it could not be delivered or fetched.")
+    error: str | None = Field(
+        None, description="Why it is on hold, or could not be delivered or fetched."
+    )
     error_cause: ClassVar = cause_field("error")
     event: StaffEvent | None = Field(None, description="What happened, for the kind `event`.")
     assignee: str | None = Field(None, description="Who got it, for the event `assigned`.")

@@ -21,7 +21,7 @@ class ConversationCounts(ResponseModel):
     assumed: int = Field(0, description="The agent answered alone, and the customer stayed away.")
     came_back: int = Field(0, description="It answered alone, and they asked again within a day.")
     handed_off: int = Field(0, description="A person was asked for, approved, or stepped in.")
-    unanswered: int = Field(0, description="It ended on the agent's question, or a cancelled run.")
+    unanswered: int = Field(0, description="It ended on the agent's question, or no reply left.")
     no_question: int = Field(0, description="Only small talk, or something off topic.")
     under_way: int = 0
 

@@ -116,6 +116,16 @@ class Run(ResponseModel):
     ended_at: datetime | None
 
 
+class Feedback(RequestModel):
+    helped: bool = Field(examples=[True])
+
+
+class FeedbackResult(ResponseModel):
+    helped: bool
+    handoff: bool = Field(description="Whether the conversation now waits for or is with a person.")
+    reply: str | None = Field(description="To show to the customer, in their language.")
+
+
 class Step(ResponseModel):
     position: int
     kind: str = Field(examples=["tool"])

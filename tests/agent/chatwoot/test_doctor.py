@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
+from balie_agent.checkups.chatwoot import check_chatwoot
 from balie_agent.config.accounts import Config
-from balie_cli.checkups.chatwoot import check_chatwoot
-from balie_cli.checkups.report import Report
+from balie_cli.checkups.report import PrintedReport
 from tests.fakes.chatwoot import USER_TOKEN
 
 
@@ -23,9 +23,9 @@ from tests.fakes.chatwoot import USER_TOKEN
     ],
 )
 def test_doctor(desk, capsys, changes, fault):
-    section, report = desk.chatwoot.config(**changes), Report()
+    section, report = desk.chatwoot.config(**changes), PrintedReport()
     section["url"] = section["url"].format(url=desk.chatwoot.url)
-    asyncio.run(check_chatwoot(report, desk.url, Config(chatwoot=section)))
+    asyncio.run(check_chatwoot(report, desk.url, Config(chatwoot=section), "default"))
     printed = capsys.readouterr().out
     assert fault in printed if fault else printed.count("ok     Chatwoot") == 2
     assert bool(report.faults) == bool(fault)

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from balie_agent.checkups.connections import check_shop
 from balie_agent.commerce.generic import GenericShop
 from balie_agent.commerce.orders import Orders
 from balie_agent.commerce.ports import Refund
@@ -14,8 +15,7 @@ from balie_agent.effects.http import HttpReply
 from balie_agent.effects.ports import Refused
 from balie_agent.settings import Settings
 from balie_agent.wiring.shops import KINDS, build_shop
-from balie_cli.checkups.core import check_shop
-from balie_cli.checkups.report import Report
+from balie_cli.checkups.report import PrintedReport
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured, Unavailable
 from tests.fakes.shops import SHOPS
@@ -65,7 +65,7 @@ def test_a_mistake_in_the_settings_is_named(settings, cause):
     ],
 )
 async def test_doctor_checks_access_and_scopes(capsys, kind, settings, state, faults, said):
-    fake, report = SHOPS[kind](), Report()
+    fake, report = SHOPS[kind](), PrintedReport()
     sale = fake.sell()
     vars(fake).update(state)
     with serve(fake) as url:

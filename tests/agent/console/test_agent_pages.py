@@ -116,8 +116,8 @@ def test_from_a_failure_in_the_overview_to_its_run_then_cancelling_and_pausing(d
     desk.claude.brain = stop("refusal")
     desk.ask("Uma pergunta recusada")
     page = visit("overview")
-    expect(page.locator(".tile", has_text="Failed").locator("strong")).to_have_text("1")
-    assert page.locator(".plot rect.bad").last.bounding_box()["height"] > 0
+    expect(page.locator(".by-run .tile", has_text="Failed").locator("strong")).to_have_text("1")
+    assert page.locator(".by-run .plot rect.bad").last.bounding_box()["height"] > 0
     page.get_by_role("link", name="The model refused").click()
     expect(page.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="Uma pergunta recusada").click()

@@ -1,7 +1,13 @@
 """The overview on a phone, with figures and names as long as they come."""
 
+from typing import get_args
+
 import pytest
 from playwright.sync_api import expect
+
+from balie_contracts.conversations import HandoffCause
+from balie_contracts.overview import ConversationResult
+from balie_contracts.runs import RunResult
 
 # The text of each card or tile that sticks out of it, on either side.
 STICKING_OUT = """() => [...document.querySelectorAll(".card, .tile, .page-header")]
@@ -20,12 +26,23 @@ STICKING_OUT = """() => [...document.querySelectorAll(".card, .tile, .page-heade
 
 
 def overview(runs, cost):
-    counts = dict.fromkeys(("answered", "handed_off", "failed", "cancelled"), runs)
+    counts = dict.fromkeys(get_args(RunResult), runs)
     counts["cost_usd"] = cost
+    ended = dict.fromkeys(get_args(ConversationResult), runs)
+    days = [{"starts_at": f"2027-09-2{day}T00:00:00Z"} for day in range(7)]
     return {
         "timezone": "UTC",
+        "conversations": {
+            "totals": ended,
+            "periods": [ended | day for day in days],
+            "handoffs": [{"cause": each, "conversations": runs} for each in get_args(HandoffCause)],
+            "first_reply": dict.fromkeys(
+                ("replied", "waiting", "median_seconds", "p90_seconds"), runs
+            ),
+            "cost_per_resolved_usd": cost,
+        },
         "totals": counts,
-        "periods": [counts | {"starts_at": f"2027-09-2{day}T00:00:00Z"} for day in range(7)],
+        "periods": [counts | day for day in days],
         "p95": {"runs": runs, "turns": 12, "tokens": 100_000, "cost_usd": cost},
         "failure_reasons": [{"reason": "a_reason_that_has_no_name_" * 2, "runs": runs}],
         "tools": [{"name": "t" * 64, "calls": runs, "errors": runs, "refused": 0}],
@@ -43,6 +60,7 @@ def test_no_text_sticks_out_of_the_overview(desk, visit, runs, cost):
     # Fonts differ between machines, so every text is made wider than it is in this one's.
     page.evaluate("document.body.style.letterSpacing = '0.4px'")
     page.evaluate("location.hash = '#/overview'")
-    expect(page.locator(".tile, .agent")).to_have_count(6)
+    expect(page.locator(".tile, .agent")).to_have_count(13)
+    expect(page.locator(".ranked a:empty")).to_have_count(0)  # every cause has its words
     assert page.evaluate(STICKING_OUT) == []
     assert page.locator("main").evaluate("main => main.scrollWidth") <= 360

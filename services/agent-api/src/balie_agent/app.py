@@ -3,6 +3,8 @@
 from fastapi import FastAPI
 
 from balie_agent import schema
+from balie_agent.checkups.checklist import Checklist
+from balie_agent.checkups.routes import setup_router
 from balie_agent.outbox.routes import describe_event_webhooks
 from balie_agent.settings import Settings
 from balie_agent.wiring.process import Process
@@ -36,6 +38,7 @@ def create_app(settings: Settings, *, works: bool | None = None) -> FastAPI:
     for part in process.parts:
         for router in part.routers:
             app.include_router(router)
+    app.include_router(setup_router(Checklist(process.core)))
     describe_event_webhooks(app.webhooks)
     return app
 

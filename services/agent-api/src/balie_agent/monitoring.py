@@ -35,7 +35,7 @@ PAUSED = Gauge("balie_agent_paused", "1 while the agent is paused", _AGENT)
 class Gauges:
     def __init__(self, database: Database, config: Config, spend: Spend) -> None:
         self._database = database
-        self._accounts = config.all_accounts()
+        self._config = config
         self._spend = spend
 
     async def measure(self) -> None:
@@ -57,7 +57,10 @@ class Gauges:
     async def _measure_work_for_staff(self, session: AsyncSession, now: datetime) -> None:
         conversations = await session.execute(
             select(Conversation.account, func.count(), func.min(Conversation.waiting_since))
-            .where(Conversation.account.in_(self._accounts), Conversation.state == "waiting")
+            .where(
+                Conversation.account.in_(self._config.all_accounts()),
+                Conversation.state == "waiting",
+            )
             .group_by(Conversation.account)
         )
         waiting = {account: (count, since) for account, count, since in conversations}
@@ -67,7 +70,7 @@ class Gauges:
             .group_by(Effect.account, Effect.status)
         )
         open_effects = {(account, status): count for account, status, count in effects}
-        for account in self._accounts:
+        for account in self._config.all_accounts():
             count, since = waiting.get(account, (0, None))
             WAITING.labels(account).set(count)
             LONGEST_WAIT.labels(account).set((now - (since or now)).total_seconds())
@@ -75,16 +78,18 @@ class Gauges:
             UNKNOWN.labels(account).set(open_effects.get((account, "unknown"), 0))
 
     async def _measure_agents(self, session: AsyncSession) -> None:
-        todays = [(account, self._spend.today(account)) for account in self._accounts]
+        todays = [(account, self._spend.today(account)) for account in self._config.all_accounts()]
         rows = await session.scalars(
             select(DailySpend).where(tuple_(DailySpend.account, DailySpend.day).in_(todays))
         )
         days = {(row.account, row.agent): row for row in rows}
         paused = {(row.account, row.agent) for row in await session.scalars(select(Pause))}
-        for account, settings in self._accounts.items():
+        for account, settings in self._config.all_accounts().items():
             for name, agent in settings.agents.items():
                 day = days.get((account, name))
                 SPEND.labels(account, name).set(float(day.spent_usd + day.held_usd) if day else 0)
-                CAP_REACHED.labels(account, name).set(bool(day and day.alerted_percent >= 100))
+                CAP_REACHED.labels(account, name).set(
+                    bool(day and day.has_reached(agent.limits.daily_spend_usd))
+                )
                 CAP.labels(account, name).set(float(agent.limits.daily_spend_usd))
                 PAUSED.labels(account, name).set((account, name) in paused)

@@ -117,6 +117,17 @@ class Filled:
     details: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Obstacle:
+    """The provider refuses all that is sent in a thread, so its messages wait."""
+
+    thread: str
+    agent: str
+    reason: str
+    since: datetime
+    needs_new_token: bool
+
+
 class Channel(ABC):
     """A channel overrides what it can do. No method that gets a session uses the network."""
 
@@ -154,6 +165,9 @@ class Channel(ABC):
     async def deliver(self, lease: Lease[Delivery]) -> None:
         """Makes an attempt, and ends the lease in the write that records how it went."""
         raise Invalid("This channel pushes nothing.")
+
+    async def obstacles(self, session: AsyncSession, account: str) -> list[Obstacle]:
+        return []
 
     async def templates(self, account: str, thread: str | None) -> list[MessageTemplate]:
         """Those that can be sent."""

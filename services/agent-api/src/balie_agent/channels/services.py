@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 
 from balie_agent.channels.egress import Egress
+from balie_agent.channels.feedback import Feedbacks
 from balie_agent.channels.inbox import Inbox
 from balie_agent.channels.ingress import Ingress
 from balie_agent.channels.ports import Channel, Channels
@@ -29,6 +30,7 @@ class Services:
     contacts: Contacts
     ingress: Ingress
     egress: Egress
+    feedbacks: Feedbacks
     outbox: Outbox
     handoffs: Handoffs
     handling: Handling

@@ -88,4 +88,5 @@ class Agent(Section):
     draft_only: bool = False
     only_numbers: list[str] | None = None
     show_attachments_to_model: bool = False
+    ask_if_helped: bool = False  # with two buttons under an answer, on the channels that have them
     source_line: bool = True  # under a reply, on the channels that add one

@@ -16,7 +16,7 @@ Values = dict[str, Any]
 
 SHARED = ""  # a scope is this, or an agent's name
 TOPICS = "always_escalate"
-OF_AGENT = ("policy", "tone", TOPICS, "limits", "refunds")
+OF_AGENT = ("policy", "tone", "ask_if_helped", TOPICS, "limits", "refunds")
 _OF_BUSINESS = ("timezone", "hours", "closed_on")
 _OF_ACCOUNT = ("texts", "handoff", "approvals_expire_after_hours")
 NAMES = (*OF_AGENT, *_OF_BUSINESS, *_OF_ACCOUNT)

@@ -51,6 +51,20 @@ TEXTS: dict[str, dict[str, str]] = {
         "es": "Hablar con una persona",
         "en": "Talk to a person",
     },
+    "helped_question": {
+        "pt": "Isso ajudou?",
+        "nl": "Heeft dit geholpen?",
+        "es": "¿Te ha ayudado?",
+        "en": "Did this help?",
+    },
+    "helped_yes": {"pt": "👍 Ajudou", "nl": "👍 Ja", "es": "👍 Sí", "en": "👍 Yes"},
+    "helped_no": {"pt": "👎 Não ajudou", "nl": "👎 Nee", "es": "👎 No", "en": "👎 No"},
+    "helped_sorry": {
+        "pt": "Sinto muito.",
+        "nl": "Wat jammer.",
+        "es": "Lo siento.",
+        "en": "Sorry about that.",
+    },
     "file_received": {
         "pt": "Recebemos o que você enviou.",
         "nl": "We hebben ontvangen wat je hebt gestuurd.",

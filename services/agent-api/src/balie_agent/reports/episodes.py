@@ -16,6 +16,7 @@ from balie_contracts.conversations import HandoffCause
 
 SILENCE = timedelta(hours=1)
 DAY = timedelta(days=1)
+TurnKind = Literal["confirmed", "answered", "asked", "unanswered", "no_question"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +25,7 @@ class Turn:
 
     at: datetime
     until: datetime
-    kind: Literal["confirmed", "answered", "asked", "unanswered", "no_question"]
+    kind: TurnKind
     run_id: str | None = None
     cost_usd: Decimal = Decimal(0)
     cause: HandoffCause | None = None  # if it handed off, as far as the run itself tells

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, delete, exists, insert, or_, select
+from sqlalchemy import Select, delete, exists, func, insert, or_, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
-from balie_agent.reports.episodes import DAY, Event, Moment, Turn, episodes_in
+from balie_agent.reports.episodes import DAY, Event, Moment, Turn, TurnKind, episodes_in
 from balie_agent.schema.conversations import Conversation, Message
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.reports import Episode, Feedback, StateChange
@@ -77,12 +77,12 @@ class Tally:
 async def _moments(
     session: AsyncSession, ids: list[str]
 ) -> tuple[defaultdict[str, list[Moment]], set[str]]:
-    """What happened in each conversation, and in which ones a run is under way."""
+    """What happened in each conversation, and in which ones a reply is still to come."""
     moments: defaultdict[str, list[Moment]] = defaultdict(list)
     busy = set()
     for run in await session.execute(_runs().where(Run.conversation_id.in_(ids))):
         moments[run.conversation_id].append(_turn(run))
-        if run.ended_at is None:
+        if run.ended_at is None or run.unsent == "queued":
             busy.add(run.conversation_id)
 
     changes = select(StateChange).where(StateChange.conversation_id.in_(ids))
@@ -108,7 +108,11 @@ async def _moments(
 
 
 def _runs() -> Select[*tuple[Any, ...]]:
+    unsent = select(func.max(Message.status)).where(
+        Message.run_id == Run.id, Message.status.in_(["queued", "failed", "cancelled"])
+    )
     return select(
+        unsent.where(Message.author == "bot").scalar_subquery().label("unsent"),
         Run.id,
         Run.conversation_id,
         Run.created_at,
@@ -120,17 +124,19 @@ def _runs() -> Select[*tuple[Any, ...]]:
         Run.cost_usd,
         Run.unanswered.is_not(None).label("is_gap"),
         Feedback.helped,
-    ).outerjoin(Feedback)
+    ).outerjoin_from(Run, Feedback)
 
 
 def _turn(run: Any) -> Turn:
-    kind: Any = "unanswered"
+    kind: TurnKind = "unanswered"
     if run.outcome in ("small_talk", "declined") or run.stop_reason in ("withdrawn", "superseded"):
         kind = "no_question"
     elif run.outcome == "asked":
         kind = "asked"
-    elif run.outcome in ("answered", "quoted"):
-        kind = {True: "confirmed", None: "answered", False: "unanswered"}[run.helped]
+    elif run.helped:
+        kind = "confirmed"
+    elif run.outcome in ("answered", "quoted") and run.helped is None and not run.unsent:
+        kind = "answered"
     until = run.ended_at or run.created_at
     return Turn(run.created_at, until, kind, run.id, run.cost_usd, _cause(run))
 

@@ -22,6 +22,7 @@ from balie_agent.runs.composing import account_for, choices, compose, numbered
 from balie_agent.runs.holding import Held, lock_with_conversations
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.metrics import record_end
+from balie_agent.runs.outage_log import OutageLog
 from balie_agent.runs.spend import Spend
 from balie_agent.schema.conversations import Author, Conversation
 from balie_agent.schema.effects import Effect
@@ -41,12 +42,18 @@ _OUTAGES = {
 
 class Closing:
     def __init__(
-        self, database: Database, outbox: Outbox, handoffs: Handoffs, spend: Spend
+        self,
+        database: Database,
+        outbox: Outbox,
+        handoffs: Handoffs,
+        spend: Spend,
+        outages: OutageLog,
     ) -> None:
         self._writes = SharedWrites(database, lock_with_conversations)
         self._outbox = outbox
         self._handoffs = handoffs
         self._spend = spend
+        self._outages = outages
         self._alerted_at: dict[tuple[str, str], datetime] = {}
 
     async def close(
@@ -71,6 +78,8 @@ class Closing:
         if isinstance(closed, Exception):
             raise closed
         record_end(run.account, *closed)
+        if transcript.is_search_down:
+            await self._outages.failed(run.account, "search")
         if transcript.spend_day and transcript.held_usd:  # a free model holds nothing
             await self._spend.settle(
                 run.account,
@@ -168,6 +177,9 @@ class Closing:
             if labels := choices(case, ending):
                 body, button = text.replace(numbered(labels), ""), case.text("choices_button")
                 details["choices"] = {"body": body, "button": button, "labels": labels}
+            if not facts and _may_ask_if_it_helped(case, conversation, ending):
+                keys = ("question", "yes", "no")
+                details["helped"] = {key: case.text(f"helped_{key}") for key in keys}
             # What code says is evidence for later runs, and a takeover does not cancel it.
             is_fixed = ending.outcome in ("handed_off", "stopped") and not ending.is_the_models
             author: Author = "system" if is_fixed else "bot"
@@ -186,6 +198,11 @@ class Closing:
             "bot",
         )
         return text if text and not case.agent.draft_only else None, handoff
+
+
+def _may_ask_if_it_helped(case: Case, conversation: Conversation, ending: Ending) -> bool:
+    is_wanted = case.agent.ask_if_helped and case.traits.most_choices >= 2
+    return is_wanted and ending.outcome in ("answered", "quoted") and conversation.state == "bot"
 
 
 async def _confirmations(

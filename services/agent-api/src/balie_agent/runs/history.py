@@ -32,6 +32,7 @@ _MESSAGES = (
         # Later messages belong to later runs.
         or_(Message.author != "customer", Message.id < bindparam("newest")),
         Message.kind != "revoked",
+        Message.kind != "feedback",
         Message.sent_at < _BEFORE,
         or_(Message.text != "", Message.kind.in_([*map(literal, FILE_KINDS)])),
     )

@@ -16,6 +16,7 @@ from balie_agent.agent.host import NoModel, Stopped
 from balie_agent.agent.steps import Attempt, Data, Failure, Judgement, Probe, Purpose, Response
 from balie_agent.runs.case import Case
 from balie_agent.runs.journal import Journal
+from balie_agent.runs.outage_log import OutageLog
 from balie_agent.runs.outages import Outage
 from balie_agent.runs.spend import Spend
 from balie_contracts.base import storable
@@ -52,9 +53,10 @@ class _Call:
 
 
 class Meter:
-    def __init__(self, prices: PriceList, spend: Spend) -> None:
+    def __init__(self, prices: PriceList, spend: Spend, log: OutageLog) -> None:
         self._prices = prices
         self._spend = spend
+        self._log = log
         self._outages: defaultdict[str, Outage] = defaultdict(Outage)
 
     async def call(
@@ -73,14 +75,18 @@ class Meter:
         seconds = min(_PROBE_SECONDS, case.agent.limits.call_seconds)
         cheap = partial(self._attempt, call, _PROBE, seconds, lambda answer: Probe())
         delays = [] if outage.is_lasting else list(RETRY_DELAYS)
+        failures = 0
         while error := await outage.attempt(real, cheap):
+            failures += 1
             delay = delays.pop(0) * random.uniform(0.75, 1.25) if delays else float("inf")
             delay = max(delay, error.retry_after or 0)
             if not error.retryable or delay >= call.seconds_left:
                 outage.is_lasting = error.retryable
+                await self._log.failed(case.run.account, purpose, str(error), failures)
                 kind = ContentRefused if error.refuses_content else NoModel
                 raise kind(f"{purpose}_unavailable")
             await asyncio.sleep(delay)
+        self._log.worked(case.run.account, purpose)
 
     async def _attempt(
         self,

@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from sqlalchemy import delete
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.schema.reports import Outage, Service
 from balie_kit import clock
@@ -23,19 +22,16 @@ class OutageLog:
         worked_at = self._worked_at.get((outage.account, outage.service))
         return worked_at is not None and worked_at > outage.tried_at
 
-    async def failed(self, account: str, service: Service, error: str, calls: int = 1) -> None:
-        async with self._database.write() as session:
-            await self.add(session, account, service, error, calls)
-
-    async def add(
-        self, session: AsyncSession, account: str, service: Service, error: str | None, calls: int
+    async def failed(
+        self, account: str, service: Service, error: str | None = None, calls: int = 1
     ) -> None:
         this, now = {"account": account, "service": service}, clock.now()
-        if worked_at := self._worked_at.get((account, service)):  # an earlier one is over
-            await session.execute(
-                delete(Outage).filter_by(**this).where(Outage.tried_at < worked_at)
-            )
-        latest = {"error": error, "tried_at": now}
-        row = upsert(session, Outage).values(**this, **latest, failures=calls, since=now)
+        latest = {"tried_at": now} | ({"error": error} if error else {})
         again = latest | {"failures": Outage.failures + calls}
-        await session.execute(row.on_conflict_do_update(index_elements=[*this], set_=again))
+        async with self._database.write() as session:
+            if worked_at := self._worked_at.get((account, service)):  # an earlier one is over
+                await session.execute(
+                    delete(Outage).filter_by(**this).where(Outage.tried_at < worked_at)
+                )
+            row = upsert(session, Outage).values(**this, **latest, failures=calls, since=now)
+            await session.execute(row.on_conflict_do_update(index_elements=[*this], set_=again))

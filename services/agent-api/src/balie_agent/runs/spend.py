@@ -112,6 +112,9 @@ class Spend:
     async def report_cap_reached(self, account: str, agent: str, day: date) -> None:
         cap = self._cap(account, agent)
         text = f"The agent `{agent}` has no room left in today's {cap} USD, and is quoting instead."
+        reached = update(DailySpend).where(_ROW, DailySpend.reached_cap_usd.is_distinct_from(cap))
+        marking = reached.values(reached_cap_usd=cap).returning(DailySpend.day)
+        await self._database.write_one(marking, _row(account, agent, day))
         await self._alert_once(account, agent, day, 100, "spend_cap_reached", text)
 
     def _cap(self, account: str, agent: str) -> Decimal:

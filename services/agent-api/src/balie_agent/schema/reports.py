@@ -54,7 +54,7 @@ class Episode(Base):
 
     id: Mapped[int] = mapped_column(SerialId, primary_key=True)
     conversation_id: Mapped[str] = mapped_column(ForeignKey(Conversation.id, ondelete="CASCADE"))
-    # The conversation's `active_at` when this was derived; none while a run was under way.
+    # The conversation's `active_at` when this was derived; none while a reply was to come.
     as_of: Mapped[datetime | None]
     account: Mapped[str]
     agent: Mapped[str]

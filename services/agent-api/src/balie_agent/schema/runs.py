@@ -127,6 +127,12 @@ class DailySpend(Base):
     alerted_percent: Mapped[int] = mapped_column(default=0)
     reached_cap_usd: Mapped[Decimal | None] = mapped_column(Usd)  # the last that refused a call
 
+    def has_reached(self, cap: Decimal) -> bool:
+        """Raising the cap ends that."""
+        if self.reached_cap_usd is not None and self.reached_cap_usd >= cap:
+            return True
+        return self.spent_usd > 0 and self.spent_usd >= cap
+
 
 class Pause(Base):
     """An agent is paused while it has a row here."""

@@ -95,17 +95,28 @@ class ConversationReader:
         else:  # a draft that was sent is there as the reply that it became
             query = query.where(Message.details["sent_as"].as_string().is_(None))
         query = _page(query, Message.sent_at, Message.id, cursor, limit, newest_first=True)
-        owned = select(Conversation.channel).filter_by(id=id, account=caller.account)
+        owned = select(Conversation).filter_by(id=id, account=caller.account)
         async with self._database.read() as session:
-            if not (channel := await session.scalar(owned)):
+            if (conversation := await session.scalar(owned)) is None:
                 raise NotFound("There is no conversation with this id.")
             items = [describe_message(*row) for row in await session.execute(query)]
+            await self._say_why_they_wait(session, conversation, items)
         for draft in (each for each in items if each.status == "draft"):
-            draft.text_to_edit = self._channels.named(channel).as_typed(draft.text)
+            draft.text_to_edit = self._channels.named(conversation.channel).as_typed(draft.text)
         if len(items) <= limit:
             return Page(items=items)
         last = items[limit - 1]
         return Page(items=items[:limit], next_cursor=_cursor(last.sent_at, last.id))
+
+    async def _say_why_they_wait(
+        self, session: AsyncSession, conversation: Conversation, messages: list[wire.Message]
+    ) -> None:
+        if queued := [message for message in messages if message.status == "queued"]:
+            channel = self._channels.named(conversation.channel)
+            obstacles = await channel.obstacles(session, conversation.account)
+            reason = next((it.reason for it in obstacles if it.thread == conversation.thread), None)
+            for message in queued:
+                message.error = reason or message.error
 
     async def with_file(self, message: Message) -> wire.Message:
         async with self._database.read() as session:
@@ -240,7 +251,10 @@ def _latest(column: str) -> Any:
         select(getattr(said, column))
         .where(said.conversation_id == Conversation.id, said.status.not_in(_STAFF_ONLY))
         # These say nothing of the case. The business's template stands in while nobody has spoken.
-        .where(or_(said.author != "system", said.kind == "template"), said.kind != "reaction")
+        .where(
+            or_(said.author != "system", said.kind == "template"),
+            said.kind.not_in(["reaction", "feedback"]),
+        )
         .order_by(said.author == "system", said.sent_at.desc(), said.id.desc())
         .limit(1)
         .scalar_subquery()

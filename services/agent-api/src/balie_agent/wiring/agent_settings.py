@@ -16,6 +16,6 @@ def build_agent_settings(core: Core, resources: Resources) -> Part:
     is_only_process = core.database.is_sqlite and core.settings.redis_url is None
     editor = Editor(core.database, core.config, core.versions, is_only_process)
     spend = TrialSpend(core.database, core.config, core.outbox)
-    meter = Meter(resources.models.prices(core.config.prices), spend)
+    meter = Meter(resources.models.prices(core.config.prices), spend, core.outages)
     trials = Trials(replace(resources, meter=meter), spend, editor)
     return Part(routers=[settings_router(editor), trials_router(trials)])

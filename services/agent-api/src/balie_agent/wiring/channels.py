@@ -7,6 +7,7 @@ from balie_agent.channel_settings import ChannelSettings
 from balie_agent.channels.chatwoot import channel as chatwoot
 from balie_agent.channels.consent import Consent
 from balie_agent.channels.egress import Egress
+from balie_agent.channels.feedback import Feedbacks
 from balie_agent.channels.inbox import Inbox
 from balie_agent.channels.inbox_queue import InboxQueue
 from balie_agent.channels.ingress import Ingress
@@ -78,6 +79,7 @@ def _build_services(core: Core, files: Files) -> Services:
         contacts=Contacts(core.database, core.config),
         ingress=Ingress(*shared, Consent(*shared), files),
         egress=Egress(core.database, core.config, core.outbox, core.handoffs),
+        feedbacks=Feedbacks(core.config, core.channels, core.outbox, core.handoffs),
         outbox=core.outbox,
         handoffs=core.handoffs,
         handling=core.handling,

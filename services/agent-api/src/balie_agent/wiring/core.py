@@ -13,6 +13,7 @@ from balie_agent.config.accounts import Config
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.intake import Intake
+from balie_agent.runs.outage_log import OutageLog
 from balie_agent.runs.spend import Spend
 from balie_agent.settings import Settings
 from balie_agent.staff.handling import Handling
@@ -37,6 +38,7 @@ class Core:
     queues: Queues
     handling: Handling
     spend: Spend
+    outages: OutageLog
     rag: RagClient
     closing: AsyncExitStack  # push what must be closed at shutdown
 
@@ -73,6 +75,7 @@ def build_core(settings: Settings, wake: Wake) -> Core:
         queues=queues,
         handling=Handling(queues, outbox, handoffs),
         spend=Spend(database, config, outbox),
+        outages=OutageLog(database),
         rag=rag,
         closing=closing,
     )

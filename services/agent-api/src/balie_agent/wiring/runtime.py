@@ -10,6 +10,7 @@ from balie_agent.effects.ledger import Ledger
 from balie_agent.effects.queue import EffectQueue
 from balie_agent.effects.routes import effects_router
 from balie_agent.effects.sender import Sender
+from balie_agent.health import probes
 from balie_agent.runs.abandoning import Abandoning
 from balie_agent.runs.agent_routes import agents_router
 from balie_agent.runs.agents import Agents
@@ -57,8 +58,9 @@ def build_runtime(core: Core) -> Part:
     orders = build_orders(config, http, database)
     registry = Registry(config, toolsets, core.rag, pages, orders)
     lookup = Lookup(core.rag)
-    closing = Closing(database, core.outbox, core.handoffs, core.spend)
-    meter = Meter(prices, core.spend)
+    closing = Closing(database, core.outbox, core.handoffs, core.spend, core.outages)
+    meter = Meter(prices, core.spend, core.outages)
+    prober = probes.Probes(database, config, core.outages, models, core.rag)
     cases = Cases(database, core.versions, core.channels)
     resources = Resources(
         database, cases, models, lookup, registry, Executor(pages), meter, closing, sender, config
@@ -79,5 +81,9 @@ def build_runtime(core: Core) -> Part:
             RunQueue(database, config, runner, abandoning, lease_seconds),
             EffectQueue(database, ledger, sender, registry.operation, lease_seconds),
         ],
-        chores=[*listings, Chore("prune_shared_texts", 3600, texts.prune)],
+        chores=[
+            *listings,
+            Chore("prune_shared_texts", 3600, texts.prune),
+            Chore("follow_outages", probes.CHORE_SECONDS, prober.follow_up),
+        ],
     )

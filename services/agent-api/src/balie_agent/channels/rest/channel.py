@@ -4,6 +4,7 @@ The caller is answered in the request that it makes, so nothing waits in the inb
 """
 
 from balie_agent.channels.ports import Channel, Traits, any_file
+from balie_agent.channels.rest.ratings import Ratings
 from balie_agent.channels.rest.requests import Requests
 from balie_agent.channels.rest.routes import rest_router
 from balie_agent.channels.rest.vouched import CHANNEL
@@ -17,7 +18,10 @@ _TRAITS = Traits(
 
 def build(services: Services) -> Plug:
     requests = Requests(services.database, services.config, services.contacts, services.ingress)
-    return Plug(RestChannel(), routers=[rest_router(requests, RunReader(services.database))])
+    ratings = Ratings(services.database, services.config, services.feedbacks)
+    return Plug(
+        RestChannel(), routers=[rest_router(requests, ratings, RunReader(services.database))]
+    )
 
 
 class RestChannel(Channel):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
 
+from balie_agent.channels.rest.ratings import Ratings
 from balie_agent.channels.rest.requests import Requests
 from balie_agent.runs.reading import RunReader
 from balie_agent.runs.routes import Wait, seconds_of
@@ -11,7 +12,7 @@ from balie_contracts import runs as wire
 from balie_kit.web.auth import AnyCaller
 
 
-def rest_router(requests: Requests, runs: RunReader) -> APIRouter:
+def rest_router(requests: Requests, ratings: Ratings, runs: RunReader) -> APIRouter:
     router = APIRouter(prefix="/v1/runs", tags=["runs"])
 
     @router.post(
@@ -37,5 +38,12 @@ def rest_router(requests: Requests, runs: RunReader) -> APIRouter:
             response.status_code = 200 if run.ended_at else 202
         response.headers["Location"] = f"/v1/runs/{run.id}"
         return wire.Run.model_validate(run)
+
+    @router.post("/{id}/feedback", summary="Say whether a run's answer helped the customer")
+    async def give_feedback(
+        caller: AnyCaller, id: str, feedback: wire.Feedback
+    ) -> wire.FeedbackResult:
+        """If it did not, a person is asked for. No model is called."""
+        return await ratings.take(caller.account, id, feedback.helped)
 
     return router

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from balie_agent.channels.ports import Channel, Filled, Handled, Media, Traits, Unusable
+from balie_agent.channels.ports import Channel, Filled, Handled, Media, Obstacle, Traits, Unusable
 from balie_agent.channels.services import Plug, Services
 from balie_agent.channels.whatsapp.catalogue import Catalogue
 from balie_agent.channels.whatsapp.client import CloudApiClient
@@ -63,7 +63,9 @@ class WhatsAppChannel(Channel):
         self._catalogue = Catalogue(database, api)
         self._customers = Customers(services.contacts)
         outcomes = Outcomes(lines, egress, self.holds, wake)
-        self._incoming = Incoming(lines, self._customers, services.ingress, outcomes)
+        self._incoming = Incoming(
+            lines, self._customers, services.ingress, outcomes, services.feedbacks
+        )
         self._everyday = Everyday(lines, services.contacts, self._incoming, outcomes)
         self._courier = Courier(
             database,
@@ -108,6 +110,9 @@ class WhatsAppChannel(Channel):
 
     async def deliver(self, lease: Lease[Delivery]) -> None:
         await self._courier.deliver(lease)
+
+    async def obstacles(self, session: AsyncSession, account: str) -> list[Obstacle]:
+        return await self.holds.obstacles(session, account)
 
     async def templates(self, account: str, thread: str | None) -> list[MessageTemplate]:
         forms = await self._catalogue.forms(self._line(account, thread))

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels.ports import Obstacle
 from balie_agent.channels.whatsapp.envelope import CHANNEL
 from balie_agent.channels.whatsapp.lines import Line, Lines
+from balie_agent.channels.whatsapp.refusals import is_about_the_token
 from balie_agent.channels.whatsapp.tables import Hold
 from balie_agent.outbox.service import QUEUE, Outbox
 from balie_agent.schema.outbox import Delivery
@@ -26,6 +28,19 @@ class Holds:
         self._outbox = outbox
         self._wake = wake
 
+    async def obstacles(self, session: AsyncSession, account: str) -> list[Obstacle]:
+        """A hold ends with the token that it was placed on."""
+        lines = {
+            (it.number_id, digest(it.token)): it for it in self._lines if it.account == account
+        }
+        found = []
+        for hold in await session.scalars(select(Hold).where(Hold.retry_at.is_not(None))):
+            if line := lines.get((hold.number_id, hold.token_digest)):
+                reason = hold.reason or "WhatsApp refuses everything from this number."
+                is_token = is_about_the_token(reason)
+                found.append(Obstacle(line.number_id, line.agent, reason, hold.since, is_token))
+        return found
+
     def next_try(self, hold: Hold) -> datetime:
         now = clock.now()
         hold.retry_at = now + min(max((now - hold.since) / 10, _SHORTEST_WAIT), _LONGEST_WAIT)
@@ -37,6 +52,7 @@ class Holds:
         hold = await session.get(Hold, line.number_id, populate_existing=True)
         if hold is None:
             session.add(hold := Hold(number_id=line.number_id))
+        hold.reason = reason
         if hold.token_digest != token or hold.retry_at is None:
             hold.since = now
         if hold.token_digest != token or now > hold.alerted_at + _ALERT_AGAIN_AFTER:

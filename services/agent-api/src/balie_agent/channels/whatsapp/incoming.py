@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from balie_agent.channels import feedback
 from balie_agent.channels.arrivals import Arrival, Content
 from balie_agent.channels.ingress import Ingress
 from balie_agent.channels.ports import Handled
@@ -24,12 +25,13 @@ from balie_agent.channels.whatsapp.envelope import (
 )
 from balie_agent.channels.whatsapp.lines import Lines
 from balie_agent.channels.whatsapp.outcomes import Outcomes
-from balie_agent.channels.whatsapp.parts import read_choice
+from balie_agent.channels.whatsapp.parts import read_choice, read_helped
 from balie_agent.channels.whatsapp.tables import MessagePart
 from balie_agent.conversations.contacts import Chat
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.inbox import InboxItem, erasing_items
 from balie_agent.schema.outbox import Delivery
+from balie_agent.schema.runs import Run
 from balie_contracts.base import storable
 from balie_kit.errors import Invalid, Misconfigured
 
@@ -50,6 +52,7 @@ class Incoming:
     customers: Customers
     ingress: Ingress
     outcomes: Outcomes
+    feedbacks: feedback.Feedbacks
 
     async def handle(self, session: AsyncSession, item: InboxItem) -> Handled:
         data, person = read_item(item)
@@ -92,6 +95,10 @@ class Incoming:
             asked = await _waiting_question(chat)
             content = Content("contact_shared", asked, is_prose=False, needs_answer=bool(asked))
             await self.ingress.add(chat, replace(arrival, content=content))
+        elif item.kind != "echo" and (rated := await _rated(chat, data)):
+            content = Content(feedback.KIND, arrival.content.text, needs_answer=False)
+            await self.ingress.add(chat, replace(arrival, content=content))
+            await self.feedbacks.record(chat, *rated)
         else:
             await self.ingress.add(chat, await _as_choice(chat, data, arrival) or arrival)
 
@@ -162,6 +169,15 @@ async def _as_choice(chat: Chat, data: Json, arrival: Arrival) -> Arrival | None
     content = Content("text", labels[number - 1], is_prose=False)
     details = {"choice": {"number": number, "message_id": message_id}}
     return replace(arrival, content=content, details=details)
+
+
+async def _rated(chat: Chat, data: Json) -> tuple[Run, bool] | None:
+    """For a tap on "did this help?": the run that answered, and whether it did."""
+    if (tap := read_helped(text_at(data, "interactive", "button_reply", "id"))) is None:
+        return None
+    answer = select(Message.run_id).filter_by(id=tap[0], conversation_id=chat.conversation.id)
+    run = await chat.session.scalar(select(Run).where(Run.id == answer.scalar_subquery()))
+    return (run, tap[1]) if run else None
 
 
 async def _is_our_own(chat: Chat, echo: Json) -> bool:

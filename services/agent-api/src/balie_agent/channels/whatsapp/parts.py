@@ -15,9 +15,10 @@ TEXT_LIMIT = 4096
 INTERACTIVE_LIMIT = 1024
 PARAMETER_LIMIT = 700  # a template may have 1,024 characters with its own wording
 MOST_ROWS = 10
-_BUTTON_LIMIT, _TITLE_LIMIT, _DESCRIPTION_LIMIT = 20, 24, 72
+_BUTTON_LIMIT, _TITLE_LIMIT, _DESCRIPTION_LIMIT, _FOOTER_LIMIT = 20, 24, 72, 60
 
 _CHOICE = re.compile(r"choice:([0-9]{1,18}):([0-9]{1,2})")
+_HELPED = re.compile(r"helped:([0-9]{1,18}):(yes|no)")
 _CALLBACK = re.compile(r"outbox:(part_[0-9a-f]+):([0-9]{1,9})")
 
 
@@ -34,6 +35,9 @@ def compose(
     if message.kind in FILE_KINDS:
         is_caption = message.kind != "audio" and length(text) <= CAPTION_LIMIT
         return [("file", text)] if is_caption else [("file", ""), *parts]
+    if words := _question_if_it_helped(message):
+        fits = 0 < length(text) <= INTERACTIVE_LIMIT  # a message of its own may be billed
+        return [("helped", text)] if fits else [*parts, ("helped", words["question"])]
     if message.kind != "request_contact":
         return parts
     if 0 < length(text) <= INTERACTIVE_LIMIT:
@@ -62,6 +66,12 @@ def read_choice(row_id: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
+def read_helped(button_id: str) -> tuple[int, bool] | None:
+    """The answer that a button stood under, and whether it says that it helped."""
+    match = _HELPED.fullmatch(button_id)
+    return (int(match[1]), match[2] == "yes") if match else None
+
+
 def read_callback(data: str) -> tuple[str, int] | None:
     """The part and the attempt that a status is about."""
     match = _CALLBACK.fullmatch(data)
@@ -79,6 +89,8 @@ def _content(part: MessagePart, message: Message) -> dict[str, Any]:
             file = {"id": uploaded["id"]} | ({"caption": part.text} if part.text else {})
             name = {"filename": uploaded["filename"]} if message.kind == "document" else {}
             return {"type": message.kind, message.kind: file | name}
+        case "helped":
+            return {"type": "interactive", "interactive": _yes_or_no(part, message)}
         case "choices":
             return {"type": "interactive", "interactive": _list(message)}
     request = {
@@ -108,6 +120,25 @@ def _list(message: Message) -> dict[str, Any]:
         rows.append(row)
     action = {"button": _shortened(choices["button"], _BUTTON_LIMIT), "sections": [{"rows": rows}]}
     return {"type": "list", "body": {"text": from_markdown(choices["body"])}, "action": action}
+
+
+def _question_if_it_helped(message: Message) -> dict[str, str] | None:
+    """Its words, cut to size. None also if Meta would refuse them, and the answer with them."""
+    if (given := message.details.get("helped")) is None:
+        return None
+    limits = {"question": _FOOTER_LIMIT, "yes": _BUTTON_LIMIT, "no": _BUTTON_LIMIT}
+    words = {key: _shortened(one_line(given[key]), limit) for key, limit in limits.items()}
+    return words if words["yes"] != words["no"] else None
+
+
+def _yes_or_no(part: MessagePart, message: Message) -> dict[str, Any]:
+    words = _question_if_it_helped(message) or {}
+    buttons = [
+        {"type": "reply", "reply": {"id": f"helped:{message.id}:{key}", "title": words[key]}}
+        for key in ("yes", "no")
+    ]
+    footer = {} if part.text == words["question"] else {"footer": {"text": words["question"]}}
+    return {"type": "button", "body": {"text": part.text}, **footer, "action": {"buttons": buttons}}
 
 
 def _shortened(text: str, limit: int) -> str:

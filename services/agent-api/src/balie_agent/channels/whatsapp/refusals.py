@@ -48,3 +48,7 @@ def refusal_for(code: int, details: str = "") -> Refusal:
             action, reason = known_action, known_reason
     growth = 4 if code == 131056 else 2
     return Refusal(action, f"WhatsApp error {code}: {reason}.", growth, details[:_LONGEST_DETAILS])
+
+
+def is_about_the_token(reason: str) -> bool:
+    return _TOKEN in reason

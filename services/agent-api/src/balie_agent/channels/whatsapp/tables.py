@@ -10,7 +10,7 @@ from balie_agent.schema.base import Base
 from balie_agent.schema.outbox import Delivery
 from balie_kit.columns import SafeText, SerialId
 
-PartKind = Literal["text", "request_contact", "choices", "template", "file"]
+PartKind = Literal["text", "request_contact", "choices", "helped", "template", "file"]
 PartStatus = Literal[
     "pending", "uncertain", "sent", "delivered", "read", "failed", "cancelled", "replaced"
 ]

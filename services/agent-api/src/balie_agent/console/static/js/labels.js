@@ -21,6 +21,18 @@ const OUTCOMES = {
   handed_off: [t("Handed off"), "warn"],
 };
 
+// The counts of the overview. Each run is in exactly one.
+export const RUN_RESULTS = {
+  answered: OUTCOMES.answered,
+  asked: OUTCOMES.asked,
+  small_talk: OUTCOMES.small_talk,
+  declined: OUTCOMES.declined,
+  handed_off: OUTCOMES.handed_off,
+  failed: RUN_STATUSES.failed,
+  cancelled: RUN_STATUSES.cancelled,
+  under_way: [t("Under way"), "info"],
+};
+
 const FAILURE_CODES = [
   "max_turns_exceeded", "budget_exceeded", "deadline_exceeded", "model_refusal", "context_exceeded",
   "unusable_response", "too_many_recoveries", "restored_from_backup", "internal_error", "unknown_stop_reason",
@@ -64,6 +76,7 @@ const MESSAGE_KINDS = {
   contacts: t("Contact card"),
   contact_shared: t("Shared their contact"),
   request_contact: t("Asks for their contact"),
+  feedback: t("Did this help?"),
   reaction: t("Reaction"),
   order: t("Order"),
   template: t("Template"),
@@ -85,5 +98,5 @@ export function actionName({ operation, label, arguments: given, context }) {
 }
 
 export function runBadge(run) {
-  return run.status === "completed" ? badgeFrom(OUTCOMES, run.outcome) : badgeFrom(RUN_STATUSES, run.status);
+  return run.status === "completed" ? badgeFrom(OUTCOMES, run.handoff ? "handed_off" : run.outcome) : badgeFrom(RUN_STATUSES, run.status);
 }

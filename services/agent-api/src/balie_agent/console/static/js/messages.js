@@ -47,7 +47,7 @@ export function bubble(conversationId, message, { tools, actions } = {}) {
   if (message.event) return h(`div.event.is-${message.event}`, { "data-id": message.id }, h("span", EVENTS[message.event](message.author_name, message.assignee)), time);
   const label = { note: ["lock", t("Private note")], draft: ["bot", t("Draft, not sent yet")] }[message.status];
   const kind = [message.forwarded && t("Forwarded"), kindName(message.kind) ?? (!message.text && message.kind)].filter(Boolean);
-  const delivery = DELIVERY[message.status];
+  const delivery = message.status === "queued" && message.error ? ["pause", t("On hold")] : DELIVERY[message.status];
   const isWritten = message.author === "customer" || message.is_markdown === false;
   return h(`article.message.from-${message.author}.is-${message.status}`, { "data-id": message.id },
     h("div.bubble",

@@ -11,12 +11,14 @@ import { knowledgePage } from "./knowledge/page.js";
 import { ROLES } from "./labels.js";
 import { live } from "./live.js";
 import { announce } from "./notifications.js";
+import { overviewPage } from "./overview/page.js";
 import { approvalsPage } from "./pages/approvals.js";
-import { overviewPage } from "./pages/overview.js";
 import { playgroundPage } from "./pages/playground.js";
 import { runsPage } from "./pages/runs.js";
+import { isNew, setupBanner, setupPage } from "./pages/setup.js";
 import { teamPage } from "./pages/team.js";
 import { choosePassword, openSettings } from "./settings.js";
+import { troubleBanner } from "./troubles.js";
 import { avatar, button, empty } from "./ui.js";
 
 // `build` takes `{signal, id, query}`. An element with `navigate` stays while only the id changes.
@@ -30,6 +32,7 @@ const PAGES = [
   { name: "runs", title: t("Runs"), build: runsPage },
   { name: "settings", title: t("Agent settings"), build: agentSettingsPage, role: "admin" },
   { name: "team", title: t("Team"), build: teamPage, role: "admin" },
+  { name: "setup", title: t("Set-up"), build: setupPage, role: "admin" },
 ];
 const IN_TAB_BAR = 4;
 
@@ -37,13 +40,14 @@ export function shell(signal) {
   const pages = PAGES.filter((page) => !page.role || page.role === session.member.role);
   const main = h("main", { tabindex: -1 });
   const offline = h("div.banner.bad", { hidden: true, role: "status" }, t("No connection. Trying again…"));
-  const paused = h("div.contents");
+  const troubles = h("div.troubles", { role: "status" });
+  const setup = h("div.contents");
   const toggleMenu = (open) => root.classList.toggle("menu-open", open) && root.querySelector(".sidebar a").focus();
   const root = h("div.shell",
     button(t("Skip to the page"), () => main.focus(), { look: "skip" }),
     h("div.scrim", { onclick: () => toggleMenu(false) }),
     sidebar(pages),
-    h("div.workspace", offline, paused, main),
+    h("div.workspace", offline, troubles, setup, main),
     h("nav.tab-bar", { "aria-label": t("Main pages") },
       pages.slice(0, IN_TAB_BAR).map(pageLink),
       h("button", { type: "button", onclick: () => toggleMenu() }, icon("menu"), h("span", t("More"))),
@@ -85,14 +89,15 @@ export function shell(signal) {
     signal,
     seconds: 4,
     whileHidden: true,
-    load: () => Promise.all([get("/v1/workload"), get("/v1/agents")]),
-    show([now, agents]) {
+    load: () => Promise.all([get("/v1/workload"), get("/v1/troubles")]),
+    show([now, wrong]) {
       announce(workload, now);
       workload = now;
       showCounts();
-      draw(paused, agents.items.filter((agent) => agent.paused).map((agent) => agent.name), pausedBanner);
+      draw(troubles, wrong.items, (items) => items.map(troubleBanner));
     },
   });
+  if (session.member.role === "admin") promptWhileNew(signal, setup);
   events.addEventListener("changed", refresh, { signal });
   events.addEventListener("offline", () => (offline.hidden = false), { signal });
   events.addEventListener("online", () => (offline.hidden = true), { signal });
@@ -126,10 +131,15 @@ function sidebar(pages) {
   );
 }
 
-function pausedBanner(names) {
-  if (!names.length) return null;
-  return h("div.banner.warn", { role: "status" },
-    icon("pause"), h("span", t("Paused: {agents}. Everyone who writes waits for a person.", { agents: names.join(", ") })),
-    h("a", { href: "#/overview" }, t("Overview")),
-  );
+function promptWhileNew(signal, place) {
+  const ready = new AbortController();
+  live({
+    signal: AbortSignal.any([signal, ready.signal]),
+    seconds: 10,
+    load: () => get("/v1/setup"),
+    show({ items }) {
+      draw(place, isNew(items), (prompts) => prompts && setupBanner());
+      if (!isNew(items)) ready.abort();
+    },
+  });
 }

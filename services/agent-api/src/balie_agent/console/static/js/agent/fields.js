@@ -35,6 +35,11 @@ const automatic = switched(
   },
 );
 
+const askIfHelped = {
+  control: (value, set) => h("div.choices", checkbox(t("Put two buttons under each answer on WhatsApp"), value, set)),
+  show: (value) => (value ? t("On") : t("Off")),
+};
+
 const examples = {
   control: (value, set, label) => prose(5).control(value.join("\n"), (text) => set(splitUp(text, "\n")), label),
   show: (value) => value.join("; "),
@@ -84,6 +89,7 @@ export const FIELDS = {
   policy: {
     policy: [t("Policy"), prose(12), t("Rules and facts that the model follows, and may tell customers. Amounts for refunds are enforced under Refunds, whatever you write here.")],
     tone: [t("Tone"), prose(3, t("Warm and informal. Use the customer’s first name, and no emoji.")), t("How the model writes. It does not change the fixed texts.")],
+    ask_if_helped: [t("Ask whether an answer helped"), askIfHelped, t("A “no” calls a person. The Overview counts a “yes” as confirmed.")],
   },
   hours: {
     hours: [t("Opening hours"), hours, t("The agent answers at any time. Outside these hours, a customer who needs a person is told when you are back.")],

@@ -37,6 +37,12 @@ export const TEXT_GROUPS = [
     effect_refused: t("It could not be done"),
     effect_unknown: t("It is not confirmed yet"),
   }],
+  [t("Did this help?"), {
+    helped_question: t("The question under an answer"),
+    helped_yes: t("The button for yes"),
+    helped_no: t("The button for no"),
+    helped_sorry: t("After a no"),
+  }],
   [t("Other moments"), {
     please_type: t("To a voice note that cannot be heard"),
     please_describe: t("To a message that cannot be opened"),

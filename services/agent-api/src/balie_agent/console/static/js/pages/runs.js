@@ -2,10 +2,10 @@
 
 import { get, withQuery } from "../api.js";
 import { h } from "../dom.js";
-import { number, relative, usd } from "../format.js";
+import { dateTime, number, relative, usd } from "../format.js";
 import { t } from "../i18n.js";
 import { icon } from "../icons.js";
-import { FAILURES, RUN_STATUSES, runBadge } from "../labels.js";
+import { FAILURES, RUN_RESULTS, runBadge } from "../labels.js";
 import { pagedTable, panel } from "../live.js";
 import { plain } from "../markdown.js";
 import { empty, pageHeader, select } from "../ui.js";
@@ -54,9 +54,10 @@ function runList({ signal, query }) {
   return h("div.page",
     pageHeader(t("Runs"), t("Everything the agent did, and what it cost.")),
     h("div.row.filters",
-      filter("status", t("Status"), t("Any status"), Object.entries(RUN_STATUSES).map(([code, [label]]) => [code, label])),
+      filter("result", t("Result"), t("Any result"), Object.entries(RUN_RESULTS).map(([code, [label]]) => [code, label])),
       filter("failure_reason", t("Failure reason"), t("Any failure reason"), Object.entries(FAILURES)),
       panel({ signal, load: () => get("/v1/agents"), render: ({ items }) => filter("agent", t("Agent"), t("Any agent"), items.map(({ name }) => [name, name])) }),
+      filters.since && h("a.button", { href: "#/runs" }, t("Since {time}", { time: dateTime(filters.since) }), icon("close")),
       filters.conversation_id && h("a.button", { href: "#/runs" }, t("One conversation"), icon("close")),
     ),
     table,

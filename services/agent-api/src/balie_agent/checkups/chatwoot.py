@@ -6,10 +6,9 @@ from balie_agent.adapters.calls import calling, new_client
 from balie_agent.channels.chatwoot.channel import settings_by_account
 from balie_agent.channels.chatwoot.client import ChatwootClient, Rejected
 from balie_agent.channels.chatwoot.webhook import signature_of
+from balie_agent.checkups.report import SECONDS, Report, of_account
 from balie_agent.config.accounts import Config
 from balie_agent.config.chatwoot import Chatwoot
-from balie_cli.checkups.core import SECONDS
-from balie_cli.checkups.report import Report, of_account
 from balie_kit import clock
 from balie_kit.errors import Misconfigured
 
@@ -17,16 +16,18 @@ _NO_CONVERSATION = "0"  # Chatwoot numbers them from 1
 _NOT_CHATWOOT = "`chatwoot.url` does not answer as Chatwoot does. Give its address, with no path."
 
 
-async def check_chatwoot(report: Report, public_url: str | None, config: Config) -> None:
+async def check_chatwoot(
+    report: Report, public_url: str | None, config: Config, account: str
+) -> None:
     client = ChatwootClient()
     with report.checking("Chatwoot"):
-        for name, settings in settings_by_account(config).items():
-            with report.checking(of_account("Chatwoot", name)):
+        if settings := settings_by_account(config).get(account):
+            with report.checking(of_account("Chatwoot", account)):
                 await _check_token(client, settings)
                 await _check_account(client, settings)
                 report.ok("The access token is a bot's, and Chatwoot accepts it.")
-            with report.checking(of_account("Chatwoot", name), "Check BALIE_PUBLIC_URL."):
-                await _check_webhook(report, public_url, name, settings)
+            with report.checking(of_account("Chatwoot", account), "Check BALIE_PUBLIC_URL."):
+                await _check_webhook(report, public_url, account, settings)
     await client.close()
 
 

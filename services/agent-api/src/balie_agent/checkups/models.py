@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from balie_agent.checkups.report import Report
 from balie_agent.config.accounts import Config
 from balie_agent.settings import Settings
-from balie_cli.checkups.report import Report
-from balie_cli.terminal import printable
 from balie_contracts.rag import Passage
 from balie_kit.checking.citations import passage_block, read_draft
 from balie_kit.checking.evidence import Evidence
@@ -71,7 +70,7 @@ def _in_the_providers_words(settings: Settings) -> Iterator[None]:
     try:
         yield
     except ModelError as error:
-        if not (said := " ".join(printable(error.provider_message).split())):
+        if not (said := " ".join(error.provider_message.split())):
             raise
         for key in filter(None, (settings.anthropic_api_key, settings.openai_api_key)):
             if len(secret := key.get_secret_value().strip()) >= 8:  # local servers take any word

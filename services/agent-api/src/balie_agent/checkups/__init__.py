@@ -1,0 +1,1 @@
+"""The checks that `balie doctor` and the first-run checklist share."""
