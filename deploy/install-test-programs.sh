@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs the programs that the whole test suite needs, on Debian or Ubuntu.
 set -eu
-packages="postgresql pgbouncer redis-server chromium prometheus caddy tesseract-ocr tesseract-ocr-por tesseract-ocr-nld tesseract-ocr-spa"
+packages="postgresql pgbouncer redis-server chromium chromium-headless-shell prometheus caddy tesseract-ocr tesseract-ocr-por tesseract-ocr-nld tesseract-ocr-spa"
 # It fetches the schema that the queries to Shopify are validated against.
 command -v npm >/dev/null || packages="$packages npm"
 

@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -15,13 +16,15 @@ _QUIET = [
     "--disable-sync",
 ]
 _PATIENCE_MS = 30_000
+_GRANT_NOTIFICATIONS = 'Object.defineProperty(Notification, "permission", { value: "granted" })'
 
 
 # Playwright keeps an event loop running in this thread, where `asyncio.run` then cannot be used.
 # So it starts after the desk, and lasts for one module.
 @pytest.fixture(scope="module")
 def chromium(desk):
-    program = require_program("chromium")
+    # The same engine without the browser's own windows, which cost more than most pages.
+    program = shutil.which("chromium-headless-shell") or require_program("chromium")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
@@ -42,6 +45,8 @@ def _watched_page(chromium, url, options):
     faults = []
     with chromium.new_context(base_url=url, **options) as context:
         context.set_default_timeout(_PATIENCE_MS)
+        if "notifications" in options.get("permissions", ()):  # the headless shell denies them
+            context.add_init_script(_GRANT_NOTIFICATIONS)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("dialog", lambda dialog: faults.append("a script opened a dialog"))
@@ -66,6 +71,7 @@ def visit(chromium, desk):
 
         def visit(address="inbox", name="Ana", role="admin", **options):
             options = {"locale": "en-GB", "viewport": {"width": 1400, "height": 900}} | options
+            options.setdefault("reduced_motion", "reduce")  # a spinner keeps a core busy
             page = stack.enter_context(_watched_page(chromium, desk.url, options))
             link = desk.json("POST", "/v1/staff/links", json={"name": name, "role": role})
             page.goto(f"{link['path']}/{address}")
