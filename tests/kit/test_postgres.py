@@ -11,7 +11,6 @@ from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from balie_cli import snapshots
-from balie_kit import database as database_module
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured, Unavailable
 from balie_migrations import migrate
@@ -121,7 +120,7 @@ async def test_a_held_lock_excludes_other_processes_until_it_is_let_go(url, conn
 
 async def test_after_a_failover_one_call_fails_and_the_next_reconnect(postgres, connect):
     with SilentProxy(postgres.new_database()) as proxy:
-        database = connect(proxy.url, 1)
+        database = connect(proxy.url, 3)
 
         async def use_every_connection():
             calls = (use(database, "SELECT pg_sleep(0.05)") for use in [read, write] * 6)
@@ -142,17 +141,15 @@ async def test_after_a_failover_one_call_fails_and_the_next_reconnect(postgres, 
         await database.close()  # which must not hang either
 
 
-async def test_readiness_follows_the_network(postgres, connect, monkeypatch):
+async def test_readiness_follows_the_network(postgres, connect):
     with SilentProxy(postgres.new_database()) as proxy:
         database = connect(proxy.url)
         await database.check_ready()
         proxy.is_silent_to_new = True
         proxy.fail_over()
-        with monkeypatch.context() as patch:
-            patch.setattr(database_module, "_READY_WITHIN_SECONDS", 0.2)
-            for _ in ("an open connection", "a new one"):
-                with pytest.raises(Unavailable, match="does not answer"):
-                    await database.check_ready()
+        for _ in ("an open connection", "a new one"):
+            with pytest.raises(Unavailable, match="does not answer"):
+                await database.check_ready()
         proxy.is_silent_to_new = False
         await database.check_ready()
 

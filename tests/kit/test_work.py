@@ -1,6 +1,7 @@
 """The worker and its leases, on a table of their own."""
 
 import asyncio
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import bindparam, select, update
@@ -8,10 +9,10 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from balie_kit.columns import COLUMN_TYPES
 from balie_kit.database import Database
-from balie_kit.work import leases, worker
+from balie_kit.work import worker
 from balie_kit.work.leases import Leased, LeasedQueue, LeaseLost, Leases
 from balie_kit.work.ports import Claimed
-from tests.support.clocks import skip_time
+from tests.support.clocks import set_pace, skip_time
 
 
 class Base(DeclarativeBase):
@@ -107,7 +108,7 @@ async def test_the_heartbeat_keeps_a_lease_and_brings_an_interruption(database, 
 
 
 async def test_a_job_that_always_crashes_is_given_up(database, monkeypatch):
-    monkeypatch.setattr(leases, "_SECONDS_AFTER_A_CRASH", 0)
+    set_pace(monkeypatch, 10)  # through the pause after each crash
 
     async def crash(lease):
         raise ValueError
@@ -131,10 +132,10 @@ async def test_a_job_that_kills_its_process_takes_no_other_down_with_it(database
         jobs = [asyncio.create_task(queue.work(lease)) for lease in claimed]
         await stored(database, lambda task: task.recoveries <= 1, id=2)
         await stored(database, lambda task: task.recoveries <= 1, id=3)
-        queue.leases._cut_short = lambda *_, **__: asyncio.sleep(0)  # a kill hands nothing on
-        for job in jobs:
-            job.cancel()
-        await asyncio.wait(jobs)
+        with monkeypatch.context() as killed:  # so it hands nothing on
+            for way in ("write", "write_one"):
+                killed.setattr(database, way, Mock(side_effect=ConnectionError))
+            await worker.cancel(jobs)
         skip_time(monkeypatch, seconds=31)
     async with worker.Worker([Tasks(database, lambda lease: asyncio.sleep(0))], []).running(1):
         ended = [await stored(database, lambda it: it.status != "open", id) for id in (1, 2, 3)]

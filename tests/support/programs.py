@@ -44,6 +44,11 @@ def require_program(name):
     return found or missing(name)
 
 
+def chromium_program():
+    """The headless shell is the same engine without the browser's windows, at half the cost."""
+    return shutil.which("chromium-headless-shell") or require_program("chromium")
+
+
 def free_port():
     """A port that stays free until this process has a server use it."""
     while True:

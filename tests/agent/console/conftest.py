@@ -1,10 +1,9 @@
-import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.programs import require_program
+from tests.support.programs import chromium_program
 from tests.support.whatsapp import watched_desk
 
 _QUIET = [
@@ -23,8 +22,7 @@ _GRANT_NOTIFICATIONS = 'Object.defineProperty(Notification, "permission", { valu
 # So it starts after the desk, and lasts for one module.
 @pytest.fixture(scope="module")
 def chromium(desk):
-    # The same engine without the browser's own windows, which cost more than most pages.
-    program = shutil.which("chromium-headless-shell") or require_program("chromium")
+    program = chromium_program()
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)

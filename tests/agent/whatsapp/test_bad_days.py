@@ -18,7 +18,7 @@ from tests.fakes.webhooks import (
 )
 from tests.support.desk import RETURNS
 from tests.support.people import obedient, places_of
-from tests.support.whatsapp import Phone, handled, settle, until
+from tests.support.whatsapp import Phone, handled, settle, until, waits_for_a_retry
 
 
 @pytest.mark.parametrize(
@@ -116,11 +116,12 @@ def test_a_refund_is_confirmed_though_the_reply_that_held_it_is_stopped(desk, ho
     phone, before = Phone(desk, BRAZILIAN), len(desk.meta.sent_to(BRAZILIAN))
     desk.claude.brain = obedient
     desk.meta.script(*[Error(131056)] * 2)
-    phone.write(f"{order} 10.00")
-    until(lambda: len(desk.meta.refusals) == 2)
-    until(lambda: desk.rows("SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts = 2"))
-
-    desk.json("POST", "/v1/agents/support/pause" if how == "pause" else f"{phone.path}/{how}")
+    with desk.slowed():
+        phone.write(f"{order} 10.00")
+        until(lambda: waits_for_a_retry(desk))
+        desk.skip(seconds=1)
+        until(lambda: waits_for_a_retry(desk, attempts=2))
+        desk.json("POST", "/v1/agents/support/pause" if how == "pause" else f"{phone.path}/{how}")
     desk.skip(seconds=5)
 
     told, *notice = phone.replies()[before:]
@@ -132,7 +133,10 @@ def test_a_refund_is_confirmed_though_the_reply_that_held_it_is_stopped(desk, ho
 
 
 def test_a_flood_of_stop_and_start_is_obeyed_but_not_confirmed_each_time(desk, phone):
-    desk.deliver(*(text(word, sender=phone.user) for word in ["stop", "start"] * 25 + ["stop"]))
+    words = ["stop", "start"] * 25 + ["stop"]
+    with desk.slowed():
+        desk.deliver(*(text(word, sender=phone.user) for word in words))
+        handled(desk)
 
     assert 30 <= len(phone.replies()) < 45
     assert phone.customer.opted_out_at

@@ -8,7 +8,7 @@ from balie_agent.channels.whatsapp.parts import compose
 from balie_agent.config.texts import TEXTS
 from tests.fakes.meta import ACCESS_TOKEN, PASS, Drop, Error, Hang, Outage
 from tests.fakes.webhooks import PHONE_NUMBER_ID, message, status
-from tests.support.whatsapp import Phone, handled, settle, until
+from tests.support.whatsapp import Phone, handled, settle, until, waits_for_a_retry
 
 DESK = {"model": False, "config": {"whatsapp": {"timeout_seconds": 4}}}
 LONG = "\n\n".join(letter * 3000 for letter in "abc")
@@ -70,11 +70,14 @@ def test_what_staff_type_is_sent_as_typed(talk):
 @pytest.mark.parametrize("fault", [Error(131056), Error(131016), Outage(503)])
 def test_a_passing_fault_is_retried_and_delays_nobody_else(desk, phone, fault):
     desk.meta.script(fault)
-    phone.write("Oi")
-    until(lambda: desk.rows("SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts > 0"))
+    with desk.slowed():
+        phone.write("Oi")
+        until(lambda: waits_for_a_retry(desk))
+        other = Phone(desk)
+        other.write("Oi")
+        assert other.wait_for(1) and not phone.received
     desk.skip(seconds=1)
 
-    assert Phone(desk).ask("Oi")
     assert len(phone.replies()) == 1 and not desk.staff.alerts()
 
 
@@ -99,11 +102,12 @@ def test_an_outage_is_ridden_out_for_hours_and_then_goes_to_a_person(desk, phone
 def test_a_dead_token_holds_every_reply_and_alerts_once(desk):
     phones = [Phone(desk) for _ in range(3)]
     desk.meta.add_number(PHONE_NUMBER_ID, "a newer token")
-    for phone in phones:
-        phone.write("Oi")
-    until(lambda: desk.staff.notices())
-    held = "SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts > 0"
-    until(lambda: len(desk.rows(held)) == 3)
+    with desk.slowed():
+        for phone in phones:
+            phone.write("Oi")
+        until(lambda: desk.staff.notices())
+        held = "SELECT 1 FROM agent_outbox WHERE status = 'queued' AND attempts > 0"
+        until(lambda: len(desk.rows(held)) == 3)
 
     desk.meta.add_number(PHONE_NUMBER_ID, ACCESS_TOKEN)
     desk.skip(seconds=11)

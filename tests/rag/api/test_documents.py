@@ -257,7 +257,7 @@ def test_embeddings_put_like_next_to_like(api):
 
 
 def test_the_title_filter_ignores_case_and_accents_across_pages(shelf, monkeypatch):
-    monkeypatch.setattr("balie_rag.library.documents._SCANNED_AT_ONCE", 2)
+    monkeypatch.setattr("balie_rag.library.documents.SCANNED_AT_ONCE", 2)
     titles = {
         "a": "DEVOLUÇÕES",
         "b": "Frete",

@@ -7,7 +7,7 @@ from reportlab.platypus import PageBreak, Table
 from balie_kit.errors import Invalid, TooLarge, Unsupported
 from balie_rag.ingestion.readers.sandbox import stop_idle_parsers
 from tests.rag.readers.making import drawn_pdf, paragraph, pdf, read, read_text, scanned, typed
-from tests.support.programs import require_program
+from tests.support.programs import chromium_program, require_program
 
 PROSE = "Você pode devolver um produto em até 7 dias após a entrega, sem custo algum. " * 4
 GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
@@ -168,7 +168,7 @@ async def test_a_table_printed_by_a_browser(borders, tmp_path):
     )
     options = ["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"]
     options += ["--no-pdf-header-footer", "--print-to-pdf=page.pdf", "--user-data-dir=profile"]
-    command = [require_program("chromium"), *options, page]
+    command = [chromium_program(), *options, page]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=120)
     text = await read_text("a.pdf", (tmp_path / "page.pdf").read_bytes())
     assert text.splitlines()[2:] == [f"| {' | '.join(row)} |" for row in rows]

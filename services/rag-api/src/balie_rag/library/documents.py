@@ -15,7 +15,7 @@ from balie_rag.jobs.queue import JobQueue
 from balie_rag.schema import Chunk, Collection, Document, Job, Site, UrlSource, Wording
 from balie_rag.store import versions
 
-_SCANNED_AT_ONCE = 2000
+SCANNED_AT_ONCE = 2000
 
 
 def describe_document(document: Document) -> DocumentInfo:
@@ -112,7 +112,7 @@ async def _named(
 
     Compared here, since SQLite knows only ASCII's case, and PostgreSQL needs an extension.
     """
-    names = among.with_only_columns(Document.id, Document.title).limit(_SCANNED_AT_ONCE)
+    names = among.with_only_columns(Document.id, Document.title).limit(SCANNED_AT_ONCE)
     wanted, batch = _plain(part), names
     found: list[str] = []
     while len(found) < limit and (rows := (await session.execute(batch)).all()):
