@@ -6,20 +6,26 @@ import { button, empty, notice } from "./ui.js";
 
 /**
  * Loads now and every `seconds`, while the tab is in view. Returns a function that loads at once;
- * that aborts the signal that the previous `load` was given, and drops its answer.
+ * that aborts the signal that the previous `load` was given, and drops its answer. With `onGone`, a
+ * 404 is final.
  */
-export function live({ signal, seconds, load, show, onError, whileHidden = false }) {
+export function live({ signal, seconds, load, show, onError, onGone, whileHidden = false }) {
+  let isGone = false;
   let latest;
   let timer;
   async function refresh() {
     clearTimeout(timer);
-    if (signal.aborted) return;
+    if (signal.aborted || isGone) return;
     latest?.abort();
     const turn = (latest = new AbortController());
-    const outcome = await load(turn.signal).then((data) => () => show(data), (error) => () => onError?.(error));
+    const outcome = await load(turn.signal).then((data) => () => show(data), (error) => () => fail(error));
     if (turn !== latest || signal.aborted) return;
     if (seconds) timer = setTimeout(refreshInView, (seconds.call?.() ?? seconds) * 1000);
     outcome();
+  }
+  function fail(error) {
+    isGone = Boolean(onGone) && error.status === 404;
+    return isGone ? onGone() : onError?.(error);
   }
   const refreshInView = () => (whileHidden || !document.hidden) && refresh();
   if (seconds) document.addEventListener("visibilitychange", refreshInView, { signal });

@@ -101,7 +101,7 @@ export function ordersPanel(conversationId, signal) {
     show();
   }
 
-  const load = () => get(path`/v1/conversations/${conversationId}/orders`, {}, signal);
+  const load = (turn) => get(path`/v1/conversations/${conversationId}/orders`, {}, turn);
   const onError = () => take({ lookup: "unavailable", orders: [], refunds: answer?.refunds ?? [] });
   const watcher = new IntersectionObserver((entries) => {
     if (!entries.at(-1).isIntersecting) return;

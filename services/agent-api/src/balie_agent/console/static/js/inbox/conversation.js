@@ -1,14 +1,16 @@
 // One conversation: who has it, what was said, and what is known about the customer.
 
+import { actionLine } from "../actions.js";
 import { get, path, post, session } from "../api.js";
 import { draw, fill, h } from "../dom.js";
 import { customerName, dateTime, phone, relative } from "../format.js";
 import { locale, t, worded } from "../i18n.js";
 import { icon } from "../icons.js";
 import { markGolden } from "../knowledge/golden.js";
-import { EFFECT_STATUSES, actionName, badgeFrom } from "../labels.js";
+import { EFFECT_STATUSES, actionName } from "../labels.js";
 import { live, loadPages } from "../live.js";
 import { bubble, showMessages } from "../messages.js";
+import { ordersPanel } from "../orders.js";
 import { avatar, badge, button, dialog, empty, facts, iconButton, notice, toast } from "../ui.js";
 import { actionButtons } from "./actions.js";
 import { settling, unseenNews } from "./attention.js";
@@ -23,7 +25,7 @@ export function stateBadge({ state, assignee }) {
 export function conversationView(id, signal, onChange) {
   const url = path`/v1/conversations/${id}`;
   const [header, context, problem] = [h("header.chat-header"), h("div.chat-context"), h("div.chat-context")];
-  const details = h("aside.details", { "aria-label": t("Customer") });
+  const [details, orders] = [h("div.contents"), ordersPanel(id, signal)];
   const list = h("div.messages", { role: "log", "aria-label": t("Messages") });
   const earlier = h("div.more", { hidden: true }, button(t("Show earlier messages"), () => (pages += 1) && refresh()));
   const scroller = h("div.scroller", { tabindex: 0 }, earlier, list);
@@ -34,7 +36,7 @@ export function conversationView(id, signal, onChange) {
     ondragover(event);
     writer.take(event.dataTransfer.files);
   };
-  const element = h("div.conversation", h("div.chat", { ondragover, ondrop }, header, context, scroller, news, problem, writer), details);
+  const element = h("div.conversation", h("div.chat", { ondragover, ondrop }, header, context, scroller, news, problem, writer), h("aside.details", { "aria-label": t("Customer") }, details, orders));
   const settle = settling(element);
   let pages = 1;
   let shown;
@@ -55,16 +57,15 @@ export function conversationView(id, signal, onChange) {
       draw(header, steady, heading);
       draw(context, [steady, effects.items], situation);
       draw(details, [steady, effects.items], customerDetails);
+      orders.follow(effects.items);
       writer.update(conversation, messages.items);
       earlier.hidden = !messages.hasMore;
       showHistory();
       news.update(messages.items);
       settle(conversation.state, conversation.assignee, messages.items.filter((message) => message.status === "draft").map((draft) => draft.id));
     },
-    onError(error) {
-      if (error.status === 404) fill(element, empty("search", t("This conversation does not exist"), t("It may have been erased."), h("a.button", { href: "#/inbox" }, t("Inbox"))));
-      else if (error.status) fill(problem, notice("bad", "alert", error.message));
-    },
+    onError: (error) => error.status && fill(problem, notice("bad", "alert", error.message)),
+    onGone: () => fill(element, empty("search", t("This conversation does not exist"), t("It may have been erased."), h("a.button", { href: "#/inbox" }, t("Inbox")))),
   });
 
   /** Shows the result whether or not it worked: a refusal means that something else changed. */
@@ -88,7 +89,7 @@ export function conversationView(id, signal, onChange) {
 
   function heading(conversation) {
     const name = customerName(conversation.customer);
-    const showDetails = () => dialog(name, h("div.stack", customerDetails([shown.conversation, shown.effects])));
+    const showDetails = () => dialog(name, h("div.stack", customerDetails([shown.conversation, shown.effects]), ordersPanel(id, signal).follow(shown.effects)));
     return [
       h("a.button.quiet.square.back", { href: "#/inbox", "aria-label": t("Back to the list") }, icon("back")),
       h("button.who", { type: "button", onclick: showDetails, title: t("Customer") },
@@ -157,7 +158,7 @@ function customerDetails([conversation, effects]) {
     ]),
     effects.length > 0 && [
       h("h3", t("Actions")),
-      effects.map((effect) => h("div.effect", h("span.sentence", actionName(effect)), h("div.row", badgeFrom(EFFECT_STATUSES, effect.status), relative(effect.created_at)))),
+      effects.map(actionLine),
     ],
     h("a", { href: `#/runs?conversation_id=${conversation.id}` }, t("See its runs")),
   ];

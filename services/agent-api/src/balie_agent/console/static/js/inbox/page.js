@@ -8,6 +8,7 @@ import { kindName } from "../labels.js";
 import { pagedList } from "../live.js";
 import { plain } from "../markdown.js";
 import { isUndecided, setNotifying } from "../notifications.js";
+import { newConversationButton } from "../outreach.js";
 import { tabMemory } from "../preferences.js";
 import { avatar, badge, button, empty, searchBox, segmented } from "../ui.js";
 import { conversationView, stateBadge } from "./conversation.js";
@@ -62,7 +63,7 @@ export function inboxPage({ signal, id }) {
   });
   const notifyMe = isUndecided() && button(t("Notify me"), () => setNotifying(true).then(() => notifyMe.remove()), { look: "quiet", symbol: "bell" });
   const element = h("div.inbox",
-    h("section.list-pane", h("header", h("div.spread", h("h1", t("Inbox")), notifyMe), search, views), h("div.scroller", list)),
+    h("section.list-pane", h("header", h("div.spread", h("h1", t("Inbox")), h("div.row", notifyMe, newConversationButton(signal))), search, views), h("div.scroller", list)),
     pane,
   );
 

@@ -24,11 +24,10 @@ export function runPage({ signal, id }) {
   const noSteps = empty("clock", t("No steps yet"));
   const layout = h("div.with-side", { hidden: true }, card(t("Step by step"), steps, noSteps), summary);
   const status = h("div.contents", loading());
-  const gone = new AbortController();
   let isAtRest = false;
 
   const refresh = live({
-    signal: AbortSignal.any([signal, gone.signal]),
+    signal,
     seconds: () => (isAtRest ? 600 : 1),
     async load() {
       const run = await get(url); // first, so that a run that has ended comes with all its steps
@@ -46,9 +45,8 @@ export function runPage({ signal, id }) {
         !hasEnded && button(t("Cancel run"), () => cancel(run), { look: "danger" }),
       ]);
     },
-    onError(error) {
-      if (error.status !== 404) return fill(status, failure(error, !layout.hidden, refresh));
-      gone.abort();
+    onError: (error) => fill(status, failure(error, !layout.hidden, refresh)),
+    onGone() {
       layout.remove();
       fill(actions);
       fill(status, empty("search", t("This run does not exist"), t("It may have been erased.")));
