@@ -43,9 +43,9 @@ class _Server(uvicorn.Server):
 
 
 @contextmanager
-def serve(app):
+def serve(app, port=0):
     """Yields the base URL."""
-    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
+    with socket.create_server(("127.0.0.1", port), backlog=1024) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         server = _Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
