@@ -121,7 +121,7 @@ def test_from_a_failure_in_the_overview_to_its_run_then_cancelling_and_pausing(d
     page.get_by_role("link", name="The model refused").click()
     expect(page.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="Uma pergunta recusada").click()
-    expect(page.locator(".steps")).to_contain_text("refusal")
+    expect(page.locator(".steps")).to_contain_text("The model refused")
 
     desk.claude.brain = hang()
     run = desk.start("Uma pergunta demorada")
