@@ -95,17 +95,17 @@ def _shop(
         balie = Installation(
             installed.folder, installed.variables | search | {"BALIE_DATABASE_URL": used}
         )
-        # In a thread, since a server cannot start while its way to the database stands still.
+        # In a thread, since a server cannot start or stop while its way to the database is still.
+        servers = ExitStack()
+        stack.callback(lambda: runner.run(asyncio.to_thread(servers.close)))
         api, _ = (
-            runner.run(asyncio.to_thread(stack.enter_context, balie.start(*command)))
+            runner.run(asyncio.to_thread(servers.enter_context, balie.start(*command)))
             for command in (("serve", "agent"), ("worker",))
         )
         database = runner.run(asyncpg.connect(direct))
         stack.callback(lambda: runner.run(database.close()))
         yield _Shop(api, sink, database)
         note(f"  outcomes: {dict(map(tuple, runner.run(database.fetch(_ENDED))))}")
-        runner.run(database.close())
-        runner.run(asyncio.to_thread(stack.pop_all().close))
 
 
 async def _trips(shop: _Shop, counter: round_trips.Counter, questions: list[str]) -> Row:
