@@ -63,7 +63,7 @@ def measure(rig: Rig) -> Iterator[Row]:
                 yield runner.run(_trips(shop, counter, questions[: rig.size(15, 3)]))
         if "stored" in rig.rows:
             with _shop(rig, runner, search) as shop:
-                yield runner.run(_stored(shop, questions, rig.size(400, 10)))
+                yield runner.run(_stored(shop, questions, rig.size(300, 30)))
         if "crowd" in rig.rows:
             with _shop(rig, runner, search, is_slow=True) as shop:
                 yield runner.run(_crowd(rig, shop, questions))
@@ -98,8 +98,9 @@ def _shop(
         # In a thread, since a server cannot start or stop while its way to the database is still.
         servers = ExitStack()
         stack.callback(lambda: runner.run(asyncio.to_thread(servers.close)))
+        program = "benchmarks.unswept" if through else "balie_cli"
         api, _ = (
-            runner.run(asyncio.to_thread(servers.enter_context, balie.start(*command)))
+            runner.run(asyncio.to_thread(servers.enter_context, balie.start(*command, as_=program)))
             for command in (("serve", "agent"), ("worker",))
         )
         database = runner.run(asyncpg.connect(direct))
@@ -118,10 +119,9 @@ async def _trips(shop: _Shop, counter: round_trips.Counter, questions: list[str]
         customers = list(islice(new_customers, len(questions)))
         for asked in (questions, questions[::-1]):
             for question in zip(customers, asked, strict=True):
-                await _until_the_sweeps_are_over(counter)
                 counter.trips = 0
                 await shop.ask([question])
-                await asyncio.sleep(0.05)
+                await asyncio.sleep(0.3)
                 in_all.append(counter.trips)
     new, known = (median(until_sent[start:][: len(questions)]) for start in (0, len(questions)))
     note(f"  until Meta has the reply: {until_sent}\n  with recording that: {in_all}")
@@ -135,30 +135,25 @@ async def _trips(shop: _Shop, counter: round_trips.Counter, questions: list[str]
     )
 
 
-async def _until_the_sweeps_are_over(counter: round_trips.Counter) -> None:
-    """An idle worker looks for work once a second, which is no part of what a question costs."""
-    before = counter.trips
-    while counter.trips == before:  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
-    while counter.trips != before:
-        before = counter.trips
-        await asyncio.sleep(0.1)
-
-
 async def _stored(shop: _Shop, questions: list[str], count: int) -> Row:
-    async def sizes() -> dict[str, int]:
+    """What more questions add, once every table has a first page and every passage is stored."""
+    asked = cycle(questions)
+
+    async def sizes_after(count: int) -> dict[str, int]:
+        for _ in range(count // 10):
+            await shop.ask([(next(new_customers), next(asked)) for _ in range(10)])
+        await asyncio.sleep(2)  # for the inbox's search index
         await shop.database.execute("VACUUM FULL")
         return dict(map(tuple, await shop.database.fetch(_SIZES)))
 
-    before, asked = await sizes(), cycle(questions)
-    for _ in range(count // 10):
-        await shop.ask([(next(new_customers), next(asked)) for _ in range(10)])
-    await asyncio.sleep(1)
-    each = {table: (size - before[table]) / count / 1000 for table, size in (await sizes()).items()}
+    before, after = await sizes_after(count // 3), await sizes_after(count)
+    each = {table: (size - before[table]) / count / 1000 for table, size in after.items()}
     note(f"  kB by table: { {table: round(size, 1) for table, size in each.items() if size} }")
+    note(f"  the shared texts take {after['agent_shared_texts'] / 1000:.0f} kB in all")
+    passing = each["agent_outbox"] + each["agent_whatsapp_parts"]
     return Row(
-        f"Stored for each of {count} questions, on PostgreSQL with its indexes",
-        f"{figure(sum(each.values()))} kB",
+        f"Stored for each of {count} new customers' questions, on PostgreSQL with its indexes",
+        f"{figure(sum(each.values()))} kB, of which {figure(passing)} go after a month",
         target="≤ 8 kB",
         met=sum(each.values()) <= 8,
     )

@@ -27,8 +27,8 @@ class Installation:
     folder: Path
     variables: dict[str, str]
 
-    def start(self, *command: str) -> AbstractContextManager[Server]:
-        return processes.server(["balie_cli", *command], self.folder, self.variables)
+    def start(self, *command: str, as_: str = "balie_cli") -> AbstractContextManager[Server]:
+        return processes.server([as_, *command], self.folder, self.variables)
 
     @contextmanager
     def client(self, server: Server) -> Iterator[httpx.Client]:

@@ -20,6 +20,16 @@ def found(score, excerpt, question=None):
     return {"search": {"query": "trocar?", "passages": [passage]}, "data": {"shared": "a tool's"}}
 
 
+async def test_a_response_reads_back_with_its_keys_in_order(database):
+    page = {"cited_text": "Em 30 dias.", "search_result_index": 0, "end_block_index": 1}
+    file = {"cited_text": "Meu CPF", "document_index": 0}
+    step = {"content": [{"text": "Sim", "citations": [each]} for each in (page, file)]}
+    [packed] = await SharedTexts(database).pack("shop", [step])
+    assert ("Em 30 dias" in str(packed), "Meu CPF" in str(packed)) == (False, True)
+    async with database.read() as session:
+        assert str(await unpack(session, [packed])) == str([step])
+
+
 @pytest.fixture
 def url(database_url):
     migrated(database_url, "agent")

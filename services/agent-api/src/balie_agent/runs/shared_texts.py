@@ -23,7 +23,8 @@ Json = dict[str, Any]
 
 _WHOLE = ("system", "tools", "cached_passages")
 _PASSAGES = ("passages", "recalled")
-_OF_ONE_SEARCH = ("score", "question", "excerpt")
+# What is of one search or one reply, in a passage or in a citation of it.
+_OWN = ("score", "question", "excerpt", "search_result_index")
 _TRUSTED_SECONDS = 3600  # for this long, a text that was stored is taken to be there
 _READ = select(SharedText.digest, SharedText.content).where(among(SharedText.digest, "digests"))
 _GONE = {"document_id": "", "title": "", "text": "(This passage is no longer stored.)"}
@@ -46,7 +47,7 @@ class SharedTexts:
         new = {}
 
         def refer(content: Any) -> Json:
-            key = digest(to_json([account, content]))[:32]
+            key = digest(to_json([account, content]))[:20]
             if key not in self._stored:
                 new[key] = content
             return {"shared": key}
@@ -92,7 +93,17 @@ def _each_part(step: Json, whole: Callable[[Any], Any], passage: Callable[[Json]
     changed |= {name: [*map(passage, step[name])] for name in _PASSAGES if step.get(name)}
     if search := step.get("search"):
         changed["search"] = _each_part(search, whole, passage)
+    if blocks := step.get("content"):
+        changed["content"] = [_each_citation(block, passage) for block in blocks]
     return step | changed
+
+
+def _each_citation(block: Json, passage: Callable[[Json], Any]) -> Json:
+    """One of a help page repeats its passage. Any other could be of a customer's file."""
+    if not (citations := block.get("citations")):
+        return block
+    is_of_a_page = all("search_result_index" in each for each in citations)
+    return block | {"citations": [*map(passage, citations)]} if is_of_a_page else block
 
 
 def _key(part: Any) -> str | None:
@@ -100,14 +111,14 @@ def _key(part: Any) -> str | None:
 
 
 def _packed(passage: Json, refer: Callable[[Any], Json]) -> Json:
-    own = {name: passage[name] for name in _OF_ONE_SEARCH if passage.get(name) is not None}
+    own = {name: passage[name] for name in _OWN if passage.get(name) is not None}
     if (excerpt := own.get("excerpt")) and (start := passage["text"].find(excerpt)) >= 0:
         own["excerpt"] = [start, start + len(excerpt)]
     return refer(passage | dict.fromkeys(own)) | own
 
 
 def _unpacked(packed: Json, shared: Json) -> Json:
-    passage = shared | {name: packed[name] for name in _OF_ONE_SEARCH if name in packed}
+    passage = shared | {name: packed[name] for name in _OWN if name in packed}
     if isinstance(span := passage.get("excerpt"), list):
         passage["excerpt"] = passage["text"][slice(*span)]
     return passage
