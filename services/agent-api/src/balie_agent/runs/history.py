@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, literal, or_, select
 from balie_agent.agent.memory import SAME_SITTING, Past, PastEffect, PastMessage, PastRun
 from balie_agent.agent.situation import FILE_KINDS
 from balie_agent.runs.case import Case
-from balie_agent.runs.shared_texts import unpack
+from balie_agent.runs.shared_texts import Json, unpack
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import Run
@@ -55,7 +55,9 @@ _EFFECTS = (
 )
 
 
-async def load_past(database: Database, case: Case, before: datetime | None = None) -> Past:
+async def load_past(
+    database: Database, case: Case, before: datetime | None = None, at_hand: Json | None = None
+) -> Past:
     """`before` leaves out what came later, for a question that is asked again in a trial."""
     if not case.has_past:
         return Past()
@@ -68,7 +70,7 @@ async def load_past(database: Database, case: Case, before: datetime | None = No
         runs = (await session.execute(_RUNS, here | {"most": most_runs})).all()
         effects = (await session.scalars(_EFFECTS, here)).all() if case.has_effects else []
         usable = [{"passages": run.passages if run.ended_at > since else []} for run in runs]
-        kept = await unpack(session, usable)
+        kept = await unpack(session, usable, at_hand)
     return Past(
         [_message(each) for each in reversed(found.all())],
         [_run(run, each["passages"]) for run, each in zip(runs, kept, strict=True)][::-1],

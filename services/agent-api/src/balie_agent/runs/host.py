@@ -24,6 +24,7 @@ from balie_agent.runs.history import load_past
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.lookup import Lookup
 from balie_agent.runs.metering import ContentRefused, Meter
+from balie_agent.runs.shared_texts import SharedTexts
 from balie_agent.tools.executor import Executor
 from balie_agent.tools.registry import Registry, Toolbox
 from balie_agent.tools.spec import Context, Requester
@@ -49,6 +50,7 @@ class Resources:
     closing: Closing
     effects: Requester
     config: Config
+    texts: SharedTexts
 
 
 class DurableHost:
@@ -77,7 +79,8 @@ class DurableHost:
 
     async def past(self) -> Past:
         if self._past is None:
-            self._past = await load_past(self._shared.database, self._case)
+            at_hand = self._shared.texts.stored
+            self._past = await load_past(self._shared.database, self._case, at_hand=at_hand)
         return self._past
 
     async def screen(self, text: str) -> Screening:

@@ -33,7 +33,7 @@ _GONE = {"document_id": "", "title": "", "text": "(This passage is no longer sto
 class SharedTexts:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._stored: set[str] = set()
+        self.stored: Json = {}  # lately, by this process
         self._forget_at = 0.0
         insert = (sqlite if database.is_sqlite else postgresql).insert(SharedText)
         self._store = insert.on_conflict_do_update(
@@ -43,12 +43,12 @@ class SharedTexts:
     async def pack(self, account: str, steps: Sequence[Json]) -> list[Json]:
         """Stores what they share before it returns, so call it outside any transaction."""
         if time.monotonic() > self._forget_at:
-            self._stored, self._forget_at = set(), time.monotonic() + _TRUSTED_SECONDS
+            self.stored, self._forget_at = {}, time.monotonic() + _TRUSTED_SECONDS
         new = {}
 
         def refer(content: Any) -> Json:
             key = digest(to_json([account, content]))[:20]
-            if key not in self._stored:
+            if key not in self.stored:
                 new[key] = content
             return {"shared": key}
 
@@ -57,7 +57,7 @@ class SharedTexts:
             both = {"account": account, "used_at": clock.now()}
             rows = [both | {"digest": key, "content": new[key]} for key in sorted(new)]
             await self._database.write_one(self._store, rows)
-            self._stored.update(new)
+            self.stored |= new
         return packed
 
     async def prune(self) -> None:
@@ -70,14 +70,18 @@ class SharedTexts:
                 await session.execute(unused.where(SharedText.used_at < since))
 
 
-async def unpack(session: AsyncSession, steps: Sequence[Json]) -> list[Json]:
+async def unpack(
+    session: AsyncSession, steps: Sequence[Json], at_hand: Json | None = None
+) -> list[Json]:
     """As they were before they were packed. One that never was stays as it is."""
     parts: list[Any] = []
     for step in steps:
         _each_part(step, parts.append, parts.append)
-    keys = list(set(filter(None, map(_key, parts))))
-    rows = await session.execute(_READ, {"digests": keys}) if keys else ()
-    found = {row.digest: row.content for row in rows}
+    keys = set(filter(None, map(_key, parts)))
+    found = {key: at_hand[key] for key in keys if at_hand and key in at_hand}
+    if missing := list(keys - found.keys()):
+        rows = await session.execute(_READ, {"digests": missing})
+        found |= {row.digest: row.content for row in rows}
 
     def whole(part: Any) -> Any:
         return found.get(key) if (key := _key(part)) else part

@@ -62,10 +62,20 @@ def build_runtime(core: Core) -> Part:
     meter = Meter(prices, core.spend, core.outages)
     prober = probes.Probes(database, config, core.outages, models, core.rag)
     cases = Cases(database, core.versions, core.channels)
-    resources = Resources(
-        database, cases, models, lookup, registry, Executor(pages), meter, closing, sender, config
-    )
     texts = SharedTexts(database)
+    resources = Resources(
+        database,
+        cases,
+        models,
+        lookup,
+        registry,
+        Executor(pages),
+        meter,
+        closing,
+        sender,
+        config,
+        texts,
+    )
     runner = Runner(resources, Journals(database, texts))
     abandoning = Abandoning(database, config, core.outbox, core.handoffs)
     return Part(
