@@ -112,6 +112,7 @@ def peer(
     command = [str(_python_of(environment)), "-m", f"benchmarks.peers.{module}", *arguments]
     read_end, write_end = os.pipe()
     variables |= {"ANSWERS_FD": str(write_end), "HAYSTACK_TELEMETRY_ENABLED": "False"}
+    variables["ORT_DISABLE_TELEMETRY"] = "1"
     options = {"stdin": subprocess.PIPE, "pass_fds": [write_end]}
     with (
         os.fdopen(read_end, "rb") as answers,

@@ -36,6 +36,25 @@ async def test_a_search_goes_ahead_of_queued_ingestion(pool):
     assert order == ["search", "ingest", "ingest"]
 
 
+async def test_an_older_search_goes_ahead_of_a_newer_one_that_queued_first(pool):
+    busy, release = await occupy(pool)
+    order, newer_has_queued = [], asyncio.Event()
+
+    async def older():
+        with pool.searching():
+            await newer_has_queued.wait()
+            asyncio.get_running_loop().call_soon(release.set)
+            await pool.map(order.append, ["older"], urgent=True)
+
+    async def newer():
+        with pool.searching():
+            newer_has_queued.set()
+            await pool.map(order.append, ["newer"], urgent=True)
+
+    await asyncio.gather(older(), newer(), busy)
+    assert order == ["older", "newer"]
+
+
 async def test_ingestion_waits_between_the_steps_of_a_search(pool):
     order = []
     await pool.map(str, [0], urgent=False)

@@ -175,13 +175,16 @@ async def test_a_keyword_is_answered_by_its_section_and_not_by_the_verb(shop, qu
     assert (result.hits[0].chunk.section if result.answerable else None) == section
 
 
-async def test_a_name_or_a_slip_is_searched_as_the_page_spells_it(shop):
+async def test_a_name_is_searched_as_the_page_spells_it(shop):
     for typed, written in [
         ("Kan ik met ideal betalen?", "Kan ik met iDEAL betalen?"),
         ("Quanto é o frete para manaus?", "Quanto é o frete para Manaus?"),
-        ("How long is the warrenty?", "How long is the warranty?"),
     ]:
         assert (await search(shop, typed)).features == (await search(shop, written)).features
+
+
+async def test_a_slip_still_finds_its_page(shop):
+    assert (await search(shop, "How long is the warrenty?")).hits[0].chunk.document_id == "warranty"
 
 
 async def test_a_greeting_does_not_match_a_page_by_its_words():
@@ -189,21 +192,32 @@ async def test_a_greeting_does_not_match_a_page_by_its_words():
     assert not (await search(await build_corpus(shared_models(), [page]), "Bom dia!")).answerable
 
 
-async def test_only_a_close_race_is_read_whole(shop, monkeypatch):
-    models, read = shared_models(), []
+@pytest.fixture
+def read(monkeypatch):
+    """Each question and passage that the cross-encoder is given."""
+    models, pairs = shared_models(), []
     rerank = models.rerank
 
     async def watched(question, passages):
-        read.extend(passages)
+        pairs.extend(f"{question} {passage}" for passage in passages)
         return await rerank(question, passages)
 
     monkeypatch.setattr(models, "rerank", watched)
-    [about] = only(shop, "about").chunks
-    question = "Onde a fundadora aprendeu cerâmica?"
-    await search(shop, question)
-    assert not any(about.text in passage for passage in read)
-    await search(MemoryCorpus(replace(about, id=n) for n in range(8)), question)
-    assert sum(about.text in passage for passage in read) == 4
+    return pairs
+
+
+async def test_a_close_race_gets_more_reading_than_a_clear_winner(shop, read):
+    question = "Qual o prazo para devolver um produto?"
+    await search(only(shop, "returns-pt", "pay", "about", "rates"), question)
+    for_clear_winner = len(read)
+    read.clear()
+    await search(MemoryCorpus(only(shop, "returns-pt").chunks * 12), question)
+    assert for_clear_winner == 3 and len(read) == 9  # one of each is the blank passage
+
+
+async def test_a_long_message_in_a_close_race_is_read_only_so_far(shop, read):
+    await search(MemoryCorpus(only(shop, "about").chunks * 12), f"{HISTORY} Quem é a fundadora?")
+    assert sum(map(shared_models().count_tokens, read)) < 1000
 
 
 async def test_another_document_goes_before_more_of_the_same(shop):

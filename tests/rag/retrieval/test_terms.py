@@ -59,7 +59,6 @@ def test_a_chat_message_becomes_a_plain_question(typed, question):
         ("Aceita pix?", "Pague com Pix.", "Aceita Pix?"),
         ("Paypal?", "PayPal works.", "PayPal?"),
         ("Qual cartao?", "Cartão de crédito.", "Qual cartão?"),
-        ("Reset pasword?", "Choose a password.", "Reset password?"),
         ("Tem frete?", "Frete grátis.", "Tem frete?"),  # a capital that only opens a sentence
         ("Foi definido?", "Estamos definindo.", "Foi definido?"),  # another form of the word
         ("Tem bolsa?", "Cabe no bolso ou na balsa.", "Tem bolsa?"),

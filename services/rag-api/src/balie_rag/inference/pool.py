@@ -1,18 +1,27 @@
-"""Threads for model work, in which searches go ahead of ingestion."""
+"""Threads for model work, in which searches go ahead of ingestion, and older ones ahead of newer.
+
+Were a crowd's searches to take turns step by step, nobody would be answered until nearly all were.
+"""
 
 import asyncio
+import heapq
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _Job = tuple[Future[Any], Callable[[], Any]]
+
+_tickets = count(1)
+_search_ticket = ContextVar("search_ticket", default=0)
 
 
 class Pool:
@@ -20,7 +29,7 @@ class Pool:
         """Under a steady stream of searches, ingestion still starts one job that often."""
         self._starvation_seconds = starvation_seconds
         self._changed = threading.Condition()
-        self._urgent: deque[_Job] = deque()
+        self._urgent: list[tuple[int, int, _Job]] = []  # a heap: the search's ticket, the job's
         self._background: deque[_Job] = deque()
         self._searches = 0
         self._background_due = 0.0
@@ -41,7 +50,12 @@ class Pool:
         with self._changed:
             if self._closed:
                 raise RuntimeError("The models are closed.")
-            (self._urgent if urgent else self._background).extend(jobs)
+            if urgent:
+                ticket = _search_ticket.get() or next(_tickets)
+                for job in jobs:
+                    heapq.heappush(self._urgent, (ticket, next(_tickets), job))
+            else:
+                self._background.extend(jobs)
             self._changed.notify_all()
         return await results
 
@@ -50,9 +64,11 @@ class Pool:
         """Holds ingestion back, which would otherwise take the cores between a search's steps."""
         with self._changed:
             self._searches += 1
+        token = _search_ticket.set(next(_tickets))
         try:
             yield
         finally:
+            _search_ticket.reset(token)
             with self._changed:
                 self._searches -= 1
                 self._changed.notify_all()
@@ -60,7 +76,7 @@ class Pool:
     def close(self) -> None:
         with self._changed:
             self._closed = True
-            for future, _ in (*self._urgent, *self._background):
+            for future, _ in (*(job for *_, job in self._urgent), *self._background):
                 future.cancel()
             self._changed.notify_all()
         for thread in self._threads:
@@ -84,6 +100,6 @@ class Pool:
                     self._background_due = now + self._starvation_seconds
                     return self._background.popleft()
                 if self._urgent:
-                    return self._urgent.popleft()
+                    return heapq.heappop(self._urgent)[-1]
                 self._changed.wait(self._background_due - now if self._background else None)
             return None

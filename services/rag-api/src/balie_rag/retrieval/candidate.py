@@ -8,6 +8,9 @@ from balie_rag.retrieval.ports import StoredChunk, Vectors
 from balie_rag.retrieval.spans import Span
 from balie_rag.retrieval.wordings import Wording
 
+HIGHEST_LOGIT = 3.0  # beyond this the cross-encoder no longer tells an answer from its subject
+UNRELATED = 0.2  # what a chunk on another subject scores
+
 
 @dataclass(eq=False)
 class Candidate:
@@ -18,18 +21,12 @@ class Candidate:
     bonus: float = 0.0  # from the reranker
     lift: float = 0.0  # from wordings
     counterpart: "Candidate | None" = None  # perhaps the same text, in the customer's language
-    clearer: "Candidate | None" = None  # a translation that the embedder follows far better
     logit: float | None = None  # the reranker's, if it read this one
     wording: Wording | None = None  # what its wordings say, if any is near the question
 
     @property
     def is_exact(self) -> bool:
         return bool(self.wording and self.wording.is_exact)
-
-    @property
-    def as_read(self) -> "Candidate":
-        """The version of its text that the cross-encoder gets."""
-        return self.clearer or self
 
     @property
     def terms(self) -> AbstractSet[int]:
@@ -42,11 +39,6 @@ class Candidate:
     @property
     def window(self) -> Span:
         return self.chunk.encoding.windows[int(self.window_scores.argmax())]
-
-    @property
-    def whole(self) -> Span:
-        windows = self.chunk.encoding.windows
-        return windows[0][0], windows[-1][1]
 
     @property
     def wide_window(self) -> Span:

@@ -3,15 +3,13 @@
 import math
 
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.candidate import Candidate
+from balie_rag.retrieval.candidate import HIGHEST_LOGIT, UNRELATED, Candidate
 from balie_rag.retrieval.query import Query
 from balie_rag.retrieval.rerank import Reading
 
-FEATURES_VERSION = 3  # raise it when the same search would give other values
+FEATURES_VERSION = 3  # raise it when a fitted gate would judge the new values wrongly
 
 _BACKGROUND = slice(3, 12)  # the ranks that show what an unhelpful chunk scores
-_EMPTY_RANK_SCORE = 0.2  # for ranks that a small collection cannot fill
-_HIGHEST_LOGIT = 3.0  # beyond this the cross-encoder no longer tells an answer from its subject
 _HIGHEST_BLANK = -3.0  # more comes only from a message so long that it seems to answer itself
 _WIDEST_MARGIN = 0.5
 _SAME_TEXT = 0.9  # likeness from which a chunk is a copy, and no rival
@@ -24,13 +22,13 @@ def gate_features(models: Models, query: Query, reading: Reading) -> dict[str, f
     winner = reading.ranking[0]
     others = [c for c in reading.ranking[1:] if c.counterpart is not winner]
     scores = sorted((c.first_score for c in (winner, *others)), reverse=True)
-    background = (scores + [_EMPTY_RANK_SCORE] * _BACKGROUND.stop)[_BACKGROUND]
+    background = (scores + [UNRELATED] * _BACKGROUND.stop)[_BACKGROUND]  # few chunks fill few ranks
     matched = query.weights.keys() & winner.chunk.encoding.terms
     tokens = max(winner.chunk.encoding.tokens, _FEWEST_TOKENS)
     features = {
-        "rerank": min(reading.winner_logit, _HIGHEST_LOGIT),
+        "rerank": min(reading.winner_logit, HIGHEST_LOGIT),
         "rerank_blank": min(reading.blank_logit, _HIGHEST_BLANK),
-        "similarity": winner.as_read.similarity,
+        "similarity": winner.similarity,
         "lead": scores[0] - sum(background) / len(background),
         "margin": min(_margin(models, winner, others), _WIDEST_MARGIN),
         # Cubed: any page on the subject shares some words, but few share nearly all.
@@ -54,4 +52,4 @@ def _margin(models: Models, winner: Candidate, others: list[Candidate]) -> float
         if likeness < _SAME_TEXT:
             # A lead that is owed to wordings is no evidence on the text.
             return winner.score - other.score - max(winner.lift - other.lift, 0)
-    return winner.first_score - _EMPTY_RANK_SCORE
+    return winner.first_score - UNRELATED

@@ -6,7 +6,6 @@ import numpy as np
 
 from balie_rag.inference.models import Models
 from balie_rag.retrieval.candidate import Candidate, in_order
-from balie_rag.retrieval.encoding import heading
 from balie_rag.retrieval.ports import Corpus, StoredChunk
 from balie_rag.retrieval.query import Query
 from balie_rag.retrieval.spelling import respell
@@ -14,19 +13,12 @@ from balie_rag.retrieval.terms import bm25, count_terms
 from balie_rag.retrieval.translations import without_translations
 
 _PER_METHOD = 20  # from the index, by meaning and again by words
-_LOOKED_INTO = 12  # chunks whose windows are also matched by words
-_SPELT_FROM = 8  # chunks
+_LOOKED_INTO = 12  # chunks whose very words are looked at, window by window
 _WINDOW_TERMS = 60  # in a typical window
 
 # What a score is made of, in units of similarity.
-_BEST_WINDOW_SHARE = 0.6  # the rest is the whole chunk's
 _WORDS_WEIGHT = 0.12  # once for the chunk and once for its best window
 _OWN_LANGUAGE_BONUS = 0.04
-
-# A long message blurs its own vector and misleads the cross-encoder, while its words and codes
-# still point at one page. These are added for each further `SHORT_QUESTION` of its length.
-_LONG_WORDS_WEIGHT = 0.15
-_LONG_HEADING_WEIGHT = 0.07
 
 
 async def find_candidates(models: Models, corpus: Corpus, query: Query) -> list[Candidate]:
@@ -44,7 +36,7 @@ def respelled(query: Query, candidates: list[Candidate]) -> str:
     """The question as the best candidates spell it. In a long one, a word matters too little."""
     if query.length > 1 or any(candidate.is_exact for candidate in candidates):
         return query.text
-    own = [c.chunk.text for c in candidates[:_SPELT_FROM] if not query.is_foreign(c.chunk)]
+    own = [c.chunk.text for c in candidates[:_LOOKED_INTO] if not query.is_foreign(c.chunk)]
     return respell(query.text, own)
 
 
@@ -72,24 +64,14 @@ def _credit_wordings(query: Query, candidates: list[Candidate]) -> None:
 
 def _score(models: Models, query: Query, chunk: StoredChunk) -> Candidate:
     windows = models.similarity(chunk.encoding.window_vectors, query.vector)
-    best, whole = (
-        float(windows.max()),
-        float(models.similarity(chunk.encoding.vector, query.vector)),
-    )
-    words = bm25(query.weights, chunk.encoding.terms)
-    score = _BEST_WINDOW_SHARE * best + (1 - _BEST_WINDOW_SHARE) * whole + _WORDS_WEIGHT * words
-    if query.length > 1:
-        named = _heading_share(query, chunk)
-        score += (query.length - 1) * (_LONG_WORDS_WEIGHT * words + _LONG_HEADING_WEIGHT * named)
+    best = float(windows.max())
+    whole = float(models.similarity(chunk.encoding.vector, query.vector))
+    # A long message blurs its own vector, while its words and codes still point at one page.
+    words = query.length * bm25(query.weights, chunk.encoding.terms)
+    score = (best + whole) / 2 + _WORDS_WEIGHT * words
     if not query.is_foreign(chunk):
         score += _OWN_LANGUAGE_BONUS
     return Candidate(chunk, best, windows, score)
-
-
-def _heading_share(query: Query, chunk: StoredChunk) -> float:
-    """How much of the chunk's title and heading the question repeats."""
-    terms = count_terms(heading(chunk.title, chunk.section))
-    return len(terms.keys() & query.weights.keys()) / max(len(terms), 1)
 
 
 def _match_windows(query: Query, candidate: Candidate) -> None:

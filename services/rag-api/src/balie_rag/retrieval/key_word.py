@@ -8,16 +8,12 @@ import re
 
 from balie_kit.language import fold
 from balie_rag.inference.models import Models
-from balie_rag.retrieval.candidate import Candidate
-from balie_rag.retrieval.encoding import heading
+from balie_rag.retrieval.candidate import HIGHEST_LOGIT, Candidate
 from balie_rag.retrieval.query import Query
-from balie_rag.retrieval.terms import count_terms, subject_terms, subject_words
+from balie_rag.retrieval.terms import count_terms, subject_words
 
 _MOST_WORDS = 4  # in a longer question, no one word is the key
-_MOST_MISSING = 2
-_CONVINCING = 2.5  # a logit from which the passage answers, whatever words it uses
 _MISSED = 2.5  # logits
-_UNCONVINCING = -2.5
 
 _WORD = re.compile(r" ?([^\W_]+)")
 
@@ -25,22 +21,10 @@ _WORD = re.compile(r" ?([^\W_]+)")
 async def lacks_key_word(models: Models, query: Query, winner: Candidate) -> bool:
     words = subject_words(query.text)
     missing = {word for word in words if winner.terms.isdisjoint(count_terms(word))}
-    if not 0 < len(missing) <= min(_MOST_MISSING, len(set(words)) - 1) or len(words) > _MOST_WORDS:
+    if not 0 < len(missing) < len(set(words)) or len(words) > _MOST_WORDS:
         return False
-    if (
-        winner.logit is None
-        or winner.logit >= _CONVINCING
-        or query.is_foreign(winner.as_read.chunk)
-    ):
+    if winner.logit is None or winner.logit >= HIGHEST_LOGIT or query.is_foreign(winner.chunk):
         return False
     rest = _WORD.sub(lambda word: "" if fold(word[1]) in missing else word[0], query.text).strip()
-    if winner.logit < _UNCONVINCING and _answers_a_twin(winner, rest):
-        return True
     [without] = await models.rerank(rest, [winner.passage(winner.window)])
     return without - winner.logit >= _MISSED
-
-
-def _answers_a_twin(winner: Candidate, rest: str) -> bool:
-    """Its heading is the same question about something else."""
-    asked = heading("", winner.chunk.section or winner.chunk.title)
-    return asked.endswith("?") and subject_terms(rest).keys() < subject_terms(asked).keys()

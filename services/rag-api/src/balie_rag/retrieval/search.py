@@ -78,9 +78,9 @@ class Searcher:
         with self._models.pool.searching():
             whole = await asking.in_context(query, context)
             findings = await asking.parts_of(whole) or [whole]
-        [hits] = await self._models.pool.map(
-            lambda each: self._hits(each, top_k, max_tokens), [findings], urgent=True
-        )
+            [hits] = await self._models.pool.map(
+                lambda each: self._hits(each, top_k, max_tokens), [findings], urgent=True
+            )
         verdict = min(findings, key=_strength).verdict
         questions = {each.question: each.verdict for each in findings if each.is_part}
         return SearchResult(hits, whole.features, whole.confidence, verdict, questions)

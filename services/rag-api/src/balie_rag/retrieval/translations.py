@@ -57,10 +57,6 @@ def _original(candidate: Candidate, alike: list[tuple[float, Candidate]]) -> Can
 
 
 def _stand_for(original: Candidate, translation: Candidate) -> None:
-    if not original.clearer and translation.similarity > original.similarity + _LEEWAY:
-        # The meaning is the same, so the original earns it too, on top of its words and language.
-        original.clearer = translation
-        original.first_score += translation.similarity - original.similarity
     original.first_score = max(original.first_score, translation.first_score)
     if translation.wording and translation.score > original.score:
         original.wording = translation.wording
