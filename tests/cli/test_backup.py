@@ -52,6 +52,7 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
         rag.shelf("loja").upload("a.csv", "Item;Preço\nJarra;R$ 9,90")
         service_key = desk.key_for("service")
         desk.claude.brain = obedient
+        settings = desk.json("PATCH", "/v1/agents/support/settings", json={"tone": "Seco."})
         done = desk.ask("ORD-1042 89.90")
         desk.ask("ORD-1035 249.00")  # waits for approval
         desk.ask("ORD-1030 500.00")
@@ -85,6 +86,7 @@ def test_a_restore_brings_the_data_back_and_repeats_nothing(new_place, monkeypat
         rows = rag.shelf("loja").request("POST", "/tables/query", json={"table": "a.csv"})["rows"]
         assert rows == [{"Item": "Jarra", "Preço": "R$ 9,90"}]
         assert desk.json("GET", f"/v1/runs/{done['id']}", headers=service_key) == done
+        assert desk.json("GET", "/v1/agents/support/settings") == settings
         assert desk.ended(running)["failure_reason"] == "restored_from_backup"
         assert "event: end" in desk.get(f"/v1/runs/{running['id']}/events").text
         assert desk.items("/v1/approvals", status="pending") == []

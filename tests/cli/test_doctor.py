@@ -148,3 +148,10 @@ def test_a_project_that_was_never_started_has_no_faults(tmp_path, desk):
     shell.run("init")
     assert "not been started here yet" in shell.run("doctor").stdout
     assert not (tmp_path / ".balie").exists()
+
+
+def test_it_names_what_balie_yaml_no_longer_decides(desk, doctor):
+    desk.json("PATCH", "/v1/agents/support/settings", json={"tone": "Seco.", "timezone": "UTC"})
+    output, _ = doctor()
+    desk.json("PATCH", "/v1/agents/support/settings", json={"reset": ["tone", "timezone"]})
+    assert "The console overrules balie.yaml for timezone, support.tone." in output

@@ -5,14 +5,18 @@ import shutil
 import subprocess
 
 from redis.exceptions import RedisError
+from sqlalchemy import select
 
 from balie_agent.adapters.arq_wakeups import open_redis
-from balie_agent.checkups.report import SECONDS, Report
+from balie_agent.checkups.report import SECONDS, Report, of_account
+from balie_agent.schema.versions import SettingsVersion
 from balie_agent.settings import Settings
+from balie_agent.versions.store import read
 from balie_agent.wiring.core import build_core
 from balie_agent.wiring.runtime import build_runtime
 from balie_cli.databases import SERVICES, opened
 from balie_kit.config_file import load_config
+from balie_kit.database import Database
 from balie_kit.errors import Unavailable
 from balie_migrations import require_current
 
@@ -58,7 +62,13 @@ async def check_stores(report: Report, settings: Settings) -> None:
         with report.checking(f"Database ({service})"):
             async with opened(settings, service) as database:
                 await require_current(database, service)
+                overruled = await _set_in_the_console(database) if service == "agent" else []
             report.ok(f"{'SQLite' if database.is_sqlite else 'PostgreSQL'}, up to date.")
+            if overruled:
+                report.note(
+                    f"The console overrules balie.yaml for {', '.join(overruled)}. Hand a value"
+                    " back under Agent settings."
+                )
     if settings.redis_url:
         with report.checking("Redis", "Check BALIE_REDIS_URL, and that Redis is running."):
             redis = open_redis(settings.redis_url.get_secret_value())
@@ -69,3 +79,14 @@ async def check_stores(report: Report, settings: Settings) -> None:
             finally:
                 await redis.connection_pool.disconnect()
             report.ok("Answers.")
+
+
+async def _set_in_the_console(database: Database) -> list[str]:
+    async with database.read() as session:
+        accounts = (await session.scalars(select(SettingsVersion.account).distinct())).all()
+        return [
+            of_account(f"{scope}.{path}" if scope else path, account)
+            for account in accounts
+            for scope, overrides in (await read(session, account)).console.items()
+            for path in overrides
+        ]

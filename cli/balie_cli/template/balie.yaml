@@ -20,7 +20,8 @@ business:
 
 agents:
   support:
-    ## Tone and rules, for the language model. Facts belong in knowledge/.
+    ## Tone and rules, for the language model. Facts belong in knowledge/. An admin can also change
+    ## this, the hours, texts and limits in the console, whose value then holds over this file's.
     policy: |
       Be warm and brief.
     ## The model sees the photos and PDFs that customers send. With false, only your staff do.

@@ -32,6 +32,7 @@ class Provenance(ResponseModel):
 class AgentSettings(ResponseModel):
     agent: str
     version: int = Field(description="It counts the changes of the whole account.")
+    business_language: str = Field(description="Only set in balie.yaml.")
     policy: str
     tone: str
     ask_if_helped: bool

@@ -52,6 +52,7 @@ class TrialAction(ResponseModel):
     operation: str
     label: str
     status: EffectStatus = Field(description="As it would be: `done`, or `waiting` for approval.")
+    is_repeat: bool = Field(description="It was asked for before, and `status` is of that request.")
     approval_reason: str | None
     approval_reason_cause: ClassVar = cause_field("approval_reason")
 

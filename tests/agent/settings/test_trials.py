@@ -44,7 +44,7 @@ def test_a_trial_says_what_it_would_do_and_does_none_of_it(open_desk, listeners)
     assert [each["status"] for each in done["actions"]] == ["done"]
     assert "Concluído: reembolso de R$\xa089,90 do pedido ORD-1042." in done["final_answer"]
     again = trial(desk, "ORD-1042 89.90", after=done)
-    assert again["actions"] == [] and "não foi repetido" in again["final_answer"]
+    assert again["actions"][0]["is_repeat"] and "não foi repetido" in again["final_answer"]
 
     assert trial(desk, "ORD-1035 150.00")["actions"][0]["status"] == "waiting"
     higher = {"automatic": {"per_order": 150}}
@@ -111,6 +111,20 @@ def test_a_real_question_is_asked_again_with_only_what_came_before_it(open_desk)
     ]:
         refused = desk.post(TRIALS, json=bad)
         assert refused.status_code == 422 and named in refused.json()["detail"]
+
+
+def test_a_refund_that_really_waits_is_weighed_anew_but_one_that_was_made_is_not(open_desk):
+    desk = open_desk()
+    desk.claude.brain = obedient
+    runs = desk.ask("ORD-1035 105.00"), desk.ask("ORD-1042 89.90")
+    higher = {"refunds": {"automatic": {"per_order": 110}}}
+    tried = [
+        desk.json("POST", TRIALS, json={"run_id": it["id"], "settings": higher}) for it in runs
+    ]
+    actions = [(each["status"], each["is_repeat"]) for it in tried for each in it["actions"]]
+    assert actions == [("done", False), ("done", True)]
+    assert [each["status"] for each in desk.items("/v1/effects")] == ["done", "waiting"]
+    assert desk.shop.paid == [("ORD-1042", "89.90")]
 
 
 def test_trials_stop_short_of_the_saved_cap_and_alert_nobody(open_desk, listeners):

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -36,12 +36,16 @@ async def weigh(
     operation: Operation,
     proposal: Proposal,
     rehearsed: Sequence[Effect] = (),
+    as_of: datetime | None = None,
 ) -> tuple[Effect, bool]:
     """The earlier effect that answers it and False, or a new one, not yet stored, and True.
 
-    A new one has an `approval_reason` if it needs a person. `rehearsed` are a trial's own.
+    A new one has an `approval_reason` if it needs a person. The rest is for a trial: its own
+    `rehearsed` effects count too, and of those asked for after `as_of`, only what was done.
     """
     of_operation = select(Effect).filter_by(account=origin.account, operation=operation.name)
+    if as_of:
+        of_operation = of_operation.where((Effect.created_at < as_of) | (Effect.status == "done"))
     rehearsed = [each for each in rehearsed if each.operation == operation.name]
     subject, doubt = digest(proposal.subject), None
     earlier = [

@@ -67,7 +67,14 @@ def outcome_of(
         handoff=bool(ending.handoff_reason),
         handoff_reason=ending.handoff_reason,
         actions=[
-            wire.TrialAction.model_validate(each) for each in effects if each.run_id == case.run.id
+            wire.TrialAction(
+                operation=each.operation,
+                label=each.label,
+                status=each.status,
+                is_repeat=each.run_id != case.run.id,
+                approval_reason=each.approval_reason,
+            )
+            for each in effects
         ],
         turns_used=transcript.turns_used,
         tokens_used=transcript.tokens_used,

@@ -4,6 +4,7 @@ The rows made here never enter a session.
 """
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from decimal import Decimal
 
 from pydantic import ValidationError
@@ -33,7 +34,8 @@ _CONVERSATION, _CUSTOMER = "conv_trial", "cust_trial"
 class Scene:
     case: Case
     past: Past
-    memory: Memory | None = None  # none for a real question
+    memory: Memory | None = None  # of a made-up conversation
+    asked_at: datetime | None = None  # of a real question
 
 
 def made_up(name: str, account: Account, agent: str, request: wire.TrialRequest) -> Scene:
@@ -92,7 +94,7 @@ async def asked_again(database: Database, real: Case, account: Account) -> Scene
         agent=agent,
         stop_reason=None,
     )
-    return Scene(case, moved_on(past, clock.now() - asked_at))
+    return Scene(case, moved_on(past, clock.now() - asked_at), asked_at=asked_at)
 
 
 def _run(account: str, agent: str, conversation_id: str, principal: str) -> Run:

@@ -89,10 +89,7 @@ class Trials:
 
     async def _play(self, scene: scenes.Scene) -> wire.Trial:
         run = scene.case.run
-        earlier = (
-            [each.effect(run.account) for each in scene.memory.effects] if scene.memory else []
-        )
-        rehearsal = Rehearsal(self._database, scene.case, earlier)
+        rehearsal = Rehearsal(self._database, scene)
         host = TrialHost(self._resources, scene.case, scene.past, rehearsal)
         transcript = host.transcript
         try:

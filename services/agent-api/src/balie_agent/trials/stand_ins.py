@@ -7,12 +7,12 @@ from balie_agent.agent.transcript import Transcript
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.ports import Operation, Proposal
 from balie_agent.effects.weighing import DRAFT_ONLY, Origin, weigh
-from balie_agent.runs.case import Case
 from balie_agent.runs.journal import Journal
 from balie_agent.runs.spend import WARNING_PERCENT, Spend
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.runs import Run, StoredResult
 from balie_agent.tools.paging import ReadData
+from balie_agent.trials.scenes import Scene
 from balie_kit.database import Database
 from balie_kit.work.leases import Lease
 
@@ -31,10 +31,12 @@ class Notebook(Journal):
 class Rehearsal:
     """Weighs an effect by the real ledger, and then takes it as done without making it."""
 
-    def __init__(self, database: Database, case: Case, earlier: list[Effect]) -> None:
+    def __init__(self, database: Database, scene: Scene) -> None:
         self._database = database
-        self._case = case
-        self.rehearsed = earlier
+        self._case = scene.case
+        self._asked_at = scene.asked_at
+        earlier = scene.memory.effects if scene.memory else []
+        self.rehearsed = [each.effect(scene.case.run.account) for each in earlier]
         self.touched: dict[str, Effect] = {}  # in this turn; a repeat may give a real one
 
     async def request(
@@ -42,7 +44,13 @@ class Rehearsal:
     ) -> tuple[Effect, bool]:
         async with self._database.read() as session:
             effect, is_new = await weigh(
-                session, origin, self._case.customer.id, operation, proposal, self.rehearsed
+                session,
+                origin,
+                self._case.customer.id,
+                operation,
+                proposal,
+                self.rehearsed,
+                self._asked_at,
             )
         if is_new:
             if self._case.agent.draft_only and not effect.approval_reason:

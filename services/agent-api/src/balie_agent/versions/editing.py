@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import structlog
@@ -33,7 +33,7 @@ class Editor:
     is_only_process: bool
 
     async def show(self, account: str, agent: str, version: int | None) -> wire.AgentSettings:
-        return _shown(await self._read(account, agent, version), agent)
+        return self._shown(account, agent, await self._read(account, agent, version))
 
     async def history(
         self, account: str, agent: str, before: int | None, limit: int
@@ -107,7 +107,7 @@ class Editor:
                 )
             new = edit.made_on(newest, agent, caller.name)
             if not new.changes_since(newest):
-                return _shown(newest, agent)
+                return self._shown(account, agent, newest)
             kind: wire.VersionKind = "restore" if restored_from else "edit"
             changed = [
                 each.field
@@ -124,24 +124,29 @@ class Editor:
         if not self.is_only_process:
             # A run learns of it from its claim, and all else from the next refresh.
             await asyncio.sleep(REFRESH_SECONDS * 1.5)
-        return _shown(Snapshot(newest.version + 1, new.file, new.console), agent)
+        return self._shown(account, agent, replace(new, version=newest.version + 1))
 
-
-def _shown(snapshot: Snapshot, agent: str) -> wire.AgentSettings:
-    values, beneath = snapshot.values(agent), snapshot.beneath(agent)
-    sources: dict[str, dict[str, Any]] = {
-        path: {"source": snapshot.source(agent, path)} for path in values
-    }
-    file = Snapshot(file=snapshot.file)
-    for path, override in snapshot.overrides(agent).items():
-        sources[path] = {
-            "source": "console",
-            "changed_by": override["by"],
-            "changed_at": override["at"],
-            "version": override["version"],
-            "beneath": beneath.get(path),
-            "beneath_source": file.source(agent, path),
-            "beneath_changed": beneath.get(path) != override["replaced"],
+    def _shown(self, account: str, agent: str, snapshot: Snapshot) -> wire.AgentSettings:
+        values, beneath = snapshot.values(agent), snapshot.beneath(agent)
+        sources: dict[str, dict[str, Any]] = {
+            path: {"source": snapshot.source(agent, path)} for path in values
         }
-    about = {"agent": agent, "version": snapshot.version, "sources": sources}
-    return wire.AgentSettings.model_validate(editable.nest(values) | about)
+        file = Snapshot(file=snapshot.file)
+        for path, override in snapshot.overrides(agent).items():
+            sources[path] = {
+                "source": "console",
+                "changed_by": override["by"],
+                "changed_at": override["at"],
+                "version": override["version"],
+                "beneath": beneath.get(path),
+                "beneath_source": file.source(agent, path),
+                "beneath_changed": beneath.get(path) != override["replaced"],
+            }
+        language = self.config.account(account).business.language
+        about = {
+            "business_language": language,
+            "agent": agent,
+            "version": snapshot.version,
+            "sources": sources,
+        }
+        return wire.AgentSettings.model_validate(editable.nest(values) | about)

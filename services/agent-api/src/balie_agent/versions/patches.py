@@ -17,7 +17,8 @@ from balie_kit import clock
 from balie_kit.config_file import describe
 from balie_kit.errors import Invalid
 
-_ONLY_SHOWN = ("agent", "sources")  # so that what GET gave can be edited and sent back
+# Ignored, so that what GET gave can be edited and sent back.
+_ONLY_SHOWN = ("agent", "business_language", "sources")
 _IN_THE_FILE = {*Config.model_fields, *Agent.model_fields, *Business.model_fields}
 
 

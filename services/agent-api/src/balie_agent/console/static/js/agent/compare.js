@@ -23,9 +23,9 @@ export function compareTab({ signal, draft, isUsable }) {
     const rows = items.map((question) => row(question, (result) => {
       results.set(question, result);
       const all = [...results.values()];
-      const changed = all.filter((each) => each.differs).length;
+      const changed = all.filter((each) => !each.isSame).length;
       const cost = usd(all.reduce((sum, each) => sum + Number(each.cost), 0));
-      fill(summary, t("Tried: {tried}. With another outcome: {changed}. Cost: {cost}.", { tried: all.length, changed, cost }));
+      fill(summary, t("Tried: {tried}. With another reply: {changed}. Cost: {cost}.", { tried: all.length, changed, cost }));
     }));
     async function tryAll() {
       if (!isUsable()) return;
@@ -64,7 +64,7 @@ export function compareTab({ signal, draft, isUsable }) {
           consequences(trial),
           h("div", button(t("Details"), steps, { look: "chip" })),
         );
-        onResult({ differs, cost: trial.cost_usd });
+        onResult({ isSame, cost: trial.cost_usd });
         return true;
       } catch (error) {
         fill(tried, h("h3", title()), notice("bad", "alert", error.message), h("div", button(t("Try again"), element.attempt)));

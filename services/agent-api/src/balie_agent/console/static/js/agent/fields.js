@@ -41,7 +41,7 @@ const askIfHelped = {
 };
 
 const examples = {
-  control: (value, set, label) => prose(5).control(value.join("\n"), (text) => set(splitUp(text, "\n")), label),
+  control: (value, set, label) => prose(Math.min(12, Math.max(4, value.length + 1))).control(value.join("\n"), (text) => set(splitUp(text, "\n")), label),
   show: (value) => value.join("; "),
   problem(value) {
     if (!value.length || !value.every((each) => /[\p{L}\p{N}]/u.test(each))) return t("Write at least one, each in words.");

@@ -32,7 +32,7 @@ function dayRow(day, text, set) {
   function show() {
     const name = dayName(day);
     fill(times,
-      spans.map((span) => h("div.row.whole",
+      spans.map((span) => h("div.span",
         time(span, 0, t("{day}: opens", { day: name })), "–", time(span, 1, t("{day}: closes", { day: name })),
         spans.length > 1 && iconButton("close", t("Remove these hours"), () => change(spans.filter((each) => each !== span))),
       )),
@@ -83,6 +83,8 @@ export const days = {
       change([...value, picker.value]);
       picker.value = "";
     }
+    // A date that was picked is not lost for want of a press on the button.
+    picker.addEventListener("blur", () => picker.value >= "2000" && add());
     const remove = (day) => button(spelt(day), () => change(value.filter((each) => each !== day)), { look: "chip", symbol: "close", "aria-label": t("Remove {day}", { day: spelt(day) }) });
     const show = () => (fill(list, value.map(remove)).hidden = !value.length);
     show();

@@ -2,7 +2,7 @@
 
 import { get, path, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { language, plural, t } from "../i18n.js";
+import { plural, t } from "../i18n.js";
 import { panel } from "../live.js";
 import { tabMemory } from "../preferences.js";
 import { ask, button, notice, pageHeader, select, toast } from "../ui.js";
@@ -26,13 +26,14 @@ const TABS = {
 };
 
 export function agentSettingsPage({ signal, id }) {
-  const view = { language, ...tabMemory.get(MEMORY), tab: id };
+  const view = { ...tabMemory.get(MEMORY), tab: id };
   let page;
   let draft;
   async function load() {
     const { items } = await get("/v1/agents");
     const agent = items.find(({ name }) => name === view.agent) ?? items[0];
     draft = await loadDraft(agent.name);
+    view.language ??= draft.saved.business_language;
     return { agents: items, agent, loadedAt: Date.now() };
   }
   const element = panel({ signal, load, render: (data) => (page = editor({ ...data, signal, draft, view, reload: element.refresh })) });

@@ -12,9 +12,11 @@ export function runTrial(agent, draft, question) {
 
 /** What would have happened besides the reply. */
 export function consequences(trial) {
-  const action = (each) => (each.status === "waiting"
-    ? notice("warn", "approvals", t("Would wait for approval: {what}.", { what: each.label }), " ", worded(each, "approval_reason"))
-    : notice("info", "check", t("Would be done: {what}.", { what: each.label })));
+  function action({ label: what, ...each }) {
+    if (each.is_repeat) return notice("neutral", "clock", t("Asked for before, so not weighed again: {what}.", { what }));
+    if (each.status === "waiting") return notice("warn", "approvals", t("Would wait for approval: {what}.", { what }), " ", worded(each, "approval_reason"));
+    return notice("info", "check", t("Would be done: {what}.", { what }));
+  }
   return [
     trial.actions.map(action),
     trial.handoff && notice("warn", "team", t("Would go to a person."), " ", h("span", { dir: "auto" }, worded(trial, "handoff_reason"))),

@@ -82,7 +82,7 @@ function summaryOf([run, effects]) {
   return [
     h("div.row", runBadge(run), whyItStopped(run) && badge(whyItStopped(run))),
     runFigures(run),
-    facts([[t("Agent"), run.agent], [t("Started"), dateTime(run.created_at)], [t("Took"), run.ended_at && elapsed(run.created_at, run.ended_at)], ["Id", h("code", run.id)]]),
+    facts([[t("Agent"), run.agent], [t("Version of the settings"), run.settings_version], [t("Started"), dateTime(run.created_at)], [t("Took"), run.ended_at && elapsed(run.created_at, run.ended_at)], ["Id", h("code", run.id)]]),
     effects.length > 0 && [h("h3", t("Actions")), h("div.background", effects.map(actionLine))],
     run.final_answer && [h("h3", t("What the customer got")), h("div.preview.text", formatted(run.final_answer))],
   ];
