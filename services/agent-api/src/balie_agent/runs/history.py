@@ -64,7 +64,8 @@ async def load_past(
     before, returned_at = before or _NEVER, case.conversation.returned_at
     here, limits = {"conversation": case.conversation.id, "before": before}, case.agent.limits
     own = {"run": case.run.id, "newest": max(message.id for message in case.messages)}
-    most_runs, since = max(_LATEST_RUNS, limits.clarifying_questions), clock.now() - SAME_SITTING
+    most_runs = max(_LATEST_RUNS, limits.clarifying_questions)
+    since = min(before, clock.now()) - SAME_SITTING
     async with database.read() as session:
         found = await session.execute(_MESSAGES, here | own | {"most": limits.history_messages})
         runs = (await session.execute(_RUNS, here | {"most": most_runs})).all()
