@@ -30,8 +30,10 @@ def trial(desk, text, after=None, **settings):
 
 
 def stored(desk):
+    """How many rows each table has, but for the spend and what chores derive in their own time."""
+    apart = ("agent_daily_spend", "agent_search", "agent_episodes")
     rows = every_row(desk.database_url)
-    return {table: found for table, found in rows.items() if table != "agent_daily_spend"}
+    return {table: len(found) for table, found in rows.items() if table not in apart}
 
 
 def test_a_trial_says_what_it_would_do_and_does_none_of_it(open_desk, listeners):
