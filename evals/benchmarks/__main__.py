@@ -13,10 +13,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from benchmarks import knowledge, model_use, questions, runs, tables, whatsapp
+from benchmarks import knowledge, model_use, questions, runs, tables, whatsapp, workers
 from benchmarks.processes import ROOT
 from benchmarks.report import Failed, Row, note, table
 from benchmarks.rig import Rig
+from benchmarks.year import rows as year
 
 # The rows of one group share its servers.
 GROUPS: dict[tuple[str, ...], Callable[[Rig], Iterator[Row]]] = {
@@ -26,6 +27,8 @@ GROUPS: dict[tuple[str, ...], Callable[[Rig], Iterator[Row]]] = {
     ("idle", "steady", "receipts", "webhooks"): whatsapp.measure,
     ("trips", "stored", "crowd"): questions.measure,
     ("cost", "faq"): model_use.measure,
+    ("workers",): workers.measure,
+    ("inbox-search", "year"): year.measure,
 }
 ROWS = [name for names in GROUPS for name in names]
 

@@ -23,7 +23,7 @@ from benchmarks.report import Failed, Row, Target, compared, figure, note
 from benchmarks.rig import Rig, claude_at, require
 
 _PEERS = {"LangGraph": "langgraph_runs", "Pydantic AI with DBOS": "pydantic_ai_runs"}
-_CONFIG = {
+CONFIG = {
     "business": {"language": "en"},
     "concurrency": {"total": workload.CONCURRENCY},
     "agents": {
@@ -112,7 +112,7 @@ def _drain_peer(peer: Peer, batch: range) -> tuple[float, list[str]]:
 def _balie(rig: Rig, claude_url: str, batches: list[range]) -> Iterator[Side]:
     """Every run is queued through the API first, and held back until its batch's turn."""
     with (
-        rig.install(_CONFIG, **rig.production(), **claude_at(claude_url)) as balie,
+        rig.install(CONFIG, **rig.production(), **claude_at(claude_url)) as balie,
         asyncio.Runner() as runner,
         ExitStack() as stack,
     ):

@@ -83,11 +83,21 @@ async def post_each(port: int, requests: Iterable[bytes]) -> int:
     return acknowledged
 
 
+def whatsapp_at(meta: asyncio.Server) -> dict[str, str]:
+    return {
+        "BALIE_WHATSAPP_BASE_URL": f"http://127.0.0.1:{meta.sockets[0].getsockname()[1]}",
+        "BALIE_WHATSAPP_APP_SECRET": SECRET,
+        "BALIE_WHATSAPP_ACCESS_TOKEN": SECRET,
+        "BALIE_WHATSAPP_PHONE_NUMBER_ID": NUMBER,
+    }
+
+
 class Sink:
     """Stands where Meta would, and notes when each customer's reply came."""
 
     def __init__(self) -> None:
         self.replies: list[tuple[int, float]] = []
+        self.last_id = ""  # that was given to a reply
         self.on_reply: Callable[[], None] = lambda: None
         self.send_receipts_to: int | None = None  # the agent API's port
         self._posting: set[asyncio.Task[int]] = set()
@@ -96,12 +106,7 @@ class Sink:
         """Starts to listen, and returns the variables that send Balie here."""
         meta = runner.run(asyncio.start_server(self.serve, "127.0.0.1", 0))
         stack.callback(meta.close)
-        return {
-            "BALIE_WHATSAPP_BASE_URL": f"http://127.0.0.1:{meta.sockets[0].getsockname()[1]}",
-            "BALIE_WHATSAPP_APP_SECRET": SECRET,
-            "BALIE_WHATSAPP_ACCESS_TOKEN": SECRET,
-            "BALIE_WHATSAPP_PHONE_NUMBER_ID": NUMBER,
-        }
+        return whatsapp_at(meta)
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer):
@@ -120,6 +125,7 @@ class Sink:
 
     def _take(self, customer: int, id: str, sent: dict[str, Any]) -> None:
         self.replies.append((customer, time.monotonic()))
+        self.last_id = id
         self.on_reply()
         if port := self.send_receipts_to:
             callback, states = sent["biz_opaque_callback_data"], ("sent", "delivered", "read")

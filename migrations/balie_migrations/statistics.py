@@ -17,6 +17,7 @@ _ROWS = 1_000_000
 _NARROWS = {"account": 1, "agent": 1, "channel": 1, "principal": 1, "state": 100, "status": 100}
 _FEWEST = 100
 _PARTIAL_SHARE = 100  # most partial indexes hold open work
+_NEARLY_EMPTY = ("agent_deletions", "agent_downloads")  # queues, whose rows go when done
 _INDEXES = r"""
     SELECT t.name, i.name, i."unique", i.partial
     FROM sqlite_master AS t, pragma_index_list(t.name) AS i
@@ -29,6 +30,8 @@ def state_statistics(connection: Connection) -> None:
     run = connection.exec_driver_sql
     run("ANALYZE sqlite_master")  # makes the table of statistics, and gathers none
     run(r"DELETE FROM sqlite_stat1 WHERE tbl LIKE 'agent\_%' ESCAPE '\'")
+    for table in _NEARLY_EMPTY:
+        run("INSERT INTO sqlite_stat1 VALUES (?, NULL, ?)", (table, str(_FEWEST)))
     for table, index, is_unique, is_partial in run(_INDEXES).all():
         columns = run("SELECT name FROM pragma_index_info(?)", (index,)).scalars().all()
         if not is_partial and columns[0] not in _NARROWS:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
 from balie_agent.commerce.orders import REFUND_OPERATION, Orders
 from balie_agent.commerce.ports import Order
@@ -35,11 +35,11 @@ class CustomerOrders:
             if (customer := await session.scalar(whose)) is None:
                 raise NotFound("There is no conversation with this id.")
         lookup, orders = await self._ask_shop(account, Identity.of(customer))
-        of_orders = Effect.subject.in_([digest(order.number) for order in orders])
+        of_orders = [Effect.subject == digest(order.number) for order in orders]
         refunds = (
             select(Effect)
             .filter_by(account=account, operation=REFUND_OPERATION)
-            .where(of_orders | (Effect.customer_id == customer.id))
+            .where(or_(Effect.customer_id == customer.id, *of_orders))
             .order_by(Effect.id.desc())
         )
         async with self.database.read() as session:

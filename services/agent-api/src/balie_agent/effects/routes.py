@@ -1,6 +1,6 @@
 """Approvals, and effects of unknown outcome."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query
 from sqlalchemy import select
@@ -27,7 +27,9 @@ def effects_router(database: Database, decisions: Decisions) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=200)] = 50,
     ) -> Page[wire.Approval]:
         query = select(Effect).filter_by(account=caller.account)
-        query = query.where(Effect.approval == status if status else Effect.approval.is_not(None))
+        query = query.where(
+            Effect.approval.in_([status] if status else get_args(wire.ApprovalStatus))
+        )
         effects, next_cursor = await newest_first(database, query, Effect.id, cursor, limit)
         return Page(items=await as_approvals(database, effects), next_cursor=next_cursor)
 

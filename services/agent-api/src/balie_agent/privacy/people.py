@@ -53,6 +53,7 @@ async def find_person(
     numbers = _numbers(query.phone, country) if query.phone else []
     email = (query.email or "").lower()
     at_address = select(Contact.customer_id).filter_by(account=account)
+    at_address = at_address.where(Contact.channel.in_([each.name for each in channels]))
     matches = (
         (query.phone, Customer.phone.in_(numbers)),
         (email, Customer.email == email),
@@ -61,7 +62,7 @@ async def find_person(
         (query.external_id, Customer.external_id == query.external_id),
         (query.customer_id, Customer.id == query.customer_id),
     )
-    customers = await _customers(session, account, or_(*(m for given, m in matches if given)))
+    customers = await _customers(session, account, [m for given, m in matches if given])
     given = [*numbers, query.user_id, email]
     own_items, mentions = list[int](), list[int]()
     for channel in channels:
@@ -109,21 +110,27 @@ def _numbers(written: str, country: str | None) -> list[str]:
 
 
 async def _customers(
-    session: AsyncSession, account: str, condition: ColumnElement[bool]
-) -> Sequence[Customer]:
-    query = select(Customer).filter_by(account=account).where(condition).order_by(Customer.id)
-    return (await session.scalars(query)).all()
+    session: AsyncSession, account: str, conditions: list[ColumnElement[bool]]
+) -> list[Customer]:
+    """Who fits any of them. Asked one by one, each has an index."""
+    found = set[Customer]()
+    for each in conditions:
+        found.update(await session.scalars(select(Customer).filter_by(account=account).where(each)))
+    return sorted(found, key=lambda customer: customer.id)
 
 
 async def _related(session: AsyncSession, person: Person) -> Sequence[Customer]:
     theirs = person.customers
     numbers = [form for each in theirs if each.phone for form in phones.forms(each.phone)]
-    shares = or_(
-        Customer.phone.in_(numbers),
-        Customer.email.in_([each.email for each in theirs if each.email]),
-        Customer.external_id.in_([each.external_id for each in theirs if each.external_id]),
+    shared = (
+        (Customer.phone, numbers),
+        (Customer.email, [each.email for each in theirs if each.email]),
+        (Customer.external_id, [each.external_id for each in theirs if each.external_id]),
     )
-    return await _customers(session, person.account, shares & Customer.id.not_in(person.ids))
+    shares = [
+        column.in_(values) & Customer.id.not_in(person.ids) for column, values in shared if values
+    ]
+    return await _customers(session, person.account, shares)
 
 
 async def _names_on(

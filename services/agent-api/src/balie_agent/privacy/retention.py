@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 import structlog
-from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, or_, select, union, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
@@ -42,6 +42,7 @@ _DATED = (
     (StateChange, StateChange.conversation_id, StateChange.at),
     (Episode, Episode.conversation_id, Episode.started_at),
 )
+_EXPIRING = (*_DATED, (Effect, Effect.conversation_id, Effect.created_at))
 
 
 class Retention:
@@ -66,7 +67,7 @@ class Retention:
             Conversation.account == account, _has_expired_rows(cutoff), _AT_REST
         )
         async with self._database.read() as session:
-            ids = (await session.scalars(due)).all()
+            ids = (await session.scalars(due.where(_has_old_rows(account, cutoff)))).all()
         for start in range(0, len(ids), _AT_ONCE):
             batch = select(Conversation.id).where(
                 Conversation.id.in_(ids[start : start + _AT_ONCE])
@@ -105,9 +106,18 @@ def _is_idle(cutoff: datetime) -> ColumnElement[bool]:
 
 
 def _has_expired_rows(cutoff: datetime) -> ColumnElement[bool]:
-    dated = [*_DATED, (Effect, Effect.conversation_id, Effect.created_at)]
-    old = (exists().where(owner == Conversation.id, at < cutoff) for _, owner, at in dated)
+    old = (exists().where(owner == Conversation.id, at < cutoff) for _, owner, at in _EXPIRING)
     return or_(_is_idle(cutoff), *old)
+
+
+def _has_old_rows(account: str, cutoff: datetime) -> ColumnElement[bool]:
+    """Those that may have expired ones, found by date so that the rest is never read."""
+    owners = []
+    for model, owner, at in (*_EXPIRING, (Conversation, Conversation.id, Conversation.active_at)):
+        # A run's beginning has an index, and its end has none.
+        old = select(owner).where((Run.created_at if model is Run else at) < cutoff)
+        owners.append(old.filter_by(account=account) if hasattr(model, "account") else old)
+    return Conversation.id.in_(union(*(each.correlate(None) for each in owners)))
 
 
 async def _trim(session: AsyncSession, ids: list[str], cutoff: datetime) -> None:

@@ -12,7 +12,7 @@ from balie_agent.config.accounts import Config
 from balie_agent.reports import conversations
 from balie_agent.reports.periods import nearest_rank, period_of, period_starts
 from balie_agent.reports.tally import Tally
-from balie_agent.runs.results import RESULT
+from balie_agent.runs.results import RESULT, first_id_since
 from balie_agent.schema.reports import Episode
 from balie_agent.schema.runs import Run, Step
 from balie_contracts import overview as wire
@@ -50,7 +50,9 @@ class Overviews:
                 periods=periods,
                 p95=await _p95(session, runs),
                 failure_reasons=await _failures(session, runs),
-                tools=await _tools(session, runs),
+                tools=await _tools(
+                    session, runs & (Step.run_id >= first_id_since(account, starts[0]))
+                ),
             )
 
     async def conversations(

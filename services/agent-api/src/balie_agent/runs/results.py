@@ -1,8 +1,11 @@
 """The one count that a run is in. The overview and the list of runs both ask here."""
 
-from sqlalchemy import case
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, case, func, select
 
 from balie_agent.schema.runs import Run
+from balie_contracts.runs import RunResult
 
 # The first that fits, as a `balie_contracts.runs.RunResult`.
 RESULT = case(
@@ -12,3 +15,17 @@ RESULT = case(
     (Run.outcome.in_(["answered", "quoted"]), "answered"),
     else_=Run.outcome,
 )
+_STATUSES = {"under_way": ["pending", "running"], "failed": ["failed"], "cancelled": ["cancelled"]}
+
+
+def has_result(result: RunResult) -> ColumnElement[bool]:
+    """With the statuses that follow from it, which an index can find."""
+    fits = RESULT == result  # noqa: SIM300
+    return fits & Run.status.in_(_STATUSES[result]) if result in _STATUSES else fits
+
+
+def first_id_since(account: str, since: datetime) -> ColumnElement[str]:
+    """Ids sort by time, so this keeps a query that goes by them out of the older history."""
+    # Of the bare column, the database would seek it by reading every older run.
+    first = select(func.min(Run.id + "")).where(Run.account == account, Run.created_at >= since)
+    return first.correlate(None).scalar_subquery()

@@ -10,7 +10,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from pydantic import AwareDatetime, Field
 from sqlalchemy import select
 
-from balie_agent.runs.results import RESULT
+from balie_agent.runs.results import first_id_since, has_result
 from balie_agent.runs.service import Runs
 from balie_agent.schema.runs import Run, Step
 from balie_contracts import runs as wire
@@ -79,9 +79,11 @@ def runs_router(database: Database, runs: Runs) -> APIRouter:
         }
         query = select(Run).filter_by(**{name: value for name, value in wanted.items() if value})
         if result:
-            query = query.where(RESULT == result)  # noqa: SIM300
+            query = query.where(has_result(result))
         if since:
-            query = query.where(Run.created_at >= since)
+            query = query.where(
+                Run.id >= first_id_since(caller.account, since), Run.created_at >= since
+            )
         found, next_cursor = await newest_first(database, query, Run.id, cursor, limit)
         return Page(items=list(map(wire.Run.model_validate, found)), next_cursor=next_cursor)
 

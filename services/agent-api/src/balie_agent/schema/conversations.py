@@ -21,7 +21,12 @@ MessageStatus = Literal[
 
 class Customer(Base):
     __tablename__ = "agent_customers"
-    __table_args__ = (Index(None, "account", "phone"),)
+    __table_args__ = (
+        Index(None, "account", "phone"),
+        Index(None, "account", "created_at"),
+        Index(None, "email", **only_where("email IS NOT NULL")),
+        Index(None, "external_id", **only_where("external_id IS NOT NULL")),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     account: Mapped[str]
@@ -91,6 +96,7 @@ class Message(Base):
     __tablename__ = "agent_messages"
     __table_args__ = (
         Index(None, "conversation_id", "sent_at"),
+        Index(None, "sent_at"),
         Index(None, "external_id", **only_where("external_id IS NOT NULL")),
         {"sqlite_autoincrement": True},
     )

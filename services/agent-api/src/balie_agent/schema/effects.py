@@ -30,7 +30,10 @@ class Effect(Leased, Base):
             unique=True,
             **only_where(f"status IN {HOLDS_KEY}"),
         ),
-        Index(None, "account", "operation", "subject"),
+        Index(None, "subject"),
+        Index(None, "customer_id"),
+        Index(None, "status", "id"),
+        Index(None, "approval", "id", **only_where("approval IS NOT NULL")),
         Index(None, "account", "created_at"),
         Index(None, "due_at", **only_where("due_at IS NOT NULL")),
     )

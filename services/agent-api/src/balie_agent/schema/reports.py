@@ -29,7 +29,7 @@ class StateChange(Base):
     )
     state: Mapped[State] = mapped_column(SafeText)
     cause: Mapped[HandoffCause | None] = mapped_column(SafeText)
-    at: Mapped[datetime]
+    at: Mapped[datetime] = mapped_column(index=True)
 
 
 class Feedback(Base):

@@ -24,7 +24,10 @@ class Run(Leased, Base):
             unique=True,
             **only_where("status = 'running'"),
         ),
-        Index(None, "status", "not_before"),
+        # For the filters of the list, which is sorted by id.
+        Index(None, "status", "id"),
+        Index(None, "agent", "id"),
+        Index(None, "failure_reason", "id", **only_where("failure_reason IS NOT NULL")),
         Index(None, "account", "principal", "not_before", "id", **only_where("status = 'pending'")),
         Index(None, "account", "created_at"),
         Index(None, "conversation_id", "created_at"),
@@ -113,7 +116,7 @@ class StoredResult(Base):
         ForeignKey(Conversation.id, ondelete="CASCADE"), index=True
     )
     pages: Mapped[list[Any]]
-    created_at: Mapped[datetime]
+    created_at: Mapped[datetime] = mapped_column(index=True)
 
 
 class DailySpend(Base):

@@ -43,7 +43,7 @@ class GapList:
         since = clock.now() - timedelta(days=days)
         recent = (Run.account == account, Run.created_at >= since, Run.unanswered != "")
         async with self._database.read() as session:
-            agents = (await session.scalars(select(Run.agent).where(*recent).distinct())).all()
+            agents = sorted(set(await session.scalars(select(Run.agent).where(*recent))))
         gaps = []
         for agent in agents:
             if rows := await self._open_questions(account, agent, since):
