@@ -32,6 +32,10 @@ class Driver:
         """Every text that has reached them, once no work is left."""
         raise NotImplementedError
 
+    def last_file(self):
+        """The content of the last file that has reached them, and its media type."""
+        raise NotImplementedError
+
     @property
     def conversation_id(self):
         raise NotImplementedError
@@ -52,6 +56,9 @@ class OnWhatsApp(Driver):
 
     def heard(self):
         return self.phone.replies()
+
+    def last_file(self):
+        return self.desk.meta.file_in(self.phone.received[-1])
 
     @property
     def conversation_id(self):
@@ -90,6 +97,12 @@ class OverRest(Driver):
         texts = [each["data"][field[each["type"]]] for each in ours if each["type"] in field]
         return list(filter(None, texts))
 
+    def last_file(self):
+        sent = [e["data"] for e in self.desk.staff.bodies("/events") if e["type"] == "message"][-1]
+        path = f"/v1/conversations/{self.conversation_id}/messages/{sent['id']}/attachment"
+        content = self.desk.get(path, headers=self.desk.key_for("service")).content
+        return content, sent["attachment"]["media_type"]
+
 
 class InChatwoot(Driver):
     @classmethod
@@ -115,6 +128,9 @@ class InChatwoot(Driver):
     def heard(self):
         chatwoot.settle(self.desk)
         return self.ticket.said_by_bot()
+
+    def last_file(self):
+        return self.desk.chatwoot.content_of(self.ticket.messages[-1]["attachments"][0])
 
     @property
     def conversation_id(self):

@@ -130,6 +130,25 @@ def test_a_customer_is_told_of_a_pause_and_answered_after_it(desk, customer):
     assert desk.json("GET", path(customer))["state"] == "bot"
 
 
+def test_a_file_from_staff_arrives_once_and_is_exported_and_erased(desk, customer):
+    customer.write("oi")
+    settle(desk)
+    content, caption = f"%PDF-1.4 etiqueta-{customer.channel}".encode(), "Sua *etiqueta*\nde troca"
+    form = {"files": {"file": ("Etiqueta nº 1.PDF", content)}, "data": {"text": caption}}
+    sent, again = (desk.json("POST", f"{path(customer)}/files", **form) for _ in "12")
+
+    assert sent["id"] == again["id"] and sent["attachment"]["filename"] == "Etiqueta nº 1.PDF"
+    assert customer.heard()[1:] == [caption]
+    assert customer.last_file() == (content, "application/pdf")
+    conversation = desk.json("GET", path(customer))
+    assert conversation["state"] == "human"
+    who = {"customer_id": conversation["customer"]["id"]}
+    export = ZipFile(io.BytesIO(desk.post("/v1/customers/export", json=who).content))
+    assert export.read(f"attachments/{sent['id']}.pdf") == content
+    desk.json("POST", "/v1/customers/erase", json=who)
+    assert not places_of(desk.database_url, [f"etiqueta-{customer.channel}"])
+
+
 def test_a_file_is_kept_until_the_customer_has_used_up_their_quota(desk, customer):
     def kept():
         settle(desk)

@@ -50,6 +50,11 @@ def test_only_listed_numbers_get_the_bot(open_desk):
     [other] = desk.items("/v1/runs", status="cancelled")
     assert (other["stop_reason"], other["handoff"]) == ("not_listed", True)
 
+    desk.json("POST", "/v1/agents/support/pause")  # nor is a stranger told of a pause
+    desk.deliver(text("hola?", sender=MEXICAN))
+    wait_until(lambda: len(desk.items("/v1/runs", status="cancelled")) == 2)
+    assert desk.said(other) == []
+
 
 def test_an_example_of_a_topic_never_reaches_the_model_and_other_words_are_its_to_judge(open_desk):
     emergency = {"examples": ["não consigo respirar"], "text": {"pt": "Ligue 192 agora."}}

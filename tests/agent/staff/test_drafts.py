@@ -2,7 +2,7 @@ from sqlalchemy import update
 
 from balie_agent.schema.conversations import Message
 from tests.support.desk import FLIGHTS, RETURNS
-from tests.support.whatsapp import Phone, settle
+from tests.support.whatsapp import Phone, settle, until
 
 DESK = {"agent": {"draft_only": True}}
 
@@ -69,3 +69,26 @@ def test_handing_back_with_a_draft_unsent_brings_a_new_one(desk):
     phone.staff("hand-back")
     assert phone.replies() == []
     assert (len(phone.messages(status="draft")), phone.conversation.state) == (1, "waiting")
+
+
+def test_discarding_the_only_draft_leaves_the_customer_waiting_until_one_is_sent(desk):
+    phone = Phone(desk)
+    first, second = draft_for(phone, "oi"), draft_for(phone, RETURNS)
+    desk.delete(f"{phone.path}/{second}")
+    phone.staff(f"{first}/send")  # which answers only the greeting
+    waiting = desk.json("GET", phone.path)
+    assert waiting["handoff_reason_cause"]["code"] == "handoff_draft_discarded"
+
+    phone.staff(f"{draft_for(phone, RETURNS)}/send")
+    assert phone.conversation.state == "bot"
+
+
+def test_a_pause_says_nothing_for_an_agent_that_only_drafts(desk):
+    phone = Phone(desk)
+    desk.json("POST", "/v1/agents/support/pause")
+    phone.write(RETURNS)
+    said = phone.replies() + phone.messages(status="draft")
+    desk.json("POST", "/v1/agents/support/resume")
+    assert said == []
+    [draft] = until(lambda: phone.messages(status="draft"))
+    assert "30 dias" in draft.text

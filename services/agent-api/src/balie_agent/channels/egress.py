@@ -67,7 +67,7 @@ class Egress:
         text = f"A message did not reach a customer. {reason}"
         self.outbox.alert(session, conversation.account, "undelivered", text, conversation.id)
         # Whoever has it, or is about to resolve it, must not miss that it is owed again.
-        record_event(session, conversation, "undelivered")
+        record_event(session, conversation, "undelivered", message=message.id)
         self.handoffs.request(session, conversation, text, cause="undelivered", headline=text)
         if account.text("introduction", conversation.language) in message.text:
             conversation.introduced = False  # the next reply is then their first

@@ -23,7 +23,7 @@ def record_event(
     conversation: Conversation,
     event: StaffEvent,
     by: str | None = None,
-    **details: str,
+    **details: str | int,
 ) -> None:
     text = _TEXTS[event].format(by=by, **details)
     columns = {"kind": "event", "author_name": by, "details": {"event": event, **details}}

@@ -127,7 +127,7 @@ class Handling:
                 "The customer's last message has no answer, and the bot cannot reply now that"
                 " the 24-hour window has closed. Send a template, or resolve the conversation."
             )
-        if owed.lost and not owed.questions:
+        if not owed.can_the_bot_make_up:
             raise Conflict(
                 "A message did not reach the customer, and the bot cannot make up for it."
                 " Send it again, or resolve the conversation."
@@ -163,4 +163,4 @@ async def _require_nothing_new(
 async def _failed_on_their_watch(session: AsyncSession, conversation: Conversation) -> bool:
     if conversation.state != "human" or not (lost := (await owed_in(session, conversation)).lost):
         return False
-    return conversation.taken_over_at is None or lost.sent_at > conversation.taken_over_at
+    return conversation.taken_over_at is None or lost[-1].sent_at > conversation.taken_over_at

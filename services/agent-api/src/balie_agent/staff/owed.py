@@ -1,5 +1,6 @@
 """What a customer is still owed. It is read from the history, so no action has to note it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, and_, case, exists, false, func, or_, select
@@ -7,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
 from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.reports import StateChange
 from balie_agent.schema.runs import Run
 from balie_contracts.conversations import StaffEvent
 
@@ -30,7 +32,13 @@ class Question:
 class Owed:
     questions: list[Question]
     has_drafts: bool = False
-    lost: Message | None = None  # the news of a reply that failed, which nobody has acted on
+    lost: Sequence[Message] = ()  # the news of each message that failed since anyone last acted
+
+    @property
+    def can_the_bot_make_up(self) -> bool:
+        """For what was lost. It can if that was an answer to a question that is open again."""
+        asked = [each.message.id for each in self.questions]
+        return all(asked and min(asked) < news.details["message"] for news in self.lost)
 
 
 def is_event(*events: StaffEvent) -> ColumnElement[bool]:
@@ -61,14 +69,13 @@ async def owed_in(session: AsyncSession, conversation: Conversation) -> Owed:
     dealt_with = select(func.max(reach)).where(here, or_(IS_STAFF_REPLY, is_event("resolved")))
     is_open = Message.id > (await session.scalar(dealt_with) or 0)
     drafts = exists().where(here, is_open, Message.status == "draft")
-    acts = or_(IS_STAFF_REPLY, is_event("undelivered", "resolved", "handed_back"))
-    latest = await session.scalar(
-        select(Message).where(here, acts).order_by(Message.id.desc()).limit(1)
-    )
+    acts = or_(IS_STAFF_REPLY, is_event("resolved", "handed_back"))
+    acted = await session.scalar(select(func.max(Message.id)).where(here, acts))
+    lost = select(Message).where(here, Message.id > (acted or 0), is_event("undelivered"))
     return Owed(
         await _questions(session, conversation, and_(here, is_open)),
         has_drafts=bool(await session.scalar(select(drafts))),
-        lost=latest if latest and latest.details.get("event") == "undelivered" else None,
+        lost=(await session.scalars(lost.order_by(Message.id))).all(),
     )
 
 
@@ -84,7 +91,9 @@ async def _questions(
         )
     is_unanswered = or_(
         Run.id.is_(None),
-        Run.stop_reason == "paused",  # all that it said is that a person would help
+        # All that these said is that a person would help.
+        Run.stop_reason == "paused",
+        _found_no_answer(conversation),
         and_(
             or_(Run.ended_at.is_not(None), Run.stop_reason.is_not(None)),
             Run.stop_reason.is_distinct_from("withdrawn"),
@@ -101,6 +110,20 @@ async def _questions(
         .order_by(Message.sent_at, Message.id)
     )
     return [Question(*row) for row in await session.execute(query)]
+
+
+def _found_no_answer(conversation: Conversation) -> ColumnElement[bool]:
+    """A run that another try may improve on, once a page is written or an outage is over."""
+    met_an_outage = exists().where(
+        StateChange.conversation_id == conversation.id,
+        StateChange.cause == "outage",
+        StateChange.at.between(Run.created_at, Run.ended_at),
+    )
+    return and_(
+        Run.outcome == "handed_off",
+        Run.ended_at > (conversation.returned_at or conversation.created_at),
+        or_(Run.unanswered.is_not(None), Run.failure_reason.is_not(None), met_an_outage),
+    )
 
 
 async def was_never_helped(session: AsyncSession, conversation: Conversation) -> bool:
