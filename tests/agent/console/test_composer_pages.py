@@ -52,10 +52,10 @@ def test_nothing_is_resolved_by_a_second_click_or_unseen(desk, visit):
     button = page.get_by_role("button", name="Take over").bounding_box()
     spot = (button["x"] + 4, button["y"] + 10)
     page.mouse.click(*spot)
-    expect(box).to_be_focused()
+    page.keyboard.type("j1")
+    expect(page.locator(".chat-header")).to_contain_text("With you")
     at_spot = "([x, y]) => document.elementFromPoint(x, y).closest('button')?.textContent"
     assert page.evaluate(at_spot, spot) in (None, "Assign")
-    page.keyboard.type("j1")
     expect(box).to_have_value("j1")
 
     page.locator(".chat > .scroller").evaluate("scroller => (scroller.scrollTop = 0)")

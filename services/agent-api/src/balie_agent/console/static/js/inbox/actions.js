@@ -9,14 +9,18 @@ import { ask, button, dialog, empty, field, iconButton, select } from "../ui.js"
 export function actionButtons({ state, assignee }, { act, lastSeen, onTaken }) {
   const isMine = state === "human" && assignee === session.member.name;
   const isColleagues = state === "human" && !isMine;
-  const takeOver = (body) => act("take-over", body).then(onTaken);
   const assign = () => pickColleague(assignee, isColleagues, act);
   const resolve = () => act("resolve", { last_seen_message_id: lastSeen() }, t("Resolved. The bot answers their next message."));
   const handBack = () => act("hand-back", undefined, t("Handed back to the bot"));
 
+  function takeOver() {
+    onTaken(); // before the answer comes, or what is typed meanwhile would be shortcuts
+    return act("take-over");
+  }
+
   function takeFrom(name) {
     const content = h("p", t("{name} has this conversation, and may be writing a reply.", { name }));
-    const asking = ask({ title: t("Take over from {name}?", { name }), content, confirm: t("Take over") }, () => takeOver({ force: true }));
+    const asking = ask({ title: t("Take over from {name}?", { name }), content, confirm: t("Take over") }, () => act("take-over", { force: true }));
     asking.addEventListener("close", onTaken); // the page behind a dialog cannot take the focus
   }
 
@@ -29,7 +33,7 @@ export function actionButtons({ state, assignee }, { act, lastSeen, onTaken }) {
     ],
     isMine && button(t("Assign"), assign, { symbol: "team" }),
     isColleagues && button(t("Take over"), () => takeFrom(assignee)),
-    state !== "human" && button(t("Take over"), () => takeOver(), { look: "primary" }),
+    state !== "human" && button(t("Take over"), takeOver, { look: "primary" }),
   );
 }
 

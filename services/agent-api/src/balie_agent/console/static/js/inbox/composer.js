@@ -22,7 +22,7 @@ export function composer(id, signal, change, onEdit) {
   const box = h("textarea", { rows: 2, maxlength: 16000, dir: "auto", oninput: () => write(slot(), box.value), onkeydown, onpaste });
   const submit = button(t("Send"), () => sendFrom(slot()), { look: "primary" });
   const modes = segmented(t("Write"), [[false, t("Reply")], [true, t("Private note")]], state.isNote, (isNote) => turnTo({ isNote }));
-  const files = fileTray(id, signal, () => conversation && show());
+  const files = fileTray(id, () => conversation && show());
   const attach = iconButton("clip", t("Attach a photo or file"), files.choose);
   const saved = iconButton("bookmark", t("Saved replies"), insertSaved);
   const editing = h("div.spread.editing", h("small", t("Editing the bot’s draft")), button(t("Cancel"), () => stopEditing(state.draftId), { look: "chip" }));

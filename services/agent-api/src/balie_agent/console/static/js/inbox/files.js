@@ -6,12 +6,14 @@ import { bytes } from "../format.js";
 import { t } from "../i18n.js";
 import { icon } from "../icons.js";
 import { iconButton, toast } from "../ui.js";
+import { warnBeforeLeaving } from "../unsaved.js";
 
 const LONGEST_SIDE = 2560;
 /** By conversation, so that a look at another one drops nothing. */
 const chosen = new Map();
+warnBeforeLeaving(() => [...chosen.values()].some((waiting) => waiting.size));
 
-export function fileTray(id, signal, onChange) {
+export function fileTray(id, onChange) {
   const url = path`/v1/conversations/${id}`;
   const waiting = chosen.get(id) ?? chosen.set(id, new Set()).get(id);
   const list = h("div.row");
@@ -59,7 +61,6 @@ export function fileTray(id, signal, onChange) {
       }
     }
   };
-  addEventListener("beforeunload", (event) => waiting.size && event.preventDefault(), { signal });
   show();
   return element;
 }
