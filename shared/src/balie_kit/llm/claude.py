@@ -6,6 +6,7 @@ import re
 from functools import cache
 from typing import Any
 
+import aiohttp
 import anthropic
 import httpx2
 
@@ -14,7 +15,12 @@ from balie_kit.llm.port import ModelError, ModelRequest, ModelResponse, Usage, b
 
 _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 _WORKSPACE = "anthropic-workspace-id"
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+# By aiohttp's own names: the SDK calls a connection that broke in mid-request a `ConnectError` too.
+_NEVER_SENT = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.ClientHttpProxyError,
+)
 _VERSION = re.compile(r"claude-[a-z]+-(\d+)(?:-(\d{1,2}))?\b")
 _FIELD_PATH = re.compile(r"[a-z_]+(\.\w+)*(?=:)")
 # One for all clients, since loading the trusted certificates is slow.
@@ -31,8 +37,9 @@ class Claude:
             api_key=api_key,
             base_url=base_url,
             max_retries=0,
+            # The default transport takes twice the CPU for a call.
+            http_client=anthropic.DefaultAioHttpClient(verify=_tls()),
             default_headers={_WORKSPACE: workspace} if workspace else None,
-            http_client=anthropic.DefaultAsyncHttpxClient(verify=_tls()),
         )
 
     async def complete(self, request: ModelRequest, timeout: float) -> ModelResponse:
@@ -49,7 +56,7 @@ class Claude:
         except anthropic.APIStatusError as error:
             raise self._refusal(error) from None
         except (anthropic.APIConnectionError, TimeoutError) as error:
-            sent = not isinstance(error.__cause__, _NEVER_SENT)
+            sent = not isinstance(error.__cause__ and error.__cause__.__cause__, _NEVER_SENT)
             raise no_answer(self.name, error, sent=sent) from None
         try:
             return _read(json.loads(answer))
