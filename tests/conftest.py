@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from balie_agent.health import probes
 from balie_cli.knowledge import mirror_folder
 from balie_kit.commands.connection import client
 from balie_kit.logs import configure_logging
@@ -15,6 +16,8 @@ from tests.support.rag import ADMIN_KEY, rag_api
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
 configure_logging()
+# The call that looks whether a failed model is back would take the reply scripted for a customer.
+probes.CHORE_SECONDS = 3600
 
 # `make test-system` runs these, and any other test with the mark `system`.
 _SYSTEM = ("tests/crash/", "tests/deploy/test_install.py", "tests/deploy/test_stack.py")

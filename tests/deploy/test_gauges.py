@@ -45,7 +45,7 @@ def test_gauges_follow_the_database(open_desk, database_url, monkeypatch):
 
     desk.sql(update(Effect).values(status="unknown", due_at=None))
     assert (gauge("approvals_pending", ACCOUNT), gauge("effects_unknown", ACCOUNT)) == (0, 1)
-    desk.sql(update(DailySpend).values(alerted_percent=100))
+    desk.sql(update(DailySpend).values(reached_cap_usd=7))
     assert gauge("daily_spend_cap_reached", AGENT) == 1
     desk.sql(update(DailySpend).values(day=clock.now().date() - timedelta(days=2)))
     assert gauge("daily_spend_usd", AGENT) == gauge("daily_spend_cap_reached", AGENT) == 0

@@ -17,7 +17,8 @@ from tests.support.rag import ADMIN_KEY
 
 IMPERSONAL = {
     *("keys", "staff", "staff_sessions", "saved_replies", "sign_in_attempts"),
-    *("daily_spend", "pauses", "whatsapp_holds"),
+    *("daily_spend", "pauses", "whatsapp_holds", "outages"),
+    *("claim_count", "settings_versions", "shared_texts"),
 }
 FORMULA = '=HYPERLINK("x");@SUM(1)\n+1,-1'
 
