@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+from balie_agent.commerce import customer_orders
 from tests.fakes.brains import cite_first_passage, say
 from tests.fakes.webhooks import BRAZILIAN, WABA_ID
 from tests.support.desk import JOAO, RETURNS
@@ -117,7 +118,8 @@ def test_a_trace_has_tables_thresholds_and_times_and_a_missing_run_is_asked_for_
     assert len(asked) == 1
 
 
-def test_the_chat_works_while_the_shop_hangs_and_then_shows_their_orders(desk, visit):
+def test_the_chat_works_while_the_shop_hangs_and_then_shows_their_orders(desk, visit, monkeypatch):
+    monkeypatch.setattr(customer_orders, "PATIENCE_SECONDS", 120)  # the test ends the wait
     desk.claude.brain = obedient
     zoe = {"email": "zoe@example.com"}
     desk.ask("ORD-1038 3.00", zoe)
