@@ -85,11 +85,22 @@ def test_generated_requests(apis, service):
     schema.config.generation.update(with_security_parameters=False)  # the walk tries wrong keys
     failures = []
     for each in operations:
-        for mode in GenerationMode:
+        for mode in GenerationMode if can_be_invalid(each) else [GenerationMode.POSITIVE]:
             failures += fuzz(
                 apis, each, schema[each.path][each.method].as_strategy(generation_mode=mode)
             )
     assert failures == []
+
+
+def can_be_invalid(operation):
+    """Any text will do for an id in a path. Finding that out by trying takes a second each time."""
+
+    def is_any_text(parameter):
+        schema = {k: v for k, v in parameter["schema"].items() if k not in ("title", "description")}
+        return parameter["in"] == "path" and schema == {"type": "string"}
+
+    parameters = operation.spec.get("parameters", ())
+    return "requestBody" in operation.spec or not all(map(is_any_text, parameters))
 
 
 def fuzz(apis, operation, cases):

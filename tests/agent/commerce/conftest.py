@@ -93,7 +93,7 @@ def market(tmp_path_factory):
     with ExitStack() as stack:
         patch = stack.enter_context(pytest.MonkeyPatch.context())
         patch.setattr(sender, "RETRY_DELAYS", (0.01,) * 5)
-        patch.setattr(worker, "SWEEP_SECONDS", 0.1)
+        patch.setattr(worker, "SWEEP_SECONDS", 0.25)
         shops = {kind: Shop() for kind, Shop in SHOPS.items()}
         elsewhere = stack.enter_context(serve(_nothing_here))
         hook = {"webhooks": [{"url": elsewhere, "secret": "secret", "events": ["alert"]}]}
