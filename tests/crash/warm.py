@@ -14,7 +14,9 @@ import tests.crash.storm  # noqa: F401 - all that chaos.py imports, as each chil
 from balie_agent.app import create_app
 from balie_agent.settings import Settings
 from balie_kit.llm.prices import PriceList
+from tests.support.economy import postpone_validators
 
+postpone_validators()
 # Building an application starts nothing, and loads all that is loaded on first use.
 with (
     tempfile.TemporaryDirectory() as folder,

@@ -1,8 +1,8 @@
 """Keeps a test process from doing the same work again for each of the servers that it starts.
 
 It is a plugin, named in pyproject.toml, so that it is loaded before anything else. It only
-remembers or postpones work whose result is always the same. The processes that tests start, such
-as the `balie` command, run without it.
+remembers or postpones work whose result is always the same. The `balie` command, where tests run
+it as a user does, goes without it.
 """
 
 import gc
@@ -18,7 +18,7 @@ gc.set_threshold(50_000)
 
 
 def pytest_collection_finish():
-    _postpone_validators()
+    postpone_validators()
     _share_compiled_sql()
 
 
@@ -32,7 +32,7 @@ def pytest_runtestloop():
         gc.freeze()
 
 
-def _postpone_validators():
+def postpone_validators():
     """FastAPI builds hundreds for each application, of which a test uses a few."""
     from fastapi._compat import ModelField
 
