@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -47,14 +48,15 @@ def main():
             with stormy_stack(folder / name, rag_url, **backing) as balie:
                 kills, seed = math.ceil(options.kills / 4), f"{options.seed} {name}"
                 try:
-                    figures, faults = storm(balie, kills, seed, options.minutes * 60 / 4)
+                    figures, faults = storm(balie, kills, seed, options.minutes * 60)
                 finally:
                     keep_evidence(balie)
             print(f"{name}: {figures['kills']} kills, {sum(faults.values())} faults", flush=True)
             return figures, faults
 
         names = [f"{db}, {keys}" for db in ("SQLite", "PostgreSQL") for keys in ("keys", "no keys")]
-        columns = [run(name) for name in names]
+        with ThreadPoolExecutor() as pool:  # each spends much of its time waiting
+            columns = list(pool.map(run, names))
     print(f"| | {' | '.join(names)} |\n|---{'|---:' * len(names)}|")
     tables = [counts | faults for counts, faults in columns]
     for row in tables[0]:
