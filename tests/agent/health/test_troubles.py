@@ -21,7 +21,7 @@ from tests.support.whatsapp import Phone, settle, until, watched_desk
 def open_desk(tmp_path, demo_rag, monkeypatch):
     monkeypatch.setattr(probes, "CHORE_SECONDS", 0.1)
     monkeypatch.setattr(metering, "RETRY_DELAYS", (0, 0))
-    monkeypatch.setattr(lookup, "_RETRY_DELAYS", (0,))
+    monkeypatch.setattr(lookup, "RETRY_DELAYS", (0,))
     with ExitStack() as stack:
 
         def open_desk(**options):

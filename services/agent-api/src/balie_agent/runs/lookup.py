@@ -22,7 +22,7 @@ T = TypeVar("T")
 _PATIENCE_SECONDS = 20
 # Once a call has timed out, the next ones do not each sit through the same wait.
 _SHORT_PATIENCE_SECONDS, _IMPATIENT_FOR_SECONDS = 3, 30
-_RETRY_DELAYS = (0.5, 2)  # long enough for a connection that went stale, or a blip
+RETRY_DELAYS = (0.5, 2)  # long enough for a connection that went stale, or a blip
 # Whether a collection goes to the model whole is asked again after this long.
 _MODE_SECONDS = 10
 
@@ -61,7 +61,7 @@ class Lookup:
         return []
 
     async def _search(self, case: Case, question: str, history: Sequence[str]) -> Search:
-        delays = list(_RETRY_DELAYS)
+        delays = list(RETRY_DELAYS)
         while True:
             try:
                 return await search(
