@@ -179,6 +179,9 @@ def test_the_data_opens_and_open_work_is_finished_once(release):
         assert_history_is_whole(desk, facts)
         assert_library_is_whole(desk.rag, facts)
         assert len(desk.items("/v1/gaps")) == len(facts["gaps"])
+        handed_off = {run["conversation_id"] for run in desk.items("/v1/runs") if run["handoff"]}
+        counted = desk.items("/v1/overview/conversations", days=90, result="handed_off")
+        assert handed_off and handed_off <= {each["conversation_id"] for each in counted}
         assert httpx.get(f"{desk.url}/v1/session", cookies=facts["cookies"]).is_success
         messages = f"/v1/conversations/{conversation_of(facts, stranger(2))['id']}/messages"
         wait_until(lambda: any(each["attachment"] for each in desk.items(messages)))

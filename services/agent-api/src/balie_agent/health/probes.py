@@ -5,6 +5,7 @@ import asyncio
 from sqlalchemy import delete, select, update
 
 from balie_agent.config.accounts import Config
+from balie_agent.runs.metering import PROBE, PROBE_SECONDS
 from balie_agent.runs.outage_log import OutageLog
 from balie_agent.schema.reports import Outage
 from balie_agent.tools.ports import Knowledge
@@ -12,14 +13,12 @@ from balie_contracts.rag import SearchRequest
 from balie_kit import clock
 from balie_kit.database import Database
 from balie_kit.errors import Unavailable
-from balie_kit.llm.port import ModelError, ModelRequest
+from balie_kit.llm.port import ModelError
 from balie_kit.llm.providers import Models
 
 CHORE_SECONDS = 5
 # Since the last try. A model's answer costs a few tokens, so customers' runs get the first chance.
 _WAIT_SECONDS = {"model": 30, "judge": 30, "search": 4}
-_PATIENCE_SECONDS = 15
-_HELLO = ModelRequest("", [{"role": "user", "content": "Hi"}], max_tokens=16)
 
 
 class Probes:
@@ -60,14 +59,14 @@ class Probes:
         model = self._models.judge if outage.service == "judge" else self._models.main
         try:
             if account and outage.service == "search":
-                async with asyncio.timeout(_PATIENCE_SECONDS):
+                async with asyncio.timeout(PROBE_SECONDS):
                     for name in {agent.collection for agent in account.agents.values()}:
                         if name:
                             await self._rag.search(
                                 outage.account, name, SearchRequest(query="help")
                             )
             elif account and model:
-                await model.complete(_HELLO, _PATIENCE_SECONDS)
+                await model.complete(PROBE, PROBE_SECONDS)
         except (ModelError, Unavailable) as error:
             return str(error)
         except TimeoutError:

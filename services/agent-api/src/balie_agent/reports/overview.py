@@ -38,7 +38,7 @@ class Overviews:
         if agent:
             runs &= Run.agent == agent
         async with self._database.read() as session:
-            periods = await _periods(session, runs, starts)
+            periods, failures = await _counts(session, runs, starts)
             totals = {
                 name: sum(getattr(period, name) for period in periods)
                 for name in wire.Counts.model_fields
@@ -49,7 +49,7 @@ class Overviews:
                 totals=wire.Counts(**totals),
                 periods=periods,
                 p95=await _p95(session, runs),
-                failure_reasons=await _failures(session, runs),
+                failure_reasons=failures,
                 tools=await _tools(
                     session, runs & (Step.run_id >= first_id_since(account, starts[0]))
                 ),
@@ -80,16 +80,27 @@ class Overviews:
         return starts
 
 
-async def _periods(
+async def _counts(
     session: AsyncSession, runs: ColumnElement[bool], starts: list[datetime]
-) -> list[wire.Period]:
-    keys = period_of(Run.created_at, starts).label("period"), RESULT.label("result")
+) -> tuple[list[wire.Period], list[wire.FailureCount]]:
+    keys = (
+        period_of(Run.created_at, starts).label("period"),
+        RESULT.label("result"),
+        Run.failure_reason,
+    )
     query = select(*keys, func.count(), func.sum(Run.cost_usd)).where(runs)
     periods = [wire.Period(starts_at=start, cost_usd=Decimal(0)) for start in starts]
-    for index, result, count, cost in await session.execute(query.group_by("period", "result")):
-        setattr(periods[index], result, count)
-        periods[index].cost_usd += cost
-    return periods
+    failures: dict[str, int] = defaultdict(int)
+    for index, result, reason, count, cost in await session.execute(
+        query.group_by("period", "result", Run.failure_reason)
+    ):
+        period = periods[index]
+        setattr(period, result, getattr(period, result) + count)
+        period.cost_usd += cost
+        if reason:
+            failures[reason] += count
+    ranked = sorted(failures.items(), key=lambda pair: (-pair[1], pair[0]))
+    return periods, [wire.FailureCount(reason=reason, runs=count) for reason, count in ranked]
 
 
 async def _p95(session: AsyncSession, runs: ColumnElement[bool]) -> wire.Percentiles | None:
@@ -110,16 +121,6 @@ async def _p95(session: AsyncSession, runs: ColumnElement[bool]) -> wire.Percent
         tokens=await of(Run.tokens_used),
         cost_usd=await of(Run.cost_usd),
     )
-
-
-async def _failures(session: AsyncSession, runs: ColumnElement[bool]) -> list[wire.FailureCount]:
-    query = (
-        select(Run.failure_reason.label("reason"), func.count().label("runs"))
-        .where(runs, Run.failure_reason.is_not(None))
-        .group_by(Run.failure_reason)
-        .order_by(func.count().desc(), Run.failure_reason)
-    )
-    return [wire.FailureCount.model_validate(row) for row in await session.execute(query)]
 
 
 async def _tools(session: AsyncSession, runs: ColumnElement[bool]) -> list[wire.ToolUse]:

@@ -30,8 +30,8 @@ log = structlog.get_logger()
 CALLS = Counter("balie_model_calls", "Attempts to call a model", ["purpose", "result"])
 TOKENS = Counter("balie_model_tokens", "Tokens that models reported", ["kind"])
 RETRY_DELAYS = (0.5, 1, 2, 4)
-_PROBE = ModelRequest("", [{"role": "user", "content": "Hi"}], max_tokens=16)
-_PROBE_SECONDS = 15
+PROBE = ModelRequest("", [{"role": "user", "content": "Hi"}], max_tokens=16)
+PROBE_SECONDS = 15
 _ROOM_POLL_SECONDS = 0.25
 
 
@@ -72,8 +72,8 @@ class Meter:
         call, outage = _Call(case, journal, deadline, purpose, model), self._outages[model.name]
         read = _judgement if purpose == "judge" else _response
         real = partial(self._attempt, call, request, case.agent.limits.call_seconds, read)
-        seconds = min(_PROBE_SECONDS, case.agent.limits.call_seconds)
-        cheap = partial(self._attempt, call, _PROBE, seconds, lambda answer: Probe())
+        seconds = min(PROBE_SECONDS, case.agent.limits.call_seconds)
+        cheap = partial(self._attempt, call, PROBE, seconds, lambda answer: Probe())
         delays = [] if outage.is_lasting else list(RETRY_DELAYS)
         failures = 0
         while error := await outage.attempt(real, cheap):
