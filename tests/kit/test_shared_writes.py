@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 import pytest
-from sqlalchemy import ForeignKey, event, select
+from sqlalchemy import ForeignKey, event, select, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, object_session
 
 from balie_agent import schema
@@ -174,4 +174,30 @@ async def test_a_locked_row_holds_up_only_its_own_write(postgres):
         assert not held_up.done()
     await held_up
     assert await stored(database, Shelf.id, Shelf.count) == [("a", 2), ("b", 2)]
+    await database.close()
+
+
+async def test_a_flush_that_waited_for_a_row_keeps_what_the_other_wrote_in_it(postgres):
+    database = Database(postgres.new_database())
+    async with database.write() as session:
+        await (await session.connection()).run_sync(Base.metadata.create_all)
+        session.add_all([Shelf(id="a"), Shelf(id="b")])
+
+    async def label_a_and_count_b():
+        async with database.write() as session:
+            a, b = await session.scalars(select(Shelf).order_by(Shelf.id))
+            a.label, b.count = "new", 5
+
+    waiting = text(
+        "SELECT 1 FROM pg_stat_activity"
+        " WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    )
+    async with database.write() as session, database.read() as reading:
+        (await session.get(Shelf, "a")).count = 7
+        await session.flush()
+        other = asyncio.create_task(label_a_and_count_b())
+        while not (other.done() or await reading.scalar(waiting)):
+            await asyncio.sleep(0.01)
+    await other
+    assert await stored(database, Shelf.count, Shelf.label) == [(5, None), (7, "new")]
     await database.close()

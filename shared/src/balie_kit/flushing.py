@@ -2,6 +2,9 @@
 
 SQLAlchemy's own flush takes a round trip for each table, and orders tables by their relationships,
 of which Balie declares none. It is left what is unusual: deletions, bytes and SQL expressions.
+
+Changes go first, then new rows, then what is unusual. So flush in between to point a stored row at
+a new one, or to use a deleted row's key again. Changing a row that has vanished is no error.
 """
 
 from collections import defaultdict

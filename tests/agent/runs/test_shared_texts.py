@@ -8,7 +8,7 @@ from balie_agent.schema.conversations import Conversation, Customer
 from balie_agent.schema.runs import Run, SharedText
 from balie_kit import clock
 from balie_kit.database import Database
-from tests.support.rag import migrated
+from tests.support.databases import migrated
 from tests.support.whatsapp import skip_time
 
 PASSAGE = {"document_id": "d", "title": "Trocas", "text": "Em 30 dias. Com a nota.", "lang": "pt"}
@@ -78,3 +78,13 @@ async def test_a_text_stays_for_as_long_as_a_run_of_its_account_may_refer_to_it(
     skip_time(monkeypatch, days=400)
     await texts.prune()
     assert await contents(database) == ["one"]
+
+
+async def test_a_process_that_slept_stores_again_what_was_pruned_meanwhile(database, monkeypatch):
+    texts = SharedTexts(database)
+    await texts.pack("shop", [PROMPT])
+    skip_time(monkeypatch, days=2)  # as on a laptop, whose monotonic clock stands still
+    await texts.prune()
+    packed = await texts.pack("shop", [PROMPT])
+    async with database.read() as session:
+        assert await unpack(session, packed) == [PROMPT]

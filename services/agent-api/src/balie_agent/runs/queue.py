@@ -43,6 +43,7 @@ _TICKET = (
     Run.status,
 )
 _RUNNING = select(*_TICKET).where(Run.status == "running")
+_SECONDS_BEHIND_ANOTHER_WORKER = 0.1
 _LANES_IN_A_UNION = 400  # SQLite takes 500
 _NEWEST_SETTINGS = (
     select(func.max(SettingsVersion.version))
@@ -153,12 +154,17 @@ class RunQueue(LeasedQueue[Run]):
             rows = (await (await session.connection()).execute(self._look, wanted)).all()
         if not rows:
             return Claimed([], has_more=False)
-        ids, next_due = self._choose([Ticket._make(row[: len(_TICKET)]) for row in rows], room)
+        runs = [Ticket._make(row[: len(_TICKET)]) for row in rows]
+        elsewhere = {run.id for run in runs if run.status == "running"} - {*self.leases.kept_ids}
+        ids, next_due = self._choose(runs, room)
         leases = await self._take(ids, rows[0].claims) if ids else []
         # Another worker came first, or a run was locked just then. It is free again in a moment.
         next_due = clock.after(0.02) if len(leases) < len(ids) else next_due
-        started = sum(lease.row.fence == 1 for lease in leases)
-        return Claimed(leases, next_due, has_more=rows[0].pending > started)
+        has_more = rows[0].pending > sum(lease.row.fence == 1 for lease in leases)
+        if has_more and elsewhere:  # the worker whose run is in the way may not have been woken
+            soon = clock.after(_SECONDS_BEHIND_ANOTHER_WORKER)
+            next_due = min(next_due or soon, soon)
+        return Claimed(leases, next_due, has_more)
 
     def _choose(self, runs: list[Ticket], room: int) -> tuple[list[str], datetime | None]:
         now, limits, ours = clock.now(), self._limits, set(self.leases.kept_ids)

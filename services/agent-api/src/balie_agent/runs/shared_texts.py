@@ -4,7 +4,6 @@ In a stored step, `{"shared": digest}` stands in its place. Nothing that a custo
 so erasing them leaves nothing here.
 """
 
-import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
@@ -34,7 +33,7 @@ class SharedTexts:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.stored: Json = {}  # lately, by this process
-        self._forget_at = 0.0
+        self._forget_at = clock.now()  # by the clock of `prune`, which goes on while a host sleeps
         insert = (sqlite if database.is_sqlite else postgresql).insert(SharedText)
         self._store = insert.on_conflict_do_update(
             index_elements=[SharedText.digest], set_={"used_at": insert.excluded.used_at}
@@ -42,8 +41,8 @@ class SharedTexts:
 
     async def pack(self, account: str, steps: Sequence[Json]) -> list[Json]:
         """Stores what they share before it returns, so call it outside any transaction."""
-        if time.monotonic() > self._forget_at:
-            self.stored, self._forget_at = {}, time.monotonic() + _TRUSTED_SECONDS
+        if clock.now() >= self._forget_at:
+            self.stored, self._forget_at = {}, clock.after(_TRUSTED_SECONDS)
         new = {}
 
         def refer(content: Any) -> Json:

@@ -13,9 +13,11 @@ from sqlalchemy import select, union
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
+from balie_agent.channels.consent import is_opt_out
 from balie_agent.channels.inbox import QUEUE
 from balie_agent.channels.looking_ahead import look_ahead
 from balie_agent.channels.ports import Handled
+from balie_agent.channels.whatsapp.content import read_content
 from balie_agent.channels.whatsapp.customers import names_of
 from balie_agent.channels.whatsapp.envelope import CHANNEL, Person, id_at, text_at
 from balie_agent.channels.whatsapp.incoming import Incoming, read_item
@@ -141,8 +143,11 @@ class Everyday:
 
 
 def _is_plain_message(read: _Read) -> bool:
+    """Not an opt-out, which locks a run under way: two of those could deadlock with their steps."""
+    if read.item.kind != "message" or not read.person.user_id:
+        return False
     is_plain = text_at(read.data, "type") in _TYPES and not text_at(read.data, "group_id")
-    return read.item.kind == "message" and is_plain and bool(read.person.user_id)
+    return is_plain and not is_opt_out(read_content(read.data).text)
 
 
 async def _shipments(
