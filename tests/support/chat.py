@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from string import digits
 
 from balie_agent.agent import loop
@@ -69,7 +69,7 @@ class Chat:
         )
 
     async def past(self):
-        return self.history
+        return replace(self.history)  # each run reads it anew
 
     async def screen(self, text):
         return self.screening

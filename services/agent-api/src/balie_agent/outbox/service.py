@@ -134,7 +134,7 @@ class Outbox:
     ) -> None:
         """Tells integrators of what a customer wrote, whoever has the conversation."""
         webhooks = self._config.account(conversation.account).webhooks
-        if webhooks and message.author == "customer":
+        if message.author == "customer" and any("message.received" in it.events for it in webhooks):
             await session.flush()
             data = {"id": message.id}
             self.publish(session, conversation.account, conversation.id, "message.received", data)
