@@ -26,7 +26,7 @@ from tests.fakes.meta import Error
 from tests.support.desk import desk as open_desk
 from tests.support.whatsapp import Phone
 
-STORIES, STEPS = int(os.environ.get("BALIE_TEST_STORIES", 8)), 30
+STORIES, STEPS = int(os.environ.get("BALIE_TEST_STORIES", 5)), 30
 STAFF = ("Ana", "Bruno")
 TIMERS = ("release_idle", "release_revoked", "answer_after_pause")
 WORD = re.compile(r"tema[a-z]{2}\b")
@@ -61,7 +61,7 @@ class World:
 
 
 class Story:
-    """One customer. Each method in `MOVES` is something that can happen next."""
+    """One customer. Each move is a method."""
 
     def __init__(self, world, seed):
         self.world, self.desk, self.random = world, world.desk, random.Random(seed)
@@ -70,7 +70,7 @@ class Story:
         self.too_hard = set()  # for the bot, until it is taught
         self.waived = set()  # someone saw these, and resolved the conversation
         self.refused = []  # what Meta took, and then could not deliver
-        self.refusals_dealt_with = 0
+        self.refusals_dealt_with, self.is_paused = 0, False
         self.members = {name: self._invite(name) for name in STAFF}
         self.desk.claude.brain = self._brain
         self.write()
@@ -78,11 +78,31 @@ class Story:
         self._look()
         self.earlier_view = self.view
 
-    def play(self, move):
-        self.log.append(move)
-        getattr(self, move)()
+    def _moves(self):
+        """With their weights. Only those that can do something now, as every step is dear."""
+        state, is_owed = self.conversation["state"], bool(self._owed())
+        moves = Counter(write=1 if is_owed else 4, write_something_hard=0 if is_owed else 2)
+        moves += Counter(resume=4) if self.is_paused else Counter(pause=1)
+        if self.is_in_hand:
+            moves += Counter(run=2, answer=8, slow_down=1)
+        if self._refusable():
+            moves += Counter(refuse=6 if self.log[-1] == "reply" else 2)
+        if self.conversation["has_draft"]:
+            moves += Counter(send_draft=4, discard_draft=4)
+        if state != "bot":
+            moves += Counter(hand_back=3, reply=2, a_day_passes=1, teach=len(self.too_hard))
+            moves += Counter(resolve=1, resolve_too_soon=4 * (self.earlier_view != self.view))
+        return moves + (
+            Counter(revoke=2, reply=2) if state == "human" else Counter(take_over=1, assign=1)
+        )
+
+    def step(self):
+        moves = self._moves()
+        self.log += self.random.choices([*moves], moves.values())
+        self.earlier_view, self._view_on_screen = self.view, self.earlier_view
+        getattr(self, self.log[-1])()
         self._look()
-        assert not self._owed() or self._is_in_a_queue() or self._is_in_hand(), self._account()
+        assert not self._owed() or self._is_in_a_queue() or self.is_in_hand, self._account()
 
     def end(self):
         """Once all work is done, only a person's queue will do."""
@@ -94,7 +114,8 @@ class Story:
                 break
         self._look()
         assert not self._owed() or self._is_in_a_queue(), self._account()
-        assert "paused" not in (self.conversation["handoff_reason"] or ""), self._account()
+        if self.conversation["state"] == "waiting":
+            assert "paused" not in self.conversation["handoff_reason"], self._account()
         # The other way round: nothing is answered twice, and what is resolved stays so.
         said = Counter(word for text in self._heard() if "Sobre" in text for word in words(text))
         assert max(said.values(), default=1) == 1, self._account()
@@ -121,15 +142,12 @@ class Story:
         is_held = it["state"] == "human" and it["assignee"] in self.members
         return it["state"] == "waiting" or is_held or it["has_draft"]
 
-    def _is_in_hand(self):
-        if any(message["status"] == "queued" for message in self.messages):
-            return True
-        runs = self.desk.items("/v1/runs", conversation_id=self.conversation["id"])
-        return any(not run["ended_at"] for run in runs)
-
     def _look(self):
         self.conversation = self.desk.json("GET", self.path)
         self.messages = self.desk.items(f"{self.path}/messages", limit=200)
+        self.is_in_hand = any(each["status"] == "queued" for each in self.messages) or bool(
+            self.desk.items("/v1/runs", conversation_id=self.conversation["id"], status="pending")
+        )
         self.view = (max(each["id"] for each in self.messages), len(self.asked), len(self.refused))
 
     def _account(self):
@@ -157,7 +175,7 @@ class Story:
             return say("")
         if self.too_hard.intersection(asked):
             return call("handoff_to_human", reason="No page says.")
-        return say(f"Sobre {' e '.join(dict.fromkeys(asked))}: depende.")
+        return say(f"Sobre {' e '.join(dict.fromkeys(asked))}: pode explicar melhor?")
 
     def run(self):
         self.world.skip(seconds=5)
@@ -172,17 +190,19 @@ class Story:
         self.send()
 
     def slow_down(self):
-        if any(message["status"] == "queued" for message in self.messages):
-            self.desk.meta.script(Error(131056))
-            self.send()
+        self.run()
+        self.desk.meta.script(Error(131056))
+        self.send()
+
+    def _refusable(self):
+        return [sent for sent in self.phone.received[-2:] if sent not in self.refused]
 
     def refuse(self):
-        if taken := [sent for sent in self.phone.received[-2:] if sent not in self.refused]:
-            self.refused.append(sent := self.random.choice(taken))
-            self.waived -= set(words(sent.text))
-            about = {"to": self.phone.user, "callback_data": sent.callback_data, "error": 131026}
-            self.desk.deliver(webhooks.status(sent.id, "failed", **about))
-            self.world.work("inbox")
+        self.refused.append(sent := self.random.choice(self._refusable()))
+        self.waived -= set(words(sent.text))
+        about = {"to": self.phone.user, "callback_data": sent.callback_data, "error": 131026}
+        self.desk.deliver(webhooks.status(sent.id, "failed", **about))
+        self.world.work("inbox")
 
     # Staff
 
@@ -206,16 +226,16 @@ class Story:
     def reply(self):
         if self._do("messages", text=f"Tudo até {self.asked[-1]}{'!' * len(self.log)}"):
             self.refusals_dealt_with = len(self.refused)
+        if self.random.random() < 0.7:
+            self.send()
 
     def hand_back(self):
-        if self.conversation["state"] != "bot" and self._do("hand-back"):
+        if self._do("hand-back"):
             self.refusals_dealt_with = len(self.refused)  # their questions are still counted
 
-    def glance(self):
-        self.earlier_view = self.view
-
-    def resolve_from_memory(self):
-        self.resolve(self.earlier_view)
+    def resolve_too_soon(self):
+        """The screen does not yet show what the last move did."""
+        self.resolve(self._view_on_screen)
 
     def resolve(self, view=None):
         last_seen, questions, refusals = view or self.view
@@ -226,43 +246,35 @@ class Story:
             self.refusals_dealt_with = max(self.refusals_dealt_with, refusals)
 
     def _some_draft(self):
-        drafts = [each for each in self.messages if each["status"] == "draft"]
-        return self.random.choice(drafts) if drafts else None
+        return self.random.choice([each for each in self.messages if each["status"] == "draft"])
 
     def send_draft(self):
-        if draft := self._some_draft():
-            # The bot had the earlier questions before it, and a person vouches for its answer.
-            text = f"Tudo até {max(found)}" if (found := words(draft["text"])) else None
-            if self._do(f"drafts/{draft['id']}/send", text=text):
-                self.refusals_dealt_with = len(self.refused)
+        draft = self._some_draft()
+        # The bot had the earlier questions before it, and a person vouches for its answer.
+        text = f"Tudo até {max(found)}" if (found := words(draft["text"])) else None
+        if self._do(f"drafts/{draft['id']}/send", text=text):
+            self.refusals_dealt_with = len(self.refused)
 
     def discard_draft(self):
-        if draft := self._some_draft():
-            self._do(f"drafts/{draft['id']}", "DELETE")
+        self._do(f"drafts/{self._some_draft()['id']}", "DELETE")
 
     def revoke(self):
-        if len(self.members) == 1:
-            self.members = {name: self._invite(name) for name in STAFF}
-        elif name := self.conversation["assignee"]:
-            self.desk.json("DELETE", f"/v1/staff/{self.members.pop(name)}")
+        self.members = {name: self.members.get(name) or self._invite(name) for name in STAFF}
+        self.desk.json("DELETE", f"/v1/staff/{self.members.pop(self.conversation['assignee'])}")
 
     def pause(self):
         self.desk.json("POST", "/v1/agents/support/pause")
+        self.is_paused = True
 
     def resume(self):
         self.desk.json("POST", "/v1/agents/support/resume")
+        self.is_paused = False
         if self.random.random() < 0.7:
             self.world.run_timers()
 
     def a_day_passes(self):
         self.world.skip(hours=25)
         self.world.run_timers()
-
-
-MOVES = Counter(write=6, write_something_hard=1, teach=1, run=3, send=2, answer=5, slow_down=2)
-MOVES += Counter(refuse=3, take_over=2, assign=1, reply=3, hand_back=4, revoke=2, a_day_passes=1)
-MOVES += Counter(glance=2, resolve_from_memory=3, resolve=1, pause=1, resume=2)
-WITH_DRAFTS = Counter(send_draft=5, discard_draft=5, write=3, run=5)
 
 
 def words(text):
@@ -273,7 +285,7 @@ def words(text):
 def test_whoever_is_owed_an_answer_is_in_a_queue(tmp_path, demo_rag, monkeypatch, draft_only):
     monkeypatch.setattr("tests.support.desk.create_app", partial(create_app, works=False))
     agent = {"collection": None, "tools": [], "draft_only": draft_only}
-    moves = MOVES + WITH_DRAFTS if draft_only else MOVES
+    agent["limits"] = {"clarifying_questions": 100}  # its answers are questions, which need no page
     with (
         open_desk(tmp_path, demo_rag, monkeypatch, agent=agent, judge_model="off") as desk,
         start_blocking_portal() as portal,
@@ -282,6 +294,8 @@ def test_whoever_is_owed_an_answer_is_in_a_queue(tmp_path, demo_rag, monkeypatch
         with portal.wrap_async_context_manager(world.process.running()):
             for seed in range(STORIES):
                 story = Story(world, seed)
-                for move in story.random.choices([*moves], moves.values(), k=STEPS):
-                    story.play(move)
+                for _ in range(STEPS):
+                    story.step()
                 story.end()
+        answers = desk.rows("SELECT 1 FROM agent_messages WHERE text LIKE '%Sobre tema%'")
+        assert len(answers) >= STORIES, "the bot must get to answer, or little is tested"

@@ -9,6 +9,7 @@ import httpx
 from balie_agent.adapters.calls import UPLOAD_BYTES_A_SECOND, calling, new_client
 from balie_agent.channels.ports import Media, NotReached, Unconfirmed, Unusable
 from balie_agent.config.chatwoot import Chatwoot
+from balie_agent.conversations.files import UNKNOWN, bare_type
 from balie_agent.schema.conversations import Attachment
 
 _WHO = "Chatwoot"
@@ -76,8 +77,8 @@ class ChatwootClient:
                 content += chunk
                 if len(content) > limit * 2**20:
                     raise Unusable(f"The file is over the limit of {limit:g} MB.")
-        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-        return Media(bytes(content), media_type or "application/octet-stream")
+        media_type = bare_type(response.headers.get("content-type", ""))
+        return Media(bytes(content), media_type or UNKNOWN)
 
     async def close(self) -> None:
         await self._http.aclose()

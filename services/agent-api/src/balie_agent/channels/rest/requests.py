@@ -8,6 +8,7 @@ from balie_agent.channels.ports import Media
 from balie_agent.channels.rest.vouched import open_chat
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Contacts
+from balie_agent.conversations.files import bare_type
 from balie_agent.conversations.idempotency import first_with_key
 from balie_agent.conversations.identity import Identity
 from balie_agent.schema.runs import Run
@@ -50,7 +51,7 @@ def _contents(request: RunRequest) -> list[Content]:
     """A message for the text, and one for each file."""
     contents = [Content("text", request.input)] if request.input.strip() else []
     for each in request.attachments:
-        media_type = each.media_type.partition(";")[0].strip().lower()
+        media_type = bare_type(each.media_type)
         file = File(media=Media(each.content, media_type), name=each.filename)
         contents.append(Content(kind_of(media_type), file=file))
     return contents

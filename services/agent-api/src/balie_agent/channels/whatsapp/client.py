@@ -11,6 +11,7 @@ from balie_agent.channels.ports import Media, NotReached, Unconfirmed, Unusable
 from balie_agent.channels.whatsapp.envelope import id_at, list_at, text_at, value_at
 from balie_agent.channels.whatsapp.lines import Line
 from balie_agent.channels.whatsapp.ports import MetaError
+from balie_agent.conversations.files import UNKNOWN, bare_type
 
 _META_DOMAINS = (".facebook.com", ".fbsbx.com", ".fbcdn.net", ".whatsapp.net")
 _DOWNLOAD_SECONDS = 45
@@ -52,8 +53,8 @@ class CloudApiClient:
                 content += chunk
                 if len(content) > limit * 2**20:
                     raise Unusable(f"The file is over the limit of {limit:g} MB.")
-        media_type = text_at(found, "mime_type").partition(";")[0].strip().lower()
-        return Media(bytes(content), media_type or "application/octet-stream")
+        media_type = bare_type(text_at(found, "mime_type"))
+        return Media(bytes(content), media_type or UNKNOWN)
 
     async def upload(self, line: Line, media: Media, filename: str) -> str:
         answer = await self._call(

@@ -25,8 +25,7 @@ export function actionButtons({ state, assignee }, { act, lastSeen, onTaken }) {
   }
 
   // Where "Take over" was, a second click finds only "Assign", which asks first.
-  return h("div.row.chat-actions",
-    !isMine && iconButton("team", t("Assign"), assign, { look: "plain.square" }),
+  const buttons = h("div.row.chat-actions",
     state !== "bot" && !isColleagues && [
       button(t("Hand back"), handBack, { symbol: "bot", title: t("The bot carries on, and answers what is still unanswered") }),
       button(t("Resolve"), resolve, { symbol: "check", look: isMine ? "primary" : "plain", title: t("It is dealt with; nothing is sent") }),
@@ -35,6 +34,7 @@ export function actionButtons({ state, assignee }, { act, lastSeen, onTaken }) {
     isColleagues && button(t("Take over"), () => takeFrom(assignee)),
     state !== "human" && button(t("Take over"), takeOver, { look: "primary" }),
   );
+  return [!isMine && iconButton("team", t("Assign"), assign), buttons];
 }
 
 async function pickColleague(holder, isColleagues, act) {

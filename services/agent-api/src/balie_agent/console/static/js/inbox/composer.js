@@ -20,7 +20,7 @@ export function composer(id, signal, change, onEdit) {
   let drafts = [];
 
   const box = h("textarea", { rows: 2, maxlength: 16000, dir: "auto", oninput: () => write(slot(), box.value), onkeydown, onpaste });
-  const submit = button(t("Send"), () => sendFrom(slot()), { look: "primary" });
+  const submit = button(t("Send"), () => sendFrom(slot()), { look: "primary.submit", symbol: "send" });
   const modes = segmented(t("Write"), [[false, t("Reply")], [true, t("Private note")]], state.isNote, (isNote) => turnTo({ isNote }));
   const files = fileTray(id, () => conversation && show());
   const attach = iconButton("clip", t("Attach a photo or file"), files.choose);
@@ -138,7 +138,7 @@ export function composer(id, signal, change, onEdit) {
     files.hidden = !hasFiles;
     attach.disabled = !isReply || Boolean(blocker());
     submit.disabled = Boolean(blocker()) || !(text.trim() || hasFiles);
-    submit.firstChild.textContent = isNote ? t("Add note") : t("Send");
+    submit.lastChild.textContent = isNote ? t("Add note") : t("Send");
     fill(hint, isReply && !blocker() && conversation.state !== "human" ? t("Replying takes over from the bot") : "Ctrl + Enter");
   }
 

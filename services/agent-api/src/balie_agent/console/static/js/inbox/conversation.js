@@ -104,7 +104,8 @@ export function conversationView(id, signal, onChange) {
   function showHistory() {
     const asShown = (message) => {
       const edited = message.status === "draft" ? writer.textOf(message) : undefined;
-      return { ...message, mark: shown.marks.get(message.id), ...(edited !== undefined && { text: edited, is_markdown: false }) };
+      const isChanged = edited !== undefined && edited !== message.text_to_edit;
+      return { ...message, mark: shown.marks.get(message.id), ...(isChanged && { text: edited, is_markdown: false, sources: [] }) };
     };
     showMessages(scroller, list, shown.messages.map(asShown), render);
   }
