@@ -178,7 +178,8 @@ function playground(signal, { agents, customers, drafts }, agentToTry) {
     const inspect = async () => {
       chosen = run.id;
       await refresh();
-      if (!trace.offsetParent) dialog(t("How the reply came about"), h("div.stack", [...trace.cloneNode(true).children]), "wide");
+      // A narrow screen hides the panel. It is also gone if they have left the page meanwhile.
+      if (trace.isConnected && !trace.offsetParent) dialog(t("How the reply came about"), h("div.stack", [...trace.cloneNode(true).children]), "wide");
     };
     const label = run && run.ended_at && [t("Details"), elapsed(run.created_at, run.ended_at), run.tokens_used > 0 && usd(run.cost_usd)].filter(Boolean).join(" · ");
     const tools = label && button(label, inspect, { look: "chip", "aria-pressed": String(isChosen) });
