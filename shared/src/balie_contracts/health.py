@@ -38,7 +38,9 @@ class Finding(ResponseModel):
 
     level: Level
     subject: str = Field(examples=["Shop"])
+    subject_cause: ClassVar = cause_field("subject")
     text: str
+    text_cause: ClassVar = cause_field("text")
 
 
 class SetupStep(ResponseModel):

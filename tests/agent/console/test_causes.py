@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from balie_agent.adapters.calls import calling
 from balie_agent.channels.whatsapp.refusals import refusal_for
+from balie_agent.checkups.report import Report
 from balie_agent.effects import sender
 from balie_cli import keys
 from balie_contracts.causes import cause_of
@@ -19,7 +20,7 @@ from balie_contracts.reports import GapAnswer
 from balie_contracts.runs import Step
 from balie_contracts.staff import LinkRequest
 from balie_kit import clock
-from balie_kit.errors import BalieError, Invalid
+from balie_kit.errors import BalieError, Invalid, Unavailable
 from balie_kit.llm import failures
 from balie_kit.web.field_errors import field_errors
 from balie_rag.ingestion.readers import Limits
@@ -103,6 +104,15 @@ def test_a_failed_model_call_has_a_code_in_its_step():
     assert {code(failures.status_error("claude", each, {})) for each in (401, 529)} == {
         "model_failed"
     }
+
+
+def test_a_failed_check_has_codes_for_its_subject_fault_and_fix():
+    report = Report()
+    with report.checking("Shop", "Check `shop`; docs/shops.md has the steps."):
+        raise Unavailable("The business's system did not answer.")
+    [finding] = report.findings
+    assert finding.model_dump()["subject_cause"]["code"] == "subject_shop"
+    assert codes(finding.text) == ["check_shop_down", "shop_silent"]
 
 
 def test_an_effect_that_fails_oddly_has_a_code():

@@ -2,7 +2,7 @@
 
 import { get, path, post } from "../api.js";
 import { draw, h } from "../dom.js";
-import { t } from "../i18n.js";
+import { language, t, worded } from "../i18n.js";
 import { icon } from "../icons.js";
 import { panel } from "../live.js";
 import { withCode } from "../troubles.js";
@@ -63,6 +63,12 @@ export function setupPage({ signal }) {
   );
 }
 
+/** In English it is doctor's own line, which has more detail than staff are given elsewhere. */
+function findingView(finding) {
+  const said = (field) => (language === "en" ? finding[field] : worded(finding, field));
+  return notice(...FINDINGS[finding.level], finding.subject && h("strong", `${said("subject")}: `), withCode(said("text")));
+}
+
 function stepRow(step, index) {
   const { title, purpose, how, link, isOptional, isPaid } = STEPS[step.name];
   const row = h("li");
@@ -83,7 +89,7 @@ function stepRow(step, index) {
         h("div.spread", h("h2", title), badge(label, tone)),
         h("p.muted", purpose),
         how && ["todo", "fault"].includes(state) && h("p", withCode(how)),
-        findings.map(({ level, subject, text }) => notice(...FINDINGS[level], subject && h("strong", `${subject}: `), withCode(text))),
+        findings.map(findingView),
         h("div.row",
           link && h(state === "todo" ? "a.button.primary" : "a.button", { href: link[0] }, link[1]),
           canCheck && button(t("Try it now"), check),
