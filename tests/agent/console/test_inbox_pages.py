@@ -148,7 +148,11 @@ def test_taking_over_from_a_colleague_editing_a_draft_and_marking_a_question(des
     desk.json("POST", f"{phone.path}/take-over", headers=desk.bruno)
     page = visit()
     page.keyboard.press("/")
-    page.keyboard.type(phone.user.phone)
+    page.route(re.compile("q=slow$"), lambda route: None)  # it is never answered
+    with page.expect_request(re.compile("q=slow$")):
+        page.keyboard.type("slow")
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("q=slow")):
+        page.get_by_role("searchbox").fill(phone.user.phone)
     expect(page.locator(".conversation-row", has_text="With Bruno")).to_be_visible()
     page.get_by_role("searchbox").blur()
     page.keyboard.press("j")
