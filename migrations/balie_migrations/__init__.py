@@ -9,11 +9,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, MetaData, text
+from sqlalchemy import Connection, MetaData, inspect, text
 
 from balie_kit.database import Database
 from balie_kit.errors import Misconfigured
-from balie_migrations.statistics import state_statistics
+from balie_migrations.statistics import gather_statistics, state_statistics
 
 Service = Literal["agent", "rag"]
 _FOLDER = Path(__file__).parent
@@ -38,7 +38,10 @@ async def migrate(database: Database, service: Service) -> None:
         if not database.is_sqlite:  # several processes may start at once
             connection.execute(text(f"SELECT pg_advisory_xact_lock({_LOCK_ID})"))
         if not _is_current(connection, service):
+            is_new = not inspect(connection).has_table(f"{service}_schema")
             command.upgrade(alembic_config(service, connection), "head")
+            if not (is_new or database.is_sqlite):
+                gather_statistics(connection, service)
         if database.is_sqlite and service == "agent":
             state_statistics(connection)
 

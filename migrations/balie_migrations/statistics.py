@@ -1,16 +1,17 @@
-"""Tells SQLite's planner what the agent's tables will be like, whatever they hold today.
+"""Gives the databases' planners their statistics.
 
-With no statistics, SQLite takes `account = ?` to leave ten rows, and so reads all of an account's
-customers to find one. ANALYZE would mend that only until the data outgrows its figures, and takes
-a status that few rows have to be as common as the rest. Fixed figures give the same plans on the
-first day as after a year.
+SQLite's say what the agent's tables will be like, whatever they hold today. With no statistics,
+SQLite takes `account = ?` to leave ten rows, and so reads all of an account's customers to find
+one. ANALYZE would mend that only until the data outgrows its figures, and takes a status that few
+rows have to be as common as the rest. Fixed figures give the same plans on the first day as after a
+year.
 
 They also keep SQLite 3.40 from losing rows. Told that `a = ?` leaves few, it answers
 `a = ? AND b IN (…) AND id < ?` by a shortcut that is faulty. So an index gets figures only if
 SQLite's own guess is far off, and never small ones.
 """
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 
 _ROWS = 1_000_000
 # How many times fewer rows a value of the column leaves. Any other leaves the fewest.
@@ -42,3 +43,10 @@ def state_statistics(connection: Connection) -> None:
         if is_unique:
             rows[-1] = 1
         run("INSERT INTO sqlite_stat1 VALUES (?, ?, ?)", (table, index, " ".join(map(str, rows))))
+
+
+def gather_statistics(connection: Connection, service: str) -> None:
+    """For PostgreSQL, which would know nothing of a new column until its table had changed much."""
+    for table in inspect(connection).get_table_names():
+        if table.startswith(f"{service}_"):
+            connection.exec_driver_sql(f'ANALYZE "{table}"')

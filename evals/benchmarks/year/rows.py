@@ -28,7 +28,7 @@ def measure(rig: Rig) -> Iterator[Row]:
             variables = balie.variables | {"BALIE_RAG_URL": rag.url}
             for name, urls in databases.items():
                 output = balie.folder / "figures.json"
-                arguments = [str(output), str(5 * rig.repeats), *urls, *rig.rows]
+                arguments = [str(output), str(3 * rig.repeats), *urls, *rig.rows]
                 processes.run(["benchmarks.year.timing", *arguments], balie.folder, variables)
                 figures = json.loads(output.read_text())
                 if figures["searches"]:

@@ -31,6 +31,7 @@ CONFIG = {
     "agents": {"support": {"collection": None}},
 }
 _CONVERSATION, _RUN = id_of("conv", 0), id_of("run", 4) + "1"
+_IS_FOR_META = re.compile("^/webhooks/|/templates$")
 # By the part of the path that comes before it.
 _IDS = {
     "conversations": _CONVERSATION,
@@ -169,6 +170,4 @@ async def site(settings: Settings, page_size: int | None = None) -> AsyncIterato
         event_hooks={"request": [limit]},
     )
     async with server, app.router.lifespan_context(app), worker.running(), client:
-        yield Site(
-            client, worker, meta, [path for path in paths if not path.startswith("/webhooks/")]
-        )
+        yield Site(client, worker, meta, [path for path in paths if not _IS_FOR_META.search(path)])

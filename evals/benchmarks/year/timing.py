@@ -21,6 +21,7 @@ SEARCHES = {
     "part of a phone": (f"{phone_of(777)[4:9]}-{phone_of(777)[9:]}", True),
     "a name with part of a phone": (f"{NAMES[777 % len(NAMES)]} {phone_of(777)[-4:]}", True),
     "a file name": ("nota-775.pdf", True),
+    "part of the names of many old files": ("nota-1", True),
     "a whole name": (NAMES[5], True),
     "a common word": ("pedido", True),
     "two common words": ("devolução prazo", True),

@@ -15,6 +15,7 @@ _NEW = (
     ("agent_effects", ["customer_id"], None),
     ("agent_effects", ["status", "id"], None),
     ("agent_effects", ["subject"], None),
+    ("agent_episodes", ["as_of", "conversation_id"], None),
     ("agent_messages", ["sent_at"], None),
     ("agent_runs", ["agent", "id"], None),
     ("agent_runs", ["failure_reason", "id"], "failure_reason"),

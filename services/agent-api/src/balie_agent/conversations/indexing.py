@@ -68,15 +68,15 @@ async def unindex(session: AsyncSession, ids: Sequence[str]) -> None:
     await _mark(session, ids)
 
 
-async def index_marked(database: Database, at_once: int = _AT_ONCE) -> None:
-    while await _index_some(database, at_once):
+async def index_marked(database: Database) -> None:
+    while await _index_some(database):
         pass
 
 
-async def _index_some(database: Database, most: int) -> bool:
+async def _index_some(database: Database) -> bool:
     """Returns whether more may be waiting."""
     async with database.read() as session:
-        marks = [(id, mark) for id, mark in await session.execute(_DUE.limit(most))]
+        marks = [(id, mark) for id, mark in await session.execute(_DUE.limit(_AT_ONCE))]
         if not marks:
             return False
         entries = await entries_of(session, ids := [id for id, _ in marks])
@@ -109,7 +109,7 @@ async def _index_some(database: Database, most: int) -> bool:
             free = select(Conversation.id).where(Conversation.id.in_(outdated))
             free = free.with_for_update(key_share=True, skip_locked=True)
             await _mark(session, (await session.scalars(free)).all())
-    return bool(taken) and (len(marks) == most or bool(outdated))
+    return bool(taken) and (len(marks) == _AT_ONCE or bool(outdated))
 
 
 async def _with_other_details(session: AsyncSession, entries: list[Entry]) -> list[str]:

@@ -110,7 +110,7 @@ def _numbers(written: str, country: str | None) -> list[str]:
 
 
 async def _customers(
-    session: AsyncSession, account: str, conditions: list[ColumnElement[bool]]
+    session: AsyncSession, account: str, conditions: Sequence[ColumnElement[bool]]
 ) -> list[Customer]:
     """Who fits any of them. Asked one by one, each has an index."""
     found = set[Customer]()

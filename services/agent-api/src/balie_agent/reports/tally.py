@@ -36,8 +36,9 @@ class Tally:
 
     async def catch_up(self, account: str, since: datetime) -> None:
         """Afterwards, every episode that began since then is stored as it stands now."""
+        is_tallied = _IS_TALLIED.where(Episode.as_of >= since)  # so that older ones are not read
         changed = select(Conversation.id).where(
-            Conversation.account == account, Conversation.active_at >= since, ~_IS_TALLIED
+            Conversation.account == account, Conversation.active_at >= since, ~is_tallied
         )
         async with self._database.read() as session:
             ids = (await session.scalars(changed)).all()

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import ColumnElement, case, false, func, select, true
 
 from balie_agent.schema.runs import Run
 from balie_contracts.runs import RunResult
@@ -19,9 +19,11 @@ _STATUSES = {"under_way": ["pending", "running"], "failed": ["failed"], "cancell
 
 
 def has_result(result: RunResult) -> ColumnElement[bool]:
-    """With the statuses that follow from it, which an index can find."""
     fits = RESULT == result  # noqa: SIM300
-    return fits & Run.status.in_(_STATUSES[result]) if result in _STATUSES else fits
+    if result in _STATUSES:  # which an index can find
+        return fits & Run.status.in_(_STATUSES[result])
+    # PostgreSQL expects the bare comparison to fit hardly any run, and would sort them all.
+    return case((fits, true()), else_=false())
 
 
 def first_id_since(account: str, since: datetime) -> ColumnElement[str]:

@@ -48,6 +48,7 @@ class Episode(Base):
     __tablename__ = "agent_episodes"
     __table_args__ = (
         Index(None, "conversation_id", "as_of"),
+        Index(None, "as_of", "conversation_id"),
         Index(None, "account", "started_at"),
         Index(None, "customer_id", "started_at"),
     )

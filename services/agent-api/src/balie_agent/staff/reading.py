@@ -64,10 +64,15 @@ class ConversationReader:
         newest_first = order == "recent"
         waited = func.coalesce(Conversation.waiting_since, Conversation.active_at)
         moment = Conversation.active_at if newest_first else waited
-        query = _with_customer(caller).where(*wanted.conditions())
-        query = _page(query, moment, Conversation.id, cursor, limit, newest_first)
+
+        def page_of(rows: Any) -> Any:
+            rows = rows.where(*wanted.conditions())
+            return _page(rows, moment, Conversation.id, cursor, limit, newest_first)
+
+        query = page_of(_with_customer(caller))
         if words := wanted.words:
-            query = query.where(await self._search.narrow(query, caller.account, words, limit + 1))
+            ids = page_of(select(Conversation.id).filter_by(account=caller.account))
+            query = query.where(await self._search.narrow(ids, caller.account, words, limit + 1))
         async with self._database.read() as session:
             items = await _describe(session, self._channels, caller, query)
         if len(items) <= limit:

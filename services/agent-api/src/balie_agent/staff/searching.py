@@ -5,7 +5,6 @@ page from the first conversations of the list, which are therefore tried first.
 """
 
 import asyncio
-from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, any_, func, literal, or_, select, true
 from sqlalchemy.ext.asyncio import AsyncSession
@@ -29,9 +28,9 @@ class Search:
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def narrow(
-        self, listing: Select[*tuple[Any, ...]], account: str, query: str, wanted: int
+        self, listing: Select[str], account: str, query: str, wanted: int
     ) -> ColumnElement[bool]:
-        """A condition that leaves the first `wanted` matches of a sorted list of conversations."""
+        """A condition that leaves the first `wanted` matches in a sorted list of conversations."""
         if not (terms := terms_of(query)):
             return true()
         async with self._turns, self._database.read() as session:
@@ -46,7 +45,7 @@ class Search:
     async def _indexed(
         self,
         session: AsyncSession,
-        listing: Select[*tuple[Any, ...]],
+        listing: Select[str],
         terms: list[Term],
         matches: ColumnElement[bool],
         wanted: int,
@@ -67,7 +66,7 @@ class Search:
             among: ColumnElement[bool] = Conversation.id.in_(matching)
         else:  # or PostgreSQL might walk the whole list, hoping for early matches
             among = Conversation.id == any_(func.array(matching.scalar_subquery()))
-        rest = listing.with_only_columns(Conversation.id).where(among).limit(wanted)
+        rest = listing.where(among).limit(wanted)
         return list(await session.scalars(rest))
 
     def _has_terms(self, terms: list[Term]) -> ColumnElement[bool]:
