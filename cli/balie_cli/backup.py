@@ -13,7 +13,7 @@ from sqlalchemy import inspect, make_url, text
 
 from balie_agent.settings import Settings
 from balie_cli import snapshots
-from balie_cli.databases import SERVICES, opened
+from balie_cli.databases import SERVICES, opened_for_long
 from balie_kit import clock
 from balie_kit.commands.private_file import new_private_file
 from balie_kit.errors import NotFound
@@ -68,7 +68,7 @@ def layout_of(settings: Settings) -> Layout:
 async def _revision(settings: Settings, service: Service) -> str:
     table = f"{service}_schema"
     if settings.database_url or (settings.data_dir / f"{service}.db").exists():
-        async with opened(settings, service) as database, database.read() as session:
+        async with opened_for_long(settings, service) as database, database.read() as session:
             if await session.run_sync(lambda it: inspect(it.connection()).has_table(table)):
                 found = await session.scalar(text(f"SELECT version_num FROM {table}"))
                 if found:

@@ -14,16 +14,23 @@ from balie_migrations import Service
 from balie_migrations import migrate as upgrade
 
 SERVICES: tuple[Service, ...] = get_args(Service)
-_STATEMENT_SECONDS = 6 * 3600  # for one statement of a migration or a restore
+_LONG_SECONDS = 6 * 3600
 
 
 def opened(settings: CommonSettings, service: Service) -> AbstractAsyncContextManager[Database]:
+    return opened_at(settings.database_url_of(service), settings.database_timeout_seconds)
+
+
+def opened_for_long(
+    settings: CommonSettings, service: Service
+) -> AbstractAsyncContextManager[Database]:
+    """For a migration, a backup or a restore, of which one statement can take hours."""
     return opened_at(settings.database_url_of(service))
 
 
 @asynccontextmanager
-async def opened_at(url: str) -> AsyncIterator[Database]:
-    database = Database(url, _STATEMENT_SECONDS)
+async def opened_at(url: str, seconds: float = _LONG_SECONDS) -> AsyncIterator[Database]:
+    database = Database(url, seconds)
     try:
         try:
             await database.ping()
@@ -38,7 +45,7 @@ async def opened_at(url: str) -> AsyncIterator[Database]:
 
 async def migrate_all(settings: CommonSettings) -> None:
     for service in SERVICES:
-        async with opened(settings, service) as database:
+        async with opened_for_long(settings, service) as database:
             await upgrade(database, service)
 
 

@@ -71,7 +71,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         build_app(next((word for word in sys.argv[1:] if not word.startswith("-")), None))()
-    except BalieError as error:
+    except (BalieError, ConnectionError) as error:
         sys.exit(f"balie: {error}")
     except ValidationError as error:
         if not error.title.endswith("Settings"):

@@ -22,7 +22,7 @@ from balie_agent.settings import Settings
 from balie_agent.wiring.channels import STAFFED
 from balie_cli import snapshots
 from balie_cli.backup import FILES, MANIFEST, Layout, Manifest, layout_of
-from balie_cli.databases import SERVICES, opened, opened_at
+from balie_cli.databases import SERVICES, opened_at, opened_for_long
 from balie_cli.moving import copy_service
 from balie_kit.database import Database
 from balie_kit.errors import Conflict, Invalid, Misconfigured
@@ -110,13 +110,13 @@ async def _restore(
     """Open work is held, unless `hold` is None."""
     layout, targets = layout_of(settings), {}
     for name, services in FILES[layout].items():
-        async with opened(settings, services[0]) as database:
+        async with opened_for_long(settings, services[0]) as database:
             await _clear_if_unused(database)
             targets[name] = database.url
     if manifest.layout == "PostgreSQL":
         [(name, url)] = targets.items()
         snapshots.load_postgres(url, folder / name)
-        async with opened(settings, "agent") as database:
+        async with opened_for_long(settings, "agent") as database:
             return await _adopt_dump(database, hold, manifest.revisions)
     # The copies are upgraded and made safe before they are put in place.
     copies = {each: folder / name for name, of in FILES[manifest.layout].items() for each in of}
@@ -128,7 +128,10 @@ async def _restore(
                 async with database.write() as session:
                     held = await hold_open_work(session, hold, STAFFED)
     if layout == "PostgreSQL":
-        async with opened(settings, "agent") as database, database.engine.begin() as connection:
+        async with (
+            opened_for_long(settings, "agent") as database,
+            database.engine.begin() as connection,
+        ):
             await connection.run_sync(_move, copies)
     else:
         for name, url in targets.items():

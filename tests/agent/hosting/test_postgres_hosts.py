@@ -1,5 +1,9 @@
 """Both services through PgBouncer, and the agent API through a failover."""
 
+import pytest
+
+from balie_cli.databases import opened
+from balie_kit.settings import CommonSettings
 from tests.fakes.brains import cite_first_passage
 from tests.fakes.webhooks import BRAZILIAN, signed, status, text, webhook
 from tests.support.desk import RETURNS, desk
@@ -23,6 +27,15 @@ def test_both_services_work_through_pgbouncer(postgres, tmp_path, monkeypatch):
         agent.claude.brain = obedient
         agent.ask("ORD-1042 10.00")
         assert agent.shop.paid == [("ORD-1042", "10.00")]
+
+
+async def test_the_check_before_a_start_does_not_wait_for_a_silent_database(postgres):
+    with SilentProxy(postgres.new_database()) as proxy:
+        settings = CommonSettings(database_url=proxy.url, database_timeout_seconds=2)
+        async with opened(settings, "agent") as database:
+            proxy.fail_over()
+            with pytest.raises(ConnectionError, match="did not answer in time"):
+                await database.ping()
 
 
 def test_a_webhook_is_taken_and_answered_after_a_failover(postgres, open_desk):
