@@ -10,6 +10,7 @@ from balie_kit.work import worker
 from tests.fakes.brains import say
 from tests.fakes.webhooks import text
 from tests.support.clocks import set_pace
+from tests.support.people import obedient
 from tests.support.programs import wait_until
 
 
@@ -43,6 +44,15 @@ def test_a_run_whose_closing_raises(open_desk, monkeypatch, database_url):
     assert len(desk.claude.requests) == 1
     desk.deliver(text("Tenho outra dúvida"))  # the conversation is not blocked
     assert "Olá!" in desk.meta.wait_for(2)[1].text
+
+
+def test_a_run_that_cannot_be_closed_still_confirms_its_refund(open_desk, monkeypatch):
+    desk = open_desk()
+    desk.claude.brain = obedient
+    monkeypatch.setattr(Closing, "close", crash)
+    run = assert_left_to_staff(desk, desk.start("ORD-1042 10.00"))
+    assert desk.shop.paid == [("ORD-1042", "10.00")]
+    assert run["final_answer"].startswith("Concluído: reembolso de R$\xa010,00")
 
 
 def test_a_run_in_whose_conversation_nothing_can_be_said(open_desk, monkeypatch):

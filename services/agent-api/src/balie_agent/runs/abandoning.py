@@ -9,6 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_agent.agent.steps import KIND_OF, VERSION, End
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import lock_conversation
+from balie_agent.effects.wording import announce, has_news
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Conversation
@@ -48,17 +49,31 @@ class Abandoning:
             run = await leases.lock(session, lease)
             if run.ended_at:
                 return
+            speaks = says_so and conversation.state != "human"
+            facts = await self._confirmations(session, conversation, run) if speaks else []
             await end_unread(session, run, _FAILURE_REASON)
             self.handoffs.request(session, conversation, _WHY, cause="failed", is_urgent=True)
-            if says_so and conversation.state != "human":
-                await self._apologise(session, conversation, run)
+            if speaks:
+                await self._apologise(session, conversation, run, facts)
             self.outbox.alert(session, account, "run_abandoned", _WHY, conversation.id)
             data = wire.Run.model_validate(run).model_dump(mode="json")
             self.outbox.publish(session, account, conversation.id, "run.ended", data)
 
-    async def _apologise(self, session: AsyncSession, conversation: Conversation, run: Run) -> None:
+    async def _confirmations(
+        self, session: AsyncSession, conversation: Conversation, run: Run
+    ) -> list[str]:
+        """What the run did is in the ledger, so the customer hears it even now."""
+        account, language = self.config.account(run.account), conversation.language
+        its = select(Effect).filter_by(conversation_id=conversation.id, run_id=run.id)
+        effects = await session.scalars(its.order_by(Effect.id).with_for_update())
+        return [announce(it, account, language, conversation.id) for it in effects if has_news(it)]
+
+    async def _apologise(
+        self, session: AsyncSession, conversation: Conversation, run: Run, facts: list[str]
+    ) -> None:
         sorry = self.config.account(run.account).text("failure", conversation.language)
-        text = " ".join(filter(None, [sorry, self.handoffs.take_notice(conversation)]))
+        notice = self.handoffs.take_notice(conversation)
+        text = "\n\n".join([*facts, " ".join(filter(None, [sorry, notice]))])
         message = await self.outbox.say(session, conversation, "system", text, run_id=run.id)
         run.final_answer = None if message.status == "draft" else text
 
