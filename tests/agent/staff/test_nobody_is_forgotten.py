@@ -88,7 +88,7 @@ class Story:
         if self._refusable():
             moves += Counter(refuse=6 if self.log[-1] == "reply" else 2)
         if self.conversation["has_draft"]:
-            moves += Counter(send_draft=4, discard_draft=4)
+            moves += Counter(send_draft=8, discard_draft=12)
         if state != "bot":
             moves += Counter(hand_back=3, reply=2, a_day_passes=1, teach=len(self.too_hard))
             moves += Counter(resolve=1, resolve_too_soon=4 * (self.earlier_view != self.view))
