@@ -21,7 +21,9 @@ ON_POSTGRES = True
 
 
 def hand_off(desk, ticket, words="Meu moedor chegou quebrado"):
-    desk.claude.brain = script(call("handoff_to_human", reason="A broken grinder"), say("Certo."))
+    desk.claude.brain = script(
+        call("handoff_to_human", reason="A broken grinder", unanswered=False), say("Certo.")
+    )
     ticket.write(words)
     settle(desk)
     desk.claude.brain = cite_first_passage
