@@ -8,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
 from balie_agent.schema.conversations import Conversation, Customer, Message
+from balie_agent.schema.effects import Effect
 from balie_agent.schema.reports import StateChange
 from balie_agent.schema.runs import Run
 from balie_contracts.conversations import StaffEvent
@@ -122,7 +123,11 @@ def _found_no_answer(conversation: Conversation) -> ColumnElement[bool]:
     return and_(
         Run.outcome == "handed_off",
         Run.ended_at > (conversation.returned_at or conversation.created_at),
-        or_(Run.unanswered.is_not(None), Run.failure_reason.is_not(None), met_an_outage),
+        # One that killed its workers would do so again, and one that acted needs a person's eye.
+        or_(
+            Run.unanswered.is_not(None), Run.failure_reason != "too_many_recoveries", met_an_outage
+        ),
+        ~exists().where(Effect.conversation_id == conversation.id, Effect.run_id == Run.id),
     )
 
 
