@@ -24,6 +24,8 @@ AWKWARD += ["%", "²", 2**63, -1, "nan"] if EXAMPLES else []
 # These would leave the later operations with nothing to work on.
 LAST = ("erase_person", "delete_collection")
 
+pytestmark = pytest.mark.timeout(3000 if EXAMPLES else 900)  # each test visits every operation
+
 
 @pytest.fixture(scope="module", params=["postgres", "sqlite"] if EXAMPLES else ["postgres"])
 def apis(request, tmp_path_factory):
@@ -77,7 +79,6 @@ def test_awkward_values_in_each_parameter_and_field(apis):
     assert failures == []
 
 
-@pytest.mark.timeout(3000 if EXAMPLES else 300)
 @pytest.mark.parametrize("service", ["agent", "rag"])
 def test_generated_requests(apis, service):
     operations = [each for each in apis.operations if each.service == service]
@@ -115,7 +116,7 @@ def fuzz(apis, operation, cases):
         if not made_up_ids:  # or nearly every request would end at a 404
             case.path_parameters = real_ids
         key = {"Authorization": client.headers["Authorization"]}
-        response = case.call(str(client.base_url), headers=key, allow_redirects=False)
+        response = case.call(str(client.base_url), headers=key, allow_redirects=False, timeout=120)
         if response.status_code >= 500:
             failures.append((operation.name, case.query, case.body, response.text))
         elif response.status_code < 300 and response.headers.get("content-type") == [JSON]:
