@@ -4,6 +4,7 @@ A question is compared with them as with other questions, and they are never ret
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from balie_rag.retrieval.terms import count_terms
 
 _NEAREST = 64  # wordings that have a say, however many the collection has
 _CHUNKS_EACH = 3
+_WORDS_SHARE = 0.25  # of the likeness of two questions; the rest is their meaning
 _VOTE_SHARE = 0.45  # of a place's similarity; the rest is its nearest wording's
 _RIDGE = 0.1
 
@@ -44,8 +46,9 @@ async def match_wordings(
     if not rows:
         return []
 
+    terms = [_terms(wordings.texts[row]) for row in rows]
     vectors = np.vstack([wordings.vectors[rows], vector])
-    likeness = np.array([models.similarity(vectors, each) for each in vectors])
+    likeness = _likeness(models, vectors, [*terms, _terms(typed)])
     near, votes = likeness[-1, :-1], _votes(likeness)
     by_place: dict[Place, list[int]] = defaultdict(list)
     for index, row in enumerate(rows):
@@ -53,10 +56,23 @@ async def match_wordings(
     matches = []
     for place, own in by_place.items():
         similarity = (1 - _VOTE_SHARE) * near[own].max() + _VOTE_SHARE * votes[own].sum()
-        known = frozenset(count_terms(" ".join(wordings.texts[rows[index]] for index in own)))
+        known = frozenset().union(*(terms[index] for index in own))
         is_exact = any(rows[index] in exact for index in own)
         matches.append(Wording(known, float(similarity), is_exact, chunks[place]))
     return matches
+
+
+def _terms(text: str) -> frozenset[int]:
+    return frozenset(count_terms(text))
+
+
+def _likeness(models: Models, vectors: Vectors, terms: Sequence[frozenset[int]]) -> Vectors:
+    """Of each text to each other."""
+    meaning = np.array([models.similarity(vectors, vector) for vector in vectors])
+    shared = np.array([[len(one & other) for other in terms] for one in terms])
+    sizes = np.sqrt(np.maximum(shared.diagonal(), 1))
+    words = shared / np.outer(sizes, sizes)
+    return np.asarray((1 - _WORDS_SHARE) * meaning + _WORDS_SHARE * words, np.float32)
 
 
 def _votes(likeness: Vectors) -> Vectors:
