@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import update
 
 from balie_agent.schema.effects import Effect
@@ -91,6 +92,18 @@ def test_a_booking_is_made_again_within_one_run_and_doubted_after_staff_wrote(op
     assert re.findall(r"Concluído: (\w+)", last_reply(desk))[-2:] == ["cancelamento", "agendamento"]
     desk.sql("UPDATE agent_messages SET author = 'staff' WHERE author != 'customer'")
     assert desk.use(book)[0].json["status"] == "waiting_for_approval"
+
+
+@pytest.mark.parametrize("retried", ["book_appointment", "cancel_appointment"])
+def test_a_repeated_call_leaves_open_which_of_two_changes_came_last(open_desk, retried):
+    desk = open_desk(EXAMPLES)
+    slot = slots(desk)[0]
+    assert outcome(desk, "book_appointment", slot=slot) == "done"
+    assert outcome(desk, "cancel_appointment", appointment="APT-2001") == "done"
+    # Its first call came before the other change, and its second after it.
+    calls = {"attempts": 2, "created_at": clock.after(-60), "send_by": clock.after(60)}
+    desk.sql(update(Effect).filter_by(operation=retried).values(calls))
+    assert outcome(desk, "book_appointment", slot=slot) == "waiting_for_approval"
 
 
 def test_a_page_or_an_error_with_status_200_is_not_confirmed(open_desk):

@@ -20,11 +20,15 @@ DOUBT = "It was done before, and may have been undone since. Check whether it st
 
 
 def standing(
-    undone_by: Sequence[str] | None, since: Sequence[Effect], others_had_the_chance: bool
+    undone_by: Sequence[str] | None,
+    since: Sequence[Effect],
+    others_had_the_chance: bool,
+    perhaps_earlier: Sequence[Effect] = (),
 ) -> Standing:
-    """`since` holds what was sent afterwards for the same customer or subject."""
+    """`since` holds what may have come afterwards for the same customer or subject."""
     threats = [each for each in since if undone_by is None or each.operation in undone_by]
-    if undone_by and threats and all(each.status == "done" for each in threats):
+    are_certain = all(each.status == "done" and each not in perhaps_earlier for each in threats)
+    if undone_by and threats and are_certain:
         return "undone"
     can_be_undone = undone_by is None or bool(undone_by)
     return "doubtful" if threats or (can_be_undone and others_had_the_chance) else "stands"
@@ -39,12 +43,12 @@ async def standing_of(
     sent_at = _sent_at(done)
     shared = (Effect.subject, Effect.customer_id, Effect.beneficiary)
     same = [column == value for column in shared if (value := getattr(done, column.key))]
-    since = await session.scalars(
+    found = await session.scalars(
         select(Effect).where(
             Effect.account == done.account,
             Effect.id != done.id,
             Effect.status.in_(("sending", "unknown", "done")),
-            Effect.send_by >= (done.send_by or sent_at),
+            Effect.send_by >= _earliest(done),
             or_(*same),
         )
     )
@@ -57,7 +61,14 @@ async def standing_of(
     had_the_chance = done.run_id != run_id and (
         clock.now() - sent_at > TRUSTED_FOR or bool(await session.scalar(select(staff_joined)))
     )
-    return standing(proposal.undone_by, since.all(), had_the_chance)
+    since = found.all()
+    perhaps_earlier = [each for each in since if _earliest(each) < (done.send_by or sent_at)]
+    return standing(proposal.undone_by, since, had_the_chance, perhaps_earlier)
+
+
+def _earliest(effect: Effect) -> datetime:
+    """`send_by` is of its last call. If there were several, any can be the one that acted."""
+    return effect.send_by if effect.send_by and effect.attempts <= 1 else _sent_at(effect)
 
 
 def _sent_at(effect: Effect) -> datetime:
