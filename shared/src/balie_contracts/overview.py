@@ -72,7 +72,7 @@ class CountedConversation(ResponseModel):
 class Counts(ResponseModel):
     """Each run is in exactly one count, which is its `result` in `GET /v1/runs`."""
 
-    answered: int = Field(0, description="It answered or quoted a page, and asked for no person.")
+    answered: int = Field(0, description="It answered, quoted a page, or told of an action.")
     asked: int = Field(0, description="It asked the customer something, or offered choices.")
     small_talk: int = 0
     declined: int = Field(0, description="It refused something off topic.")

@@ -32,6 +32,25 @@ def test_from_the_checklist_to_the_counts_and_then_an_expired_token(desk, visit)
     page.locator(".by-run .tile", has_text="Answered").first.click()
     expect(page.locator("tbody tr .row-link")).to_have_text([RETURNS])
 
+    def as_two_photos(route):
+        inputs = route.fetch().json()
+        route.fulfill(json={"items": [each | {"text": ""} for each in inputs["items"] * 2]})
+
+    page.route("**/v1/run-inputs?*", as_two_photos)
+    page.reload()
+    expect(page.locator("tbody tr .row-link")).to_have_text(["Run"])
+
+    def with_nine_cents_spent(route):
+        overview = route.fetch().json()
+        overview["periods"][-1]["cost_usd"] = "0.09"
+        route.fulfill(json=overview)
+
+    page.route("**/v1/overview?*", with_nine_cents_spent)
+    page.go_back()
+    ticks = page.locator(".by-run .chart").last.locator(".tick")
+    expect(ticks).to_have_text(["US$0.0000", "US$0.0500", "US$0.1000"])
+    page.unroute_all(behavior="wait")
+
     desk.meta.add_number(PHONE_NUMBER_ID, "another-token")
     phone.staff("messages", text="Olá! Aqui é a Ana.")
     page.goto(f"/console#/inbox/{phone.conversation.id}")

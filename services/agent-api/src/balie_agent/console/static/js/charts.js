@@ -12,8 +12,8 @@ function niceStep(most, smallest) {
   return [1, 2, 5, 10].map((factor) => factor * power).find((step) => step >= rough);
 }
 
-/** `series` are `{label, tone, values}`, with a value for each of `labels`. */
-export function barChart({ title, labels, series, format, smallestStep = 1 }) {
+/** `series` are `{label, tone, values}`, with a value for each of `labels`. `formatTick` also gets the axis's step. */
+export function barChart({ title, labels, series, format, formatTick = (value) => format(value), smallestStep = 1 }) {
   const totals = labels.map((_, index) => series.reduce((sum, { values }) => sum + values[index], 0));
   const step = niceStep(Math.max(...totals), smallestStep);
   const ticks = Math.max(1, Math.ceil(Math.max(...totals) / step));
@@ -23,7 +23,7 @@ export function barChart({ title, labels, series, format, smallestStep = 1 }) {
 
   const grid = Array.from({ length: ticks + 1 }, (_, tick) => {
     const y = `${100 - height(tick * step)}%`;
-    return [svg("line", { x1: 0, x2: "100%", y1: y, y2: y }), svg("text.tick", { x: -8, y }, format(tick * step))];
+    return [svg("line", { x1: 0, x2: "100%", y1: y, y2: y }), svg("text.tick", { x: -8, y }, formatTick(tick * step, step))];
   });
   const bars = labels.map((label, index) => {
     let top = 100;
@@ -40,7 +40,7 @@ export function barChart({ title, labels, series, format, smallestStep = 1 }) {
   });
   return h("figure.chart",
     series.length > 1 && h("figcaption.row", series.map(({ label, tone }) => h(`span.key.${tone}`, label))),
-    h("div.plot", { "--characters": format(step * ticks).length }, svg("svg", { "aria-hidden": "true" }, grid, bars)),
+    h("div.plot", { "--characters": formatTick(step * ticks, step).length }, svg("svg", { "aria-hidden": "true" }, grid, bars)),
     h("div.for-screen-readers", h("table",
       h("caption", title),
       h("tr", h("td"), series.map(({ label }) => h("th", { scope: "col" }, label))),

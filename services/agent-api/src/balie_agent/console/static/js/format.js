@@ -18,9 +18,9 @@ export function money(amount, currency) {
   return /^[A-Z]{3}$/.test(currency) ? number(amount, { style: "currency", currency }) : `${amount} ${currency}`;
 }
 
-/** A run costs a fraction of a cent, which two decimals would hide. */
-export function usd(value) {
-  const digits = value > 0 && value < 0.1 ? 4 : 2;
+/** A run costs a fraction of a cent, which two decimals would hide. `like` is the amount whose decimals it takes. */
+export function usd(value, like = value) {
+  const digits = like > 0 && like < 0.1 ? 4 : 2;
   return number(value, { style: "currency", currency: "USD", minimumFractionDigits: digits, maximumFractionDigits: digits });
 }
 

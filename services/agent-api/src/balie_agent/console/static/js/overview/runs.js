@@ -10,7 +10,7 @@ import { badge, card } from "../ui.js";
 import { heading, seriesOf, share, sumOf, tile } from "./parts.js";
 
 const DEFINITIONS = {
-  answered: t("It answered or quoted a page, and asked for no person."),
+  answered: t("It answered, quoted a page, or told of an action, even one that waits for approval."),
   asked: t("It asked the customer something, or offered choices."),
   small_talk: t("A greeting, thanks or the like."),
   declined: t("It refused something that is not about the business."),
@@ -40,7 +40,7 @@ export function runFigures({ totals, periods, p95, failure_reasons: failures, to
     )),
     h("div.charts",
       card(t("Runs"), barChart({ title: t("Runs"), labels, series: seriesOf(periods, SERIES), format: number })),
-      card(t("Cost"), barChart({ title: t("Cost"), labels, series: spend, format: usd, smallestStep: 0.001 })),
+      card(t("Cost"), barChart({ title: t("Cost"), labels, series: spend, format: usd, formatTick: usd, smallestStep: 0.001 })),
     ),
     h("div.thirds",
       card(t("95% of runs stay within"), p95

@@ -18,7 +18,7 @@ export function runsPage(context) {
 async function withQuestions(page) {
   if (!page.items.length) return page;
   const { items } = await get(`/v1/run-inputs?${new URLSearchParams(page.items.map((run) => ["run_id", run.id]))}`);
-  const question = (run) => items.filter((message) => message.run_id === run.id).map((message) => message.text).join(" ");
+  const question = (run) => items.filter((message) => message.run_id === run.id).map((message) => message.text).join(" ").trim();
   return { ...page, items: page.items.map((run) => ({ ...run, question: question(run) })) };
 }
 
