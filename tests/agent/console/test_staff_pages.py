@@ -83,7 +83,10 @@ def test_cancelling_a_run_says_first_that_its_refund_goes_on(desk, visit):
         press(page, "Cancel run")
         dialog = page.get_by_role("dialog")
         expect(dialog).to_contain_text(re.compile(r"does not stop.*7\.00.*Being carried out"))
+        press(dialog, "Let it run")
+        expect(dialog).to_have_count(0)
         assert desk.json("GET", f"/v1/runs/{run['id']}")["stop_reason"] is None
+        press(page, "Cancel run")
         press(dialog, "Cancel run")
         expect(page.get_by_text("The action goes ahead")).to_be_visible()
     expect(page.locator("aside.card")).to_contain_text(re.compile("Cancelled.*ORD-1040Done"))

@@ -158,8 +158,8 @@ function askToDiscard(edited) {
 }
 
 /** A dialog with a form, which closes once `onSubmit` has succeeded. */
-export function ask({ title, content, confirm, look, size, extra }, onSubmit) {
-  const cancel = button(t("Cancel"), () => element.close());
+export function ask({ title, content, confirm, decline = t("Cancel"), look, size, extra }, onSubmit) {
+  const cancel = button(decline, () => element.close());
   const submit = async (...values) => {
     await onSubmit(...values);
     element.close();

@@ -72,7 +72,7 @@ export function runPage({ signal, id }) {
       effects.some((effect) => effect.status === "waiting") && h("p", t("What awaits approval can still be rejected under Approvals.")),
     ];
     const cancelAnyway = () => post(`${url}/cancel`).then(() => toast(t("The reply is cancelled. The action goes ahead."))).finally(refresh);
-    ask({ title: t("Cancel this run anyway?"), content, confirm: t("Cancel run"), look: "danger" }, cancelAnyway);
+    ask({ title: t("Cancel this run anyway?"), content, confirm: t("Cancel run"), decline: t("Let it run"), look: "danger" }, cancelAnyway);
   }
 
   return h("div.page", h("a.crumb", { href: "#/runs" }, icon("back"), t("Runs")), pageHeader(t("Run"), null, actions), status, layout);
