@@ -19,7 +19,7 @@ from balie_kit.commands.connection import LocalServices, client
 from balie_kit.logs import configure_logging
 from balie_kit.settings import CommonSettings
 from balie_rag.ingestion import preparation
-from balie_rag.retrieval import search
+from balie_rag.library import search
 from regression import __main__ as regression
 from regression import gate
 from regression.demo_services import environment_for
