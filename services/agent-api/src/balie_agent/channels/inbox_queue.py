@@ -30,7 +30,7 @@ _QUICK_RETRIES = (0.2, 1)
 _SLOW_RETRIES = (10, 60, 600, 3600)
 _EARLY_RETRIES = (1, 20)
 
-_TOGETHER = 32
+_TOGETHER = 128
 
 _before, _after = aliased(InboxItem), aliased(InboxItem)
 _WAITS_ITS_TURN = select(_before.id).where(
@@ -64,6 +64,7 @@ class InboxQueue:
         self._channels = channels
         self._outbox = outbox
         self._busy: set[int] = set()
+        self._passed_over: set[int] = set()
 
     async def claim(self, room: int) -> Claimed[int]:
         """The items that must go alone can be more than `room`. They then queue for connections."""
@@ -80,9 +81,12 @@ class InboxQueue:
                 raise
             log.warning("inbox_items_go_alone", count=len(ids), error=type(error).__name__)
             handled = set()
-        alone = [id for id in ids if id not in handled]
+        left_out = [id for id in ids if id not in handled]
+        # In a crowd each gets a second chance: a receipt often comes while its send is recorded.
+        self._passed_over = set(left_out) - self._passed_over if handled else set()
+        alone = [id for id in left_out if id not in self._passed_over]
         self._busy.update(alone)
-        return Claimed(alone, clock.now() if has_more else None)
+        return Claimed(alone, clock.now() if has_more or self._passed_over else None)
 
     async def _handle_together(self, session: AsyncSession, items: list[InboxItem]) -> set[int]:
         ids = set()

@@ -35,7 +35,9 @@ _theirs, _earlier = aliased(Conversation), aliased(Run)
 _SPENT = (
     select(func.sum(_earlier.cost_usd))
     .join(_theirs, _theirs.id == _earlier.conversation_id)
-    .where(_theirs.customer_id == Customer.id, _earlier.agent == Run.agent, _earlier.id != Run.id)
+    .where(_theirs.customer_id == Customer.id, _earlier.id != Run.id)
+    # As an expression, or a database with no statistics yet would read all of the agent's runs.
+    .where(_earlier.agent + "" == Run.agent)
     .where(_earlier.created_at > bindparam("since"))
     .scalar_subquery()
 )
