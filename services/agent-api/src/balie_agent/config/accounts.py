@@ -73,7 +73,7 @@ class Account(Section):
 
 
 class Concurrency(Section):
-    total: PositiveInt = 50
+    total: PositiveInt = 200
     per_customer: PositiveInt = 5
     # A customer may start this many runs at once; after that, one every so many seconds.
     burst: PositiveInt = 30

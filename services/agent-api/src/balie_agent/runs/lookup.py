@@ -1,7 +1,7 @@
 """What a run asks of the RAG API before it calls a model. A hung API holds no run for long."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ log = structlog.get_logger()
 
 T = TypeVar("T")
 
+_AT_ONCE = 50
 _PATIENCE_SECONDS = 20
 # Once a call has timed out, the next ones do not each sit through the same wait.
 _SHORT_PATIENCE_SECONDS, _IMPATIENT_FOR_SECONDS = 3, 30
@@ -35,25 +36,26 @@ class Lookup:
         self._escalation = Escalation(knowledge)
         self._searched_until: dict[tuple[str, str], float] = {}
         self._impatient_until = 0.0
+        self._turns = asyncio.Semaphore(_AT_ONCE)
 
     async def screen(self, case: Case, text: str, deadline: float) -> Screening:
         screen = partial(
             self._escalation.screen, case.run.account, case.agent.always_escalate, text
         )
-        return await self._in_time(screen(), deadline) or await screen(embeds=False)
+        return await self._in_time(screen, deadline) or await screen(embeds=False)
 
     async def search(
         self, case: Case, question: str, history: Sequence[str], deadline: float
     ) -> Search | None:
         if (early := case.run.prefetched) and early["query"] == question[:MAX_QUERY_CHARACTERS]:
             return Search.model_validate(early)
-        return await self._in_time(self._search(case, question, history), deadline)
+        return await self._in_time(partial(self._search, case, question, history), deadline)
 
     async def whole_collection(self, case: Case, has_judge: bool, deadline: float) -> list[Passage]:
         account, collection = case.run.account, case.agent.collection
         if not collection or _now() < self._searched_until.get((account, case.run.agent), 0):
             return []
-        asking = self._knowledge.whole(account, collection, case.agent.filter)
+        asking = partial(self._knowledge.whole, account, collection, case.agent.filter)
         whole = await self._in_time(asking, deadline)
         if whole and whole.is_for_model(has_judge=has_judge):
             return whole.passages
@@ -72,12 +74,15 @@ class Lookup:
                     raise
             await asyncio.sleep(delays.pop(0))
 
-    async def _in_time(self, call: Awaitable[T], deadline: float) -> T | None:
+    async def _in_time(self, call: Callable[[], Awaitable[T]], deadline: float) -> T | None:
         """Most of the run's time is kept for the model and its other tools."""
-        patience = _SHORT_PATIENCE_SECONDS if _now() < self._impatient_until else _PATIENCE_SECONDS
         try:
-            async with asyncio.timeout(min(patience, (deadline - _now()) / 3)):
-                return await call
+            # A crowd waits here, so that its own queue is not taken for a hung API.
+            async with asyncio.timeout((deadline - _now()) / 3), self._turns:
+                is_impatient = _now() < self._impatient_until
+                patience = _SHORT_PATIENCE_SECONDS if is_impatient else _PATIENCE_SECONDS
+                async with asyncio.timeout(patience):
+                    return await call()
         except TimeoutError:
             if _now() >= self._impatient_until:
                 self._impatient_until = _now() + _IMPATIENT_FOR_SECONDS
