@@ -144,6 +144,16 @@ def cpu_seconds(pid: int) -> float:
     return total
 
 
+@contextmanager
+def cpu_use(pids: Mapping[str, int], count: int) -> Iterator[dict[str, float]]:
+    """Afterwards, the dictionary has each program's milliseconds for one of `count` jobs."""
+    before = {name: cpu_seconds(pid) for name, pid in pids.items()}
+    used: dict[str, float] = {}
+    yield used
+    for name, pid in pids.items():
+        used[name] = round((cpu_seconds(pid) - before[name]) / count * 1000, 1)
+
+
 def resident_megabytes(pid: int) -> float:
     return float(sum(process.memory_info().rss for process in _family(pid))) / 1e6
 

@@ -21,6 +21,12 @@ from benchmarks.rig import Installation, Rig, claude_at, require
 from benchmarks.webhook_load import Sink, message, new_customers, post_each
 
 _CROWD = 200
+_QUICK_BRAIN = ("--brain", "benchmarks.brains:answer_from_pages")
+_SLOW_BRAIN = ("--brain", "benchmarks.brains:answer_slowly")
+_SLOW_BRAINS = {
+    "a judge that answers at once": _SLOW_BRAIN,
+    "a judge that is as slow": (*_SLOW_BRAIN, "--judge", "benchmarks.brains:approve_slowly"),
+}
 _ENDED = "SELECT outcome, count(*) FROM agent_runs GROUP BY 1 ORDER BY 2 DESC"
 _SIZES = """
     SELECT relname, pg_total_relation_size(oid) FROM pg_class
@@ -33,6 +39,7 @@ class _Shop:
     api: Server
     sink: Sink
     database: Any  # a connection of the benchmark's own
+    pids: dict[str, int]
 
     async def ask(self, questions: list[tuple[int, str]]) -> float:
         """All at once. Returns the seconds until the last reply."""
@@ -65,8 +72,10 @@ def measure(rig: Rig) -> Iterator[Row]:
             with _shop(rig, runner, search) as shop:
                 yield runner.run(_stored(shop, questions, rig.size(300, 30)))
         if "crowd" in rig.rows:
-            with _shop(rig, runner, search, is_slow=True) as shop:
-                yield runner.run(_crowd(rig, shop, questions))
+            for judge, brain in _SLOW_BRAINS.items():
+                with _shop(rig, runner, search, brain) as shop:
+                    shop.pids["RAG API"] = library.pid
+                    yield runner.run(_crowd(rig, shop, questions, judge))
 
 
 @contextmanager
@@ -74,18 +83,15 @@ def _shop(
     rig: Rig,
     runner: asyncio.Runner,
     search: dict[str, str],
+    brain: tuple[str, ...] = _QUICK_BRAIN,
     *,
-    is_slow: bool = False,
     through: tuple[Any, Any] | None = None,
 ) -> Iterator[_Shop]:
     """The agent API and a worker. `through` is a database's URL, and another that leads to it."""
-    brain = ["--brain", "benchmarks.brains:answer_from_pages"]
-    if is_slow:
-        brain = ["--brain", "benchmarks.brains:answer_slowly"]
-        brain += ["--judge", "benchmarks.brains:approve_slowly"]
     with ExitStack() as stack:
-        claude = processes.server(["tests.fakes.claude", *brain], processes.ROOT, {})
-        sink, variables = Sink(), rig.production() | claude_at(stack.enter_context(claude).url)
+        stand_in = processes.server(["tests.fakes.claude", *brain], processes.ROOT, {})
+        claude = stack.enter_context(stand_in)
+        sink, variables = Sink(), rig.production() | claude_at(claude.url)
         variables |= sink.stand_in_for_meta(runner, stack)
         variables["BALIE_JUDGE_MODEL"] = "claude-haiku-5-5"
         direct, used = (str(each) for each in through or [variables["BALIE_DATABASE_URL"]] * 2)
@@ -99,13 +105,14 @@ def _shop(
         servers = ExitStack()
         stack.callback(lambda: runner.run(asyncio.to_thread(servers.close)))
         program = "benchmarks.unswept" if through else "balie_cli"
-        api, _ = (
+        api, worker = (
             runner.run(asyncio.to_thread(servers.enter_context, balie.start(*command, as_=program)))
             for command in (("serve", "agent"), ("worker",))
         )
         database = runner.run(asyncpg.connect(direct))
         stack.callback(lambda: runner.run(database.close()))
-        yield _Shop(api, sink, database)
+        pids = {"agent API": api.pid, "worker": worker.pid, "database": rig.postgres_pid}
+        yield _Shop(api, sink, database, pids | {"stand-in": claude.pid})
         note(f"  outcomes: {dict(map(tuple, runner.run(database.fetch(_ENDED))))}")
 
 
@@ -159,17 +166,20 @@ async def _stored(shop: _Shop, questions: list[str], count: int) -> Row:
     )
 
 
-async def _crowd(rig: Rig, shop: _Shop, questions: list[str]) -> Row:
+async def _crowd(rig: Rig, shop: _Shop, questions: list[str], judge: str) -> Row:
     size, asked = rig.size(_CROWD, 4), cycle(questions)
 
     def crowd(size: int) -> list[tuple[int, str]]:
         return [(next(new_customers), next(asked)) for _ in range(size)]
 
     await shop.ask(crowd(4))
-    seconds = [await shop.ask(crowd(size)) for _ in range(rig.repeats)]
+    with processes.cpu_use(shop.pids, size * rig.repeats) as used:
+        seconds = [await shop.ask(crowd(size)) for _ in range(rig.repeats)]
+    note(f"  CPU ms a question: {used}")
     least, most = brains.SLOW_SECONDS
     return Row(
-        f"{size} customers ask at once, with a model of {least} to {most} s a call: last reply",
+        f"{size} customers ask at once, with a model of {least} to {most} s a call"
+        f" and {judge}: last reply",
         f"{figure(median(seconds))} s",
         target="≤ 18 s",
         spread=span(seconds, " s"),

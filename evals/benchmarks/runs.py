@@ -18,7 +18,7 @@ import asyncpg
 import httpx
 
 from benchmarks import processes, workload
-from benchmarks.processes import Peer, cpu_seconds
+from benchmarks.processes import Peer, cpu_use
 from benchmarks.report import Failed, Row, Target, compared, figure, note
 from benchmarks.rig import Rig, claude_at, require
 
@@ -75,12 +75,8 @@ def measure(rig: Rig) -> Iterator[Row]:
         for batch in batches[1 : 1 + rig.repeats]:
             for name, side in sides.items():
                 parts = {"worker": side.pid, "database": rig.postgres_pid, "stand-in": claude.pid}
-                before = {part: cpu_seconds(pid) for part, pid in parts.items()}
-                rates[name].append(size / _drain_checked(name, side, batch))
-                used = ", ".join(
-                    f"{part} {(cpu_seconds(pid) - before[part]) / size * 1000:.1f}"
-                    for part, pid in parts.items()
-                )
+                with cpu_use(parts, size) as used:
+                    rates[name].append(size / _drain_checked(name, side, batch))
                 note(f"  {name}: {figure(rates[name][-1])} runs/s; CPU ms a run: {used}")
         if rig.profile:
             with _profiling(sides["Balie"].pid, rig.profile):
