@@ -156,11 +156,10 @@ async def _stored(shop: _Shop, questions: list[str], count: int) -> Row:
     before, after = await sizes_after(count // 3), await sizes_after(count)
     each = {table: (size - before[table]) / count / 1000 for table, size in after.items()}
     note(f"  kB by table: { {table: round(size, 1) for table, size in each.items() if size} }")
-    note(f"  the shared texts take {after['agent_shared_texts'] / 1000:.0f} kB in all")
-    passing = each["agent_outbox"] + each["agent_whatsapp_parts"]
+    runs = each["agent_runs"] + each["agent_steps"]
     return Row(
         f"Stored for each of {count} new customers' questions, on PostgreSQL with its indexes",
-        f"{figure(sum(each.values()))} kB, of which {figure(passing)} go after a month",
+        f"{figure(sum(each.values()))} kB, of which {figure(runs)} are the run and its steps",
         target="≤ 8 kB",
         met=sum(each.values()) <= 8,
     )

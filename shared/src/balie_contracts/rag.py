@@ -50,6 +50,11 @@ class SearchRequest(RequestModel):
     audience: Audience = Field(
         "customer", description="`staff` also searches documents marked for staff only."
     )
+    may_hurry: bool = Field(
+        False,
+        description="While many searches wait, this one may put its passages in a rougher order."
+        " For a caller whose model reads them all.",
+    )
 
 
 class Source(ResponseModel):

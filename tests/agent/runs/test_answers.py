@@ -1,10 +1,14 @@
 """Nothing is made up: what reaches a customer, with a model and without."""
 
+from contextlib import ExitStack
+
 import pytest
+from prometheus_client import REGISTRY
 
 from balie_agent.config.texts import TEXTS
 from tests.fakes.brains import approve, call, cite, cite_first_passage, fail, reject, say, script
 from tests.support.desk import FLIGHTS, RETURNS
+from tests.support.rag import shared_models
 
 DONT_KNOW = f"{TEXTS['dont_know']['pt']} {TEXTS['handoff']['pt']}"
 
@@ -32,6 +36,21 @@ def test_quote_mode_quotes_greets_and_hands_off(open_desk, database_url):
         [],
     )
     assert "30 dias" in desk.ask(RETURNS, after=run)["final_answer"]  # it still answers meanwhile
+
+
+@pytest.mark.parametrize(
+    ("options", "hurried"), [({}, 1), ({"judge_model": "off"}, 0), ({"model": False}, 0)]
+)
+def test_in_a_crowd_a_search_hurries_only_if_a_model_reads_all_that_it_finds(
+    open_desk, options, hurried
+):
+    desk = open_desk(**options)
+    before = REGISTRY.get_sample_value("balie_hurried_searches_total")
+    with ExitStack() as crowd:
+        for _ in range(100):
+            crowd.enter_context(shared_models().pool.searching())
+        assert "30 dias" in desk.ask(RETURNS)["final_answer"]
+    assert REGISTRY.get_sample_value("balie_hurried_searches_total") - before == hurried
 
 
 def test_the_fixed_text_is_in_the_customers_language(open_desk):

@@ -75,7 +75,7 @@ async def test_the_words_decide_when_the_rag_api_hangs_too():
     case = SimpleNamespace(run=SimpleNamespace(account="default"), agent=agent)
     deadline = asyncio.get_running_loop().time()
 
-    found = await Lookup(hung).screen(case, "ele não está respirando", deadline)
+    found = await Lookup(hung, has_judge=False).screen(case, "ele não está respirando", deadline)
 
     assert found == Screening(likely=["urgent"])
 

@@ -1,6 +1,7 @@
 """Searching a collection in memory, with the real models and the default gate."""
 
 import asyncio
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
@@ -213,6 +214,20 @@ async def test_a_close_race_gets_more_reading_than_a_clear_winner(shop, read):
     read.clear()
     await search(MemoryCorpus(only(shop, "returns-pt").chunks * 12), question)
     assert for_clear_winner == 3 and len(read) == 9  # one of each is the blank passage
+
+
+@pytest.mark.parametrize(
+    ("others", "may_hurry", "readings"), [(100, True, 3), (100, False, 9), (1, True, 9)]
+)
+async def test_only_in_a_crowd_and_on_request_is_a_close_race_cut_short(
+    shop, read, others, may_hurry, readings
+):
+    close_race = MemoryCorpus(only(shop, "returns-pt").chunks * 12)
+    with ExitStack() as crowd:
+        for _ in range(others):
+            crowd.enter_context(shared_models().pool.searching())
+        result = await search(close_race, ASKS_RETURNS["pt"], top_k=12, may_hurry=may_hurry)
+    assert (len(read), len(result.hits), result.verdict) == (readings, 12, "strong")
 
 
 async def test_a_long_message_in_a_close_race_is_read_only_so_far(shop, read):

@@ -17,7 +17,12 @@ MOST_TOKENS = 3200
 
 
 def search_request(
-    question: str, history: Sequence[str], filter: Filter | None, lang: str | None
+    question: str,
+    history: Sequence[str],
+    filter: Filter | None,
+    lang: str | None,
+    *,
+    has_judge: bool = False,
 ) -> SearchRequest:
     """`history` is the customer's earlier messages, oldest first."""
     earlier = [text[:MAX_QUERY_CHARACTERS] for text in history if text.strip()]
@@ -28,6 +33,7 @@ def search_request(
         lang=lang,
         top_k=MOST_PASSAGES,
         max_tokens=MOST_TOKENS,
+        may_hurry=has_judge,  # then the model reads them all, strong or weak
     )
 
 

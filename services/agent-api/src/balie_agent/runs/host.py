@@ -90,8 +90,7 @@ class DurableHost:
         return await self._shared.lookup.search(self._case, question, history, self._deadline)
 
     async def whole_collection(self) -> list[Passage]:
-        lookup = self._shared.lookup
-        return await lookup.whole_collection(self._case, self.has_judge, self._deadline)
+        return await self._shared.lookup.whole_collection(self._case, self._deadline)
 
     async def tool_specs(self) -> list[ToolSpec]:
         return await self._toolbox.specs()

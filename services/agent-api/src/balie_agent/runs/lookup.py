@@ -31,8 +31,9 @@ _MODE_SECONDS = 10
 class Lookup:
     """Each `deadline` is the run's, on the event loop's clock."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
+    def __init__(self, knowledge: Knowledge, *, has_judge: bool) -> None:
         self._knowledge = knowledge
+        self._has_judge = has_judge
         self._escalation = Escalation(knowledge)
         self._searched_until: dict[tuple[str, str], float] = {}
         self._impatient_until = 0.0
@@ -51,24 +52,23 @@ class Lookup:
             return Search.model_validate(early)
         return await self._in_time(partial(self._search, case, question, history), deadline)
 
-    async def whole_collection(self, case: Case, has_judge: bool, deadline: float) -> list[Passage]:
+    async def whole_collection(self, case: Case, deadline: float) -> list[Passage]:
         account, collection = case.run.account, case.agent.collection
         if not collection or _now() < self._searched_until.get((account, case.run.agent), 0):
             return []
         asking = partial(self._knowledge.whole, account, collection, case.agent.filter)
         whole = await self._in_time(asking, deadline)
-        if whole and whole.is_for_model(has_judge=has_judge):
+        if whole and whole.is_for_model(has_judge=self._has_judge):
             return whole.passages
         self._searched_until[account, case.run.agent] = _now() + _MODE_SECONDS
         return []
 
     async def _search(self, case: Case, question: str, history: Sequence[str]) -> Search:
         delays = list(RETRY_DELAYS)
+        asking = partial(search, self._knowledge, case.run.account, case.agent)
         while True:
             try:
-                return await search(
-                    self._knowledge, case.run.account, case.agent, question, case.language, history
-                )
+                return await asking(question, case.language, history, has_judge=self._has_judge)
             except Unavailable:
                 if not delays:
                     raise

@@ -20,12 +20,15 @@ async def search(
     language: str,
     history: Sequence[str] = (),
     filter: Filter | None = None,
+    *,
+    has_judge: bool = False,
 ) -> Search:
     """The agent's own filter wins, and the audience is always the customer."""
     query = query[:MAX_QUERY_CHARACTERS]
     if agent.collection is None:
         return Search(query=query, answerable=False, confidence=0, passages=[])
-    request = search_request(query, history, (filter or {}) | agent.filter, language)
+    wanted = (filter or {}) | agent.filter
+    request = search_request(query, history, wanted, language, has_judge=has_judge)
     return Search(query=query, **dict(await knowledge.search(account, agent.collection, request)))
 
 

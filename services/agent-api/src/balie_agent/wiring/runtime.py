@@ -57,7 +57,7 @@ def build_runtime(core: Core) -> Part:
     sender, pages = Sender(ledger), ReadData(database)
     orders = build_orders(config, http, database)
     registry = Registry(config, toolsets, core.rag, pages, orders)
-    lookup = Lookup(core.rag)
+    lookup = Lookup(core.rag, has_judge=models.judge is not None)
     closing = Closing(database, core.outbox, core.handoffs, core.spend, core.outages)
     meter = Meter(prices, core.spend, core.outages)
     prober = probes.Probes(database, config, core.outages, models, core.rag)

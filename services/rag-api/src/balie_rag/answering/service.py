@@ -47,10 +47,10 @@ class Answerer:
     async def _answer(
         self, collection: Collection, request: AnswerRequest, lang: str | None
     ) -> AnswerResponse:
-        query = search_request(request.question, [], request.filter, lang)
+        has_judge = self._models.judge is not None
+        query = search_request(request.question, [], request.filter, lang, has_judge=has_judge)
         if self._models.main is None:
             return self._quote(await self._search.search(collection, query), request.question, lang)
-        has_judge = self._models.judge is not None
         # In one order for every language, so that all questions share one cached prompt.
         whole = await self._search.whole(collection, request.filter, None)
         found = None if whole.opted_in else await self._search.search(collection, query)

@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 _Job = tuple[Future[Any], Callable[[], Any]]
 
+_CROWD = 8  # searches for each thread: the last of them would wait over a second
 _tickets = count(1)
 _search_ticket = ContextVar("search_ticket", default=0)
 
@@ -58,6 +59,10 @@ class Pool:
                 self._background.extend(jobs)
             self._changed.notify_all()
         return await results
+
+    @property
+    def is_crowded(self) -> bool:
+        return self._searches >= _CROWD * len(self._threads)
 
     @contextmanager
     def searching(self) -> Iterator[None]:

@@ -66,6 +66,7 @@ class Search:
             gate,
             history=request.history,
             max_tokens=request.max_tokens,
+            may_hurry=request.may_hurry,
         )
         VERDICTS.labels(result.verdict).inc()
         passages = [Passage.model_validate(vars(hit.chunk) | vars(hit)) for hit in result.hits]

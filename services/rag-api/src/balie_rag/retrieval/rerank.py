@@ -32,9 +32,12 @@ class Reading:
     lacks_key_word: bool
 
 
-async def rerank(models: Models, query: Query, candidates: list[Candidate]) -> Reading:
+async def rerank(
+    models: Models, query: Query, candidates: list[Candidate], *, is_hurried: bool
+) -> Reading:
+    """In a hurry it reads only the leader and its rival, which the gate cannot do without."""
     question = shortened(models, query.text)
-    passages = _contenders(models, question, candidates)
+    passages = _contenders(models, question, candidates[:2] if is_hurried else candidates)
     *logits, blank_logit = await models.rerank(question, [*passages.values(), _BLANK])
     ranking = _ranked(query, candidates, dict(zip(passages, logits, strict=True)))
     winner_logit, lacks = await asyncio.gather(

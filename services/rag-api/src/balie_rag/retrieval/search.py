@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from prometheus_client import Histogram
+from prometheus_client import Counter, Histogram
 
 from balie_contracts.rag import Verdict
 from balie_kit.language import detect_language
@@ -27,6 +27,7 @@ _STAGE_SECONDS = Histogram(
     ["stage"],
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5),
 )
+_HURRIED = Counter("balie_hurried_searches", "Searches that read less because many were waiting.")
 _STRONGEST_FIRST = ("strong", "weak", "none")
 
 
@@ -70,11 +71,14 @@ class Searcher:
         *,
         history: Sequence[str] = (),
         max_tokens: int | None = None,
+        may_hurry: bool = False,
     ) -> SearchResult:
         """`lang` is the language to prefer, by default the query's or else the history's."""
         context = context_of(history)
         lang = lang or detect_language(query) or detect_language(context)
-        asking = _Asking(self._models, corpus, lang, gate or default_gate())
+        is_hurried = may_hurry and self._models.pool.is_crowded
+        _HURRIED.inc(is_hurried)
+        asking = _Asking(self._models, corpus, lang, gate or default_gate(), is_hurried)
         with self._models.pool.searching():
             whole = await asking.in_context(query, context)
             findings = await asking.parts_of(whole) or [whole]
@@ -111,6 +115,7 @@ class _Asking:
     corpus: Corpus
     lang: str | None
     gate: Gate
+    is_hurried: bool
 
     async def parts_of(self, whole: Finding) -> list[Finding]:
         """Empty unless it has several questions, which lead to different passages."""
@@ -140,7 +145,7 @@ class _Asking:
         if not candidates:
             return Finding(text, [], {}, 0, "none")
         with _STAGE_SECONDS.labels("rerank").time():
-            reading = await rerank(self.models, query, candidates)
+            reading = await rerank(self.models, query, candidates, is_hurried=self.is_hurried)
         with _STAGE_SECONDS.labels("gate").time():
             features = gate_features(self.models, query, reading)
             confidence, verdict = self.gate.confidence(features), self.gate.verdict(features)
