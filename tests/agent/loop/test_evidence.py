@@ -81,6 +81,23 @@ def test_a_fact_from_eight_calls_back_still_counts():
     assert chat.send("quanto foi o primeiro?", reply).text == reply
 
 
+@pytest.mark.parametrize(
+    ("output", "is_kept"),
+    [
+        (Output(data={"error": "No such order."}, is_error=True), True),
+        (Output(data={"error": "Not verified."}, is_error=True, ending="needs_identity"), False),
+        (failure("The shop did not answer."), False),
+    ],
+)
+def test_a_refusal_that_still_holds_is_evidence_in_the_next_turn(output, is_kept):
+    chat = Chat()
+    chat.tools["lookup_order"] = output
+    chat.send("e o ORD-7?", call("lookup_order", number="ORD-7"), "Não consegui ver o ORD-7.")
+    chat.send("reembolsa ele", "Não consigo reembolsar esse pedido.")
+    assert (output.data["error"] in chat.requests[-1].text) == is_kept
+    assert (output.data["error"] in chat.judge_requests[-1]) == is_kept
+
+
 def test_sympathy_needs_no_source_but_a_plain_answer_is_asked_for_one():
     chat = Chat()
     chat.result = found("weak", RETURNS)
@@ -98,6 +115,7 @@ def test_a_question_back_needs_no_source_and_a_page_may_be_named_by_its_id():
     reply = "Está no boletim swg21600618."
     assert chat.send("onde leio isso?", cites(reply)).text == reply
     assert len(chat.requests) == 2
+    assert "swg21600618" in chat.judge_requests[-1].partition("</evidence>")[0]
 
 
 def test_an_agent_with_no_pages_is_not_told_to_search_again():

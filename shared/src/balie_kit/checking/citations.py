@@ -19,7 +19,7 @@ class Draft:
 def passage_block(passage: Passage) -> Block:
     return {
         "type": "search_result",
-        "source": _source(passage),
+        "source": source_of(passage),
         "title": heading(passage),
         "content": [{"type": "text", "text": _text(passage)}],
         "citations": {"enabled": True},
@@ -59,7 +59,7 @@ def _find(citation: Block, supplied: Sequence[Passage]) -> Passage | None:
     passage = supplied[index]
     quoted = "".join(str(citation.get("cited_text") or "").split())
     is_quoted = quoted in "".join(_text(passage).split())
-    return passage if is_quoted and citation.get("source") == _source(passage) else None
+    return passage if is_quoted and citation.get("source") == source_of(passage) else None
 
 
 def same_passage(one: Passage, other: Passage) -> bool:
@@ -67,7 +67,7 @@ def same_passage(one: Passage, other: Passage) -> bool:
     return (one.document_id, one.text) == (other.document_id, other.text)
 
 
-def _source(passage: Passage) -> str:
+def source_of(passage: Passage) -> str:
     return passage.url or passage.document_id
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from balie_contracts.rag import Passage
-from balie_kit.checking.citations import heading
+from balie_kit.checking.citations import heading, source_of
 from balie_kit.checking.evidence import Evidence
 from balie_kit.checking.findings import Doubt
 from balie_kit.llm.port import Block, Message, ModelError, ModelRequest, ModelResponse, blocks_of
@@ -130,7 +130,7 @@ def _ledger(evidence: Evidence) -> Iterator[str]:
 
 
 def _passage(passage: Passage) -> str:
-    return _tagged("passage", f"{heading(passage)}\n{passage.url or ''}\n{passage.text}")
+    return _tagged("passage", f"{heading(passage)}\n{source_of(passage)}\n{passage.text}")
 
 
 def _json(value: object) -> str:

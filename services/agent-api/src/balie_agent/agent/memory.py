@@ -170,11 +170,14 @@ class Past:
 
 
 def remember(calls: Sequence[ToolCall]) -> list[dict[str, Any]]:
-    """What later runs are told of these calls. Effects are read from the ledger instead."""
+    """What later runs are told of these calls, such as that the customer has no such order.
+
+    Effects are read from the ledger instead, and a customer may have been verified by then.
+    """
     return [
         {"tool": call.name, "input": call.input, "result": call.shown}
         for call in calls
-        if call.result == "ok" and call.is_evidence and not call.effect_id
+        if call.is_evidence and not call.effect_id and call.ending != "needs_identity"
     ]
 
 
