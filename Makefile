@@ -16,7 +16,7 @@ install: .venv/.installed
 test: install
 	$(PYTEST) -m "not system" $(ARGS)
 
-# The tests that kill real processes, and those that install and deploy Balie.
+# The slow tests, which drive Balie from outside: they install, start, kill, browse and fuzz it.
 test-system: install
 	$(PYTEST) -m system $(ARGS)
 

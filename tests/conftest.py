@@ -19,10 +19,16 @@ configure_logging()
 # The call that looks whether a failed model is back would take the reply scripted for a customer.
 probes.CHORE_SECONDS = 3600
 
-# `make test-system` runs these, and any other test with the mark `system`.
-_SYSTEM = ("tests/crash/", "tests/deploy/test_install.py", "tests/deploy/test_stack.py")
+# `make test-system` runs these, the tests in a browser, and any other with the mark `system`.
+_SYSTEM = (
+    "tests/crash/",
+    "tests/deploy/test_install.py",
+    "tests/deploy/test_stack.py",
+    "tests/e2e/",
+    "tests/access/test_fuzz.py",
+)
 # These start first, or one process would finish long after the others.
-_LONGEST = (*_SYSTEM, "tests/e2e/", "tests/access/", "tests/agent/console/")
+_LONGEST = (*_SYSTEM, "tests/access/", "tests/agent/console/", "tests/agent/whatsapp/")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -61,7 +67,7 @@ def database_url(request, tmp_path):
 @pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.startswith(_SYSTEM):
+        if item.nodeid.startswith(_SYSTEM) or "chromium" in item.fixturenames:
             item.add_marker("system")
     items.sort(key=lambda item: not item.nodeid.startswith(_LONGEST))
 
