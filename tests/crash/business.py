@@ -140,6 +140,6 @@ def confirmations(text):
     """How often it says of each action that it is `done`, or was so already (`repeated`)."""
     return Counter(
         (news, _LABELS[label])
-        for news in ("done", "repeated")
-        for label in re.findall(TEXTS[f"effect_{news}"]["pt"].partition("{")[0] + r"(\w+)", text)
+        for key, news in {"done": "done", "overtaken": "done", "repeated": "repeated"}.items()
+        for label in re.findall(TEXTS[f"effect_{key}"]["pt"].partition("{")[0] + r"(\w+)", text)
     )

@@ -10,8 +10,10 @@ from balie_agent.schema.effects import Effect
 from balie_kit import clock
 from tests.agent.tools.test_own_tools import EXAMPLES
 from tests.fakes.brains import call
+from tests.support.clocks import skip_time, slowed
 from tests.support.desk import JOAO, merged
 from tests.support.programs import wait_until
+from tests.support.shop import Fault
 
 BOOKINGS = ("book_appointment", "move_appointment", "cancel_order")
 
@@ -104,6 +106,58 @@ def test_a_repeated_call_leaves_open_which_of_two_changes_came_last(open_desk, r
     calls = {"attempts": 2, "created_at": clock.after(-60), "send_by": clock.after(60)}
     desk.sql(update(Effect).filter_by(operation=retried).values(calls))
     assert outcome(desk, "book_appointment", slot=slot) == "waiting_for_approval"
+
+
+def unconfirmed_booking(desk, slot):
+    """The diary made it, but its answer was lost. Returns a function by which staff settle it."""
+    desk.shop.faults = [Fault(500)]
+    assert outcome(desk, "book_appointment", slot=slot) == "unknown"
+    [effect] = desk.items("/v1/effects")
+
+    def settle():
+        desk.sql(update(Effect).filter_by(id=effect["id"]).values(settle_after=clock.now()))
+        desk.json("POST", f"/v1/effects/{effect['id']}/settle", json={"happened": True})
+        return desk.said(effect)[-1]
+
+    return settle
+
+
+@pytest.mark.parametrize("config", [EXAMPLES, by_default()], ids=["undone_by", "by default"])
+def test_a_booking_that_is_confirmed_after_its_cancellation_is_not_said_to_stand(open_desk, config):
+    desk = open_desk(config)
+    slot = slots(desk)[0]
+    settle = unconfirmed_booking(desk, slot)
+    assert outcome(desk, "book_appointment", slot=slot) == "repeat"
+    assert outcome(desk, "cancel_appointment", appointment="APT-2001") == "done"
+    [again] = desk.use(call("book_appointment", slot=slot))
+    assert "another change followed" in again.text and "agendamento" not in last_reply(desk)
+    assert settle().startswith("Realizado, mas uma alteração posterior pode ter desfeito: agenda")
+    assert len(desk.shop.writes) == 2
+
+
+def test_a_late_confirmation_is_plain_after_a_change_that_cannot_undo_it(open_desk):
+    desk = open_desk(EXAMPLES)
+    settle = unconfirmed_booking(desk, slots(desk)[0])
+    assert outcome(desk, "cancel_order", order_number="ORD-1051") == "done"
+    assert settle().startswith("Concluído: agendamento")
+
+
+def test_a_booking_that_a_retry_confirms_after_its_cancellation_goes_to_a_person(
+    open_desk, monkeypatch
+):
+    keys = {"effect": {"honours_idempotency_keys": True}}
+    desk = open_desk(merged(EXAMPLES, {"tools": {"book_appointment": keys}}))
+    slot = slots(desk)[0]
+    desk.shop.faults = [Fault(500)] * 3
+    with slowed(monkeypatch):
+        assert outcome(desk, "book_appointment", slot=slot) == "unknown"
+        assert outcome(desk, "cancel_appointment", appointment="APT-2001") == "done"
+        [effect] = desk.items("/v1/effects", status="unknown")
+    skip_time(monkeypatch, seconds=10)
+    wait_until(lambda: "pode ter desfeito" in desk.said(effect)[-1])
+    conversation = desk.json("GET", f"/v1/conversations/{effect['conversation_id']}")
+    assert conversation["state"] == "waiting"
+    assert "only after another change" in conversation["handoff_reason"]
 
 
 def test_a_page_or_an_error_with_status_200_is_not_confirmed(open_desk):

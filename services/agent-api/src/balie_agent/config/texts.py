@@ -168,6 +168,12 @@ TEXTS: dict[str, dict[str, str]] = {
         "es": "Ya se había hecho, y no se ha repetido: {what}.",
         "en": "Already done, and not repeated: {what}.",
     },
+    "effect_overtaken": {
+        "pt": "Realizado, mas uma alteração posterior pode ter desfeito: {what}.",
+        "nl": "Uitgevoerd, maar misschien door een latere wijziging ongedaan gemaakt: {what}.",
+        "es": "Se hizo, pero un cambio posterior puede haberlo deshecho: {what}.",
+        "en": "Carried out, but a later change may have undone it: {what}.",
+    },
     "effect_waiting": {
         "pt": "Aguardando a aprovação da nossa equipe: {what}. Avisaremos você por aqui.",
         "nl": "Wacht op goedkeuring van ons team: {what}. Je hoort het hier.",

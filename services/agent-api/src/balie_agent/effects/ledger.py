@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.repository import lock_conversation
-from balie_agent.effects import wording
+from balie_agent.effects import repeats, wording
 from balie_agent.effects.ports import Operation, Proposal
 from balie_agent.effects.weighing import DRAFT_ONLY, Origin, weigh
 from balie_agent.handoffs.service import Handoffs
@@ -107,21 +107,30 @@ class Ledger:
     ) -> None:
         """Sets the status and tells the customer, unless the run that asked is still to reply."""
         effect, conversation = entry.effect, entry.conversation
+        is_overtaken = status == "done" and await self._is_overtaken(entry)
         effect.status, effect.due_at = status, None
         after_commit(entry.session, EFFECTS.labels(effect.operation, status).inc)
         log.info("effect", effect_id=effect.id, operation=effect.operation, status=status)
         if conversation is None:
             return
         await _update_reason(entry.session, conversation, effect)
+        if is_overtaken:
+            handoff_reason = wording.overtaken_for_staff(effect.operation)
         if handoff_reason:
             self._handoffs.request(entry.session, conversation, handoff_reason, cause="action")
         if effect.announced is None or not wording.has_news(effect):
             return
         account = self._config.account(effect.account)
-        lines = [wording.announce(effect, account, conversation.language, conversation.id)]
+        language = conversation.language
+        lines = [wording.announce(effect, account, language, conversation.id, is_overtaken)]
         if handoff_reason and (notice := self._handoffs.take_notice(conversation)):
             lines.append(notice)
         await self._outbox.say(entry.session, conversation, "system", " ".join(lines))
+
+    async def _is_overtaken(self, entry: Entry) -> bool:
+        tool = self._config.account(entry.effect.account).tools.get(entry.effect.operation)
+        undone_by = tool.effect.undone_by if tool and tool.effect else ()  # a refund stays made
+        return await repeats.is_overtaken(entry.session, entry.effect, undone_by)
 
     def alert(self, entry: Entry, kind: str, text: str) -> None:
         effect = entry.effect

@@ -1,4 +1,4 @@
-"""Whether an effect that was done can still be confirmed, when it is asked for again."""
+"""Whether an effect can still be confirmed, when it is asked for again or its outcome is late."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -17,6 +17,7 @@ Standing = Literal["stands", "undone", "doubtful"]
 # After this long, someone may well have changed it in the other system, where Balie cannot see.
 TRUSTED_FOR = timedelta(minutes=15)
 DOUBT = "It was done before, and may have been undone since. Check whether it still stands."
+OVERTAKEN = "It was asked for before, and another change followed. A person must check both."
 
 
 def standing(
@@ -41,17 +42,6 @@ async def standing_of(
     if done.status != "done" or (proposal.undone_by is not None and not proposal.undone_by):
         return "stands"
     sent_at = _sent_at(done)
-    shared = (Effect.subject, Effect.customer_id, Effect.beneficiary)
-    same = [column == value for column in shared if (value := getattr(done, column.key))]
-    found = await session.scalars(
-        select(Effect).where(
-            Effect.account == done.account,
-            Effect.id != done.id,
-            Effect.status.in_(("sending", "unknown", "done")),
-            Effect.send_by >= _earliest(done),
-            or_(*same),
-        )
-    )
     staff_joined = exists().where(
         Message.conversation_id.in_({conversation_id, done.conversation_id}),
         Message.author == "staff",
@@ -61,9 +51,33 @@ async def standing_of(
     had_the_chance = done.run_id != run_id and (
         clock.now() - sent_at > TRUSTED_FOR or bool(await session.scalar(select(staff_joined)))
     )
-    since = found.all()
+    since = await _changes_since(session, done)
     perhaps_earlier = [each for each in since if _earliest(each) < (done.send_by or sent_at)]
     return standing(proposal.undone_by, since, had_the_chance, perhaps_earlier)
+
+
+async def is_overtaken(
+    session: AsyncSession, effect: Effect, undone_by: Sequence[str] | None
+) -> bool:
+    """Whether its call is still unconfirmed, while a change that can undo it has been sent."""
+    if effect.status not in ("sending", "unknown") or (undone_by is not None and not undone_by):
+        return False
+    return standing(undone_by, await _changes_since(session, effect), False) != "stands"
+
+
+async def _changes_since(session: AsyncSession, effect: Effect) -> Sequence[Effect]:
+    shared = (Effect.subject, Effect.customer_id, Effect.beneficiary)
+    same = [column == value for column in shared if (value := getattr(effect, column.key))]
+    found = await session.scalars(
+        select(Effect).where(
+            Effect.account == effect.account,
+            Effect.id != effect.id,
+            Effect.status.in_(("sending", "unknown", "done")),
+            Effect.send_by >= _earliest(effect),
+            or_(*same),
+        )
+    )
+    return found.all()
 
 
 def _earliest(effect: Effect) -> datetime:

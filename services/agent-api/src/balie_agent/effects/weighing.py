@@ -54,6 +54,8 @@ async def weigh(
     ]
     weighed = earlier
     if first := rules.first_outcome(proposal, earlier, origin.run_id):
+        if await repeats.is_overtaken(session, first, proposal.undone_by):
+            raise DoneBefore(repeats.OVERTAKEN)
         standing = await repeats.standing_of(
             session, first, proposal, origin.conversation_id, origin.run_id
         )

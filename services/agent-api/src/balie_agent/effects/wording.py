@@ -20,13 +20,19 @@ def has_news(effect: Effect) -> bool:
     return effect.announced != _NEWS[effect.status]
 
 
-def announce(effect: Effect, account: Account, language: str, conversation_id: str) -> str:
+def announce(
+    effect: Effect,
+    account: Account,
+    language: str,
+    conversation_id: str,
+    is_overtaken: bool = False,
+) -> str:
     """The sentence for its present state, recorded as told if it is said where it was asked."""
     news = _NEWS[effect.status]
     key = "effect_repeated" if news == effect.announced == "done" else f"effect_{news}"
     if conversation_id == effect.conversation_id:
         effect.announced = news
-    return account.text(key, language, what=effect.label)
+    return account.text("effect_overtaken" if is_overtaken else key, language, what=effect.label)
 
 
 def for_staff(operation: str, status: EffectStatus) -> str:
@@ -36,3 +42,7 @@ def for_staff(operation: str, status: EffectStatus) -> str:
     if status == "done":
         return f"It turned out that {operation} happened. See whether the customer needs more."
     return f"It turned out that {operation} did not happen. The customer may still want it."
+
+
+def overtaken_for_staff(operation: str) -> str:
+    return f"{operation} was confirmed only after another change. Check which of them stands."
