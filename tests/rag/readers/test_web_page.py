@@ -34,6 +34,22 @@ async def test_only_the_content_stays():
 
 
 @pytest.mark.parametrize(
+    "page",
+    [
+        "<!doctype html><title>Loja</title><section><p>Um.</section><p>Dois.",
+        "<!doctype html><title>Loja</title><main><p>Um.<p>Dois.</main>",
+        "<title>Loja</title><my-card>Um.</my-card><p>Dois.",
+        "<title>Loja</title><body><p>Um.</p></body><p>Dois.</p>",
+        "<html><title>Loja</title><body><p>Um.</p></body></html><p>Dois.</p>",
+        "<head><title>Loja</title><xml><o:Author>x</o:Author></xml></head><body hidden>Um.<p>Dois.",
+    ],
+)
+async def test_text_outside_the_body_tags_is_read_as_a_browser_shows_it(page):
+    document = await read("a.html", page)
+    assert (document.title, document.parts[0].text) == ("Loja", "Um.\n\nDois.")
+
+
+@pytest.mark.parametrize(
     "accordion",
     [
         "<details><summary>Posso trocar?</summary><p>Sim.</p></details>",

@@ -19,9 +19,10 @@ from balie_rag.ingestion.readers.page_marks import (
 )
 
 _NEVER_TEXT = (
-    "head, script, style, noscript, template, svg, canvas, iframe, object, embed, video, audio,"
-    "select, input, textarea, nav, dialog, [role=navigation], [role=banner], [role=contentinfo],"
-    "[role=search], [role=menu], [role=menubar], [role=dialog], [role=alertdialog], a.headerlink"
+    "title, xml, script, style, noscript, template, svg, canvas, iframe, object, embed, video,"
+    "audio, select, input, textarea, nav, dialog, a.headerlink, [role=navigation], [role=banner],"
+    "[role=contentinfo], [role=search], [role=menu], [role=menubar], [role=dialog],"
+    "[role=alertdialog]"
 )
 _MAIN = "main, [role=main]"
 _CONSENT = re.compile(
@@ -53,10 +54,12 @@ def content_of(page: BeautifulSoup) -> Tag:
     spell_out_looks(page)
     _remove(page.select(_NEVER_TEXT))
     opened = _opened_by_controls(page)
-    body = page.body or page
-    _remove([tag for tag in body.find_all() if _is_hidden(tag, hiding, opened)])
-    mains = [main for main in body.select(_MAIN) if main.get_text(strip=True)]
-    content = mains[0] if len(mains) == 1 else body
+    # A browser also shows what follows </body>, and what the parser leaves in an unclosed <head>.
+    for frame in page.find_all(["html", "head", "body"]):
+        frame.name, frame.attrs = "div", {}
+    _remove([tag for tag in page.find_all() if _is_hidden(tag, hiding, opened)])
+    mains = [main for main in page.select(_MAIN) if main.get_text(strip=True)]
+    content = mains[0] if len(mains) == 1 else page
     _remove([tag for tag in content.find_all() if _is_furniture(tag)])
     _mark_questions(content)
     _mark_tabs(content)
