@@ -49,6 +49,13 @@ def test_objects_are_merged_so_that_nothing_goes_unnamed():
     assert account_after(hours={}).business.hours == {}
 
 
+@pytest.mark.parametrize("hours", [{}, {"sat": "09:00-13:00"}])
+def test_closing_a_day_never_leaves_a_business_always_open(hours):
+    before = patched(patched(hours={}), hours=hours)
+    with pytest.raises(Invalid, match="hours of at least one day"):
+        patched(before, hours={"sat": None})
+
+
 def test_null_is_none_where_the_file_allows_that_and_else_hands_a_value_back():
     changed = patched(policy="x", limits={"turns": 3, "tokens": 9}, refunds={"automatic": None})
     assert changed.applied_to(CONFIG).agents["support"].refunds.automatic is None

@@ -112,7 +112,10 @@ def _merged(path: str, old: Any, new: Any) -> Any:
         return new
     merged = (old if isinstance(old, dict) else {}) | new
     closed = [day for day in get_args(Weekday) if path == "hours" and merged.get(day) is None]
-    return {key: value for key, value in merged.items() if key not in closed}
+    merged = {key: value for key, value in merged.items() if key not in closed}
+    if closed and not merged:  # stored, that would mean the opposite
+        raise Invalid("hours: give the hours of at least one day, or `{}` to be always open")
+    return merged
 
 
 def _under(prefix: str, paths: list[str]) -> list[str]:

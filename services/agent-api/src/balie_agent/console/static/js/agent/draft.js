@@ -86,7 +86,8 @@ export class Draft {
       const keys = keysOf(field);
       const branch = keys.slice(0, -1).reduce((parent, key) => (parent[key] ??= Object.create(null)), body);
       // The API merges objects, so a day that has closed must be named.
-      branch[keys.at(-1)] = field === "hours" ? Object.fromEntries(WEEK.map((day) => [day, value[day] ?? null])) : value;
+      const hasHours = field === "hours" && Object.keys(value).length > 0;
+      branch[keys.at(-1)] = hasHours ? Object.fromEntries(WEEK.map((day) => [day, value[day] ?? null])) : value;
     }
     return body;
   }
