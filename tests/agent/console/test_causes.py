@@ -125,7 +125,8 @@ def test_numbers_are_numbers_and_names_are_left_as_they_are():
     assert limit.params == {"limit": 1250.5}
     name = "{cause} (\\d+) 12"
     assert cause_of(f"{name} has this conversation. Take it over first.").params == {"name": name}
-    private = "http://a.test/x: a.test is a private address, and fetching those is not allowed."
+    private = "http://a.test/x: a.test is a private address, and fetching those is not allowed"
+    private += " (knowledge.allow_private_urls)."
     assert cause_of(private).params["cause"].params == {"host": "a.test"}
 
 

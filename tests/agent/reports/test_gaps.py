@@ -16,7 +16,7 @@ BITCOIN = "Posso pagar com bitcoin?"
 
 @pytest.mark.parametrize(("split", "recall"), [("tuning", 0.4), ("held_out", 0.3)])
 def test_questions_in_one_group_nearly_always_ask_the_same(demo_rag, split, recall):
-    """With `-s`, prints the figures in docs/console.md."""
+    """With `-s`, prints the figures in docs/gaps.md."""
     sets = yaml.safe_load(Path(__file__).with_name("same_questions.yaml").read_bytes())[split]
     labels, texts = zip(
         *((i, plain_form(q)) for i, same in enumerate(sets) for q in same), strict=True

@@ -133,7 +133,10 @@ class UrlFetcher:
             except OSError:
                 raise Unavailable(f"the name {host} could not be resolved.") from None
         if not self._allow_private and not all(map(is_public, addresses)):
-            raise Invalid(f"{host} is a private address, and fetching those is not allowed.")
+            raise Invalid(
+                f"{host} is a private address, and fetching those is not allowed"
+                " (knowledge.allow_private_urls)."
+            )
         return addresses
 
     async def _body(self, response: httpx.Response) -> bytes:
