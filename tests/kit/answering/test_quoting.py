@@ -97,3 +97,23 @@ def test_a_table_is_quoted_as_lines_with_the_matching_rows(question, regions):
     opening = ["**Loja › Prazos**", "Entregamos em todo o Brasil.", ""]
     text = quote_text(passage("Prazos", RATES), question)
     assert text.split("\n") == opening + [lines[region] for region in regions]
+
+
+STATES = "Enviado | O pacote saiu", "Entregue | Alguém o recebeu", "Cancelado | O pedido não sai"
+
+
+@pytest.mark.parametrize(
+    ("columns", "question", "count"),
+    [
+        (2, "cadê meu pedido", 3),
+        (2, "onde está meu pacote?", 3),
+        (3, "qual a situação do meu pedido", 3),
+        (2, "meu pedido aparece como cancelado", 1),
+        (3, "o pacote saiu?", 1),
+    ],
+)
+def test_a_word_in_a_rows_explanation_does_not_single_it_out(columns, question, count):
+    more = " | Prazo" * (columns - 2)
+    rows = [f"Situação | Significado{more}", " | ".join(["---"] * columns), *STATES]
+    text = quote_text(passage("Situação do pedido", "\n".join(f"| {r} |" for r in rows)), question)
+    assert text.count("- Situação:") == count

@@ -57,13 +57,12 @@ def choose(found: SearchResponse, question: str) -> Quote | Choices | None:
 def quote_text(passage: Passage, question: str) -> str:
     """Under its heading, so that a bare "Yes, you can" never seems to answer another question."""
     question = passage.question or question
+    heading = " › ".join(filter(None, _names(passage)))
     # The excerpt was chosen by meaning, and may have missed the very row that was asked for.
     text = passage.excerpt or passage.text
-    if TABLE.search(text) and has_matching_rows(passage.text, question):
+    if TABLE.search(text) and has_matching_rows(passage.text, question, heading):
         text = passage.text
-    body = tables_as_lines(_OPENING_HEADINGS.sub("", text), question).strip()
-    title, section = _names(passage)
-    heading = " › ".join(filter(None, (title, section)))
+    body = tables_as_lines(_OPENING_HEADINGS.sub("", text), question, heading).strip()
     return f"**{heading}**\n{body}"
 
 

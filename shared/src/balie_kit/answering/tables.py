@@ -18,18 +18,19 @@ _PLURAL = re.compile(r"(?<=\w{3})s$")
 Row = list[str]
 
 
-def tables_as_lines(text: str, question: str) -> str:
+def tables_as_lines(text: str, question: str, heading: str = "") -> str:
     """A line for each row that the question names, or for every row if it names none."""
 
     def lines(table: re.Match[str]) -> str:
         names, rows = _read(table)
-        return "".join(f"- {_line(names, row)}\n" for row in _matching(rows, question) or rows)
+        named = _matching(names, rows, question, heading)
+        return "".join(f"- {_line(names, row)}\n" for row in named or rows)
 
     return TABLE.sub(lines, text)
 
 
-def has_matching_rows(text: str, question: str) -> bool:
-    return any(_matching(_read(table)[1], question) for table in TABLE.finditer(text))
+def has_matching_rows(text: str, question: str, heading: str) -> bool:
+    return any(_matching(*_read(table), question, heading) for table in TABLE.finditer(text))
 
 
 def _read(table: re.Match[str]) -> tuple[Row, list[Row]]:
@@ -47,10 +48,13 @@ def _line(names: Row, row: Row) -> str:
     return "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
 
 
-def _matching(rows: list[Row], question: str) -> list[Row]:
+def _matching(names: Row, rows: list[Row], question: str, heading: str) -> list[Row]:
     """Rows with words of the question that other rows lack. "Blue mug" leaves out the red mug."""
     asked = _words(question)
-    shared = [asked & _words(" ".join(row)) for row in rows]
+    # "Where is my order?" does not name "Cancelled: the order will not be sent". The second of two
+    # columns only explains the first, and a word of the heading is about every row.
+    in_other_cells = asked - _words(heading) if sum(map(bool, names)) > 2 else set()
+    shared = [asked & _words(row[0]) | in_other_cells & _words(" ".join(row)) for row in rows]
     everywhere = asked.intersection(*shared)
     # A number alone picks a row only by its first cell: "2 mugs" is not about "2 to 5 days".
     telling = [
