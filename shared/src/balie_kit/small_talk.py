@@ -31,7 +31,10 @@ _ACKNOWLEDGEMENT = r"""
     ok(ay|e|ey)?|certo|beleza|blz|entendi|combinado|otimo|perfeito|ta( bom| certo)?|tchau|flw|joia
     |ate (mais|logo)|vale|listo|perfecto|genial|de acuerdo|entendido|adios|chao|hasta luego
     |prima|top|duidelijk|is goed|doei|tot ziens|fijne dag|great|perfect|cool|got it|alright
-    |(good)?bye
+    |(good)?bye|ah|oh
+    |vou (ver|olhar|pensar|conferir|verificar|dar uma olhada)( aqui| isso)?
+    |(lo |me lo )?voy a (ver|mirar|pensar|revisar)(lo)?|lo (miro|pienso|reviso)
+    |ik (kijk|ga( even)? kijken)( even)?|i( ?ll| will) (check|(have|take) a look|think about it)
 """
 _PLEASE = "por favor|pfv|porfa|alstublieft|alsjeblieft|aub|please|pls|plz"
 _ADDRESS = "pessoal|gente|amig[oa]|a todos|there|all|team|daar|allemaal"

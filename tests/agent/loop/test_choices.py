@@ -38,7 +38,7 @@ def test_a_number_or_a_tap_gets_the_quote(chat, pick):
 
 
 @pytest.mark.parametrize(
-    "pick", ["4", "Falar com uma pessoa", "nenhuma dessas", "não", "atendente"]
+    "pick", ["4", "Falar com uma pessoa", "nenhuma dessas", "não", "atendente", "não ajudou"]
 )
 def test_picking_none_goes_to_a_person_and_to_gaps(chat, pick):
     ending = chat.send(pick)
@@ -88,6 +88,34 @@ def test_the_answer_to_a_reminder_is_no_pick(chat, answer):
     chat.history.messages.append(PastMessage("system", reminder, clock.after(1), "template"))
     ending = chat.send(answer)
     assert ending.outcome != "quoted" and ending.unanswered != QUESTION
+
+
+@pytest.fixture
+def quoted():
+    chat = Chat(model=False)
+    chat.result = found("strong", *PAGES)
+    assert chat.send(QUESTION).outcome == "quoted"
+    return chat
+
+
+@pytest.mark.parametrize(
+    "text", ["não é isso", "no, eso no me sirve", "That didn't help.", "dat bedoel ik niet"]
+)
+def test_a_quote_that_is_turned_down_goes_to_a_person_and_to_gaps(quoted, text):
+    ending = quoted.send(text)
+    assert (ending.handoff_cause, ending.unanswered) == ("unhelpful", QUESTION)
+
+
+@pytest.mark.parametrize("text", ["não é isso, quero saber do frete", "não resolve com pix?"])
+def test_a_correction_with_a_question_in_it_is_searched(quoted, text):
+    assert quoted.send(text).outcome == "quoted"
+
+
+@pytest.mark.parametrize("text", ["1", "la 1"])
+def test_a_number_with_no_choices_open_gets_a_question_back(quoted, text):
+    assert quoted.send(text).text == TEXTS["greeting"]["pt"]
+    quoted.history.messages.append(PastMessage("staff", "Quantas unidades?", clock.after(1)))
+    assert quoted.send(text).outcome == "handed_off"
 
 
 def test_the_same_choices_are_not_offered_twice_in_a_row(chat):

@@ -15,6 +15,7 @@ from balie_agent.agent.transcript import Transcript
 from balie_contracts.rag import Passage
 from balie_kit.answering.quoting import Choices, Option, Quote, choose, quote_text
 
+_NOT_IN_THE_PAGES = "The help pages do not answer the question."
 _NUMBERS = (
     "1|um|uma|primeir[oa]|uno|una|primer[oa]?|een|eerste|one|first",
     "2|dois|duas|segund[oa]|dos|twee|tweede|two|second",
@@ -30,11 +31,23 @@ _NONE = re.compile(
     r"(nao |no |nee )?(nenhuma?|ningun[oa]?|geen|none|neither|nada disso|nada de eso)"
     r"( (d[ea]\w*|van|of)( \w+){0,2})?|nao( e (isso|nenhuma?))?|no|nee"
 )
+_NO_HELP = re.compile(
+    r"(nao |no |nee )?("
+    r"(isso )?nao (me )?(ajud(a|ou)|resolve(u)?|responde(u)?)|nao (e|era|foi) (bem )?isso( que .*)?"
+    r"|(eso )?no (me )?(sirve|sirvio|ayuda|ayudo)|(eso )?no es (eso|lo que .*)"
+    r"|dat (bedoel ik|helpt|zoek ik|is het|vroeg ik) niet"
+    r"|(that |this |it )?(didn ?t|doesn ?t|d(id|oes) not) (help|answer .*)"
+    r"|(that ?s |that is )?not (it|helpful|what i .*))"
+)
 
 
 def ending_for(situation: Situation, transcript: Transcript, found: Search, past: Past) -> Ending:
     if asks_if_automated(found.query):
         return Ending("small_talk", situation.text("introduction"))
+    if _is_a_number(found.query):  # with no choices open, any page that has the digit would match
+        if past.messages and past.messages[-1].author in ("staff", "system"):
+            return endings.no_answer(situation, transcript, _NOT_IN_THE_PAGES)
+        return Ending("small_talk", situation.text("greeting"))
     match choose(found, found.query):
         case Quote(passages):
             return _quoted(situation, passages, found.query)
@@ -43,7 +56,7 @@ def ending_for(situation: Situation, transcript: Transcript, found: Search, past
             asked = {"question": found.query}
             kept = [replace(o, passage=o.passage.model_copy(update=asked)) for o in options]
             return Ending("asked", situation.text("choices"), options=kept)
-    return endings.no_answer(situation, transcript, "The help pages do not answer the question.")
+    return endings.no_answer(situation, transcript, _NOT_IN_THE_PAGES)
 
 
 async def answer_to_choices(host: Host, situation: Situation, text: str) -> Ending | None:
@@ -51,23 +64,23 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
     past = await host.past()
     options = past.options
     if not options:
-        return None
+        return _turned_down(past) if _NO_HELP.fullmatch(words(text)) else None
     question = options[0].passage.question or ""
     labels = [*_labels(options), situation.text("talk_to_a_person")]
     plain = words(text)
-    bare = " ".join(_AROUND.sub("", plain).split())
     picked = next(
         (
             index
             for index, label in enumerate(labels)
-            if re.fullmatch(_NUMBERS[index], bare)
+            if re.fullmatch(_NUMBERS[index], _bare(text))
             or plain in (words(label), f"{index + 1} {words(label)}")
         ),
         None,
     )
-    if picked is None and re.fullmatch(r"\d\d?", bare):  # a slip of the finger is no question
+    if picked is None and _is_a_number(text):  # a slip of the finger is no question
         return Ending("asked", situation.text("choices"), options=list(options))
-    if picked is None and not (_NONE.fullmatch(plain) or asks_for_person(text)):
+    wants_none = _NONE.fullmatch(plain) or _NO_HELP.fullmatch(plain) or asks_for_person(text)
+    if picked is None and not wants_none:
         return None
     passages = [] if picked is None else [option.passage for option in options[picked : picked + 1]]
     if passages and not past.are_options_fresh:
@@ -76,6 +89,22 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
         return _quoted(situation, passages, question)
     reason = "None of the sections that were offered answers the question."
     return replace(endings.to_a_person("no_answer", reason), unanswered=question)
+
+
+def _turned_down(past: Past) -> Ending | None:
+    """Searching "that is not what I meant" would only find the same section again."""
+    if not (past.questions and past.runs and past.runs[-1].outcome == "quoted"):
+        return None
+    ending = endings.to_a_person("unhelpful", "The customer said that the answer did not help.")
+    return replace(ending, unanswered=past.questions[-1])
+
+
+def _bare(text: str) -> str:
+    return " ".join(_AROUND.sub("", words(text)).split())
+
+
+def _is_a_number(text: str) -> bool:
+    return bool(re.fullmatch(r"\d\d?", _bare(text)))
 
 
 async def _as_it_is_now(host: Host, offered: Passage, question: str, past: Past) -> list[Passage]:
