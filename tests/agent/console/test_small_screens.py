@@ -64,3 +64,11 @@ def test_no_text_sticks_out_of_the_overview(desk, visit, runs, cost):
     expect(page.locator(".ranked a:empty")).to_have_count(0)  # every cause has its words
     assert page.evaluate(STICKING_OUT) == []
     assert page.locator("main").evaluate("main => main.scrollWidth") <= 360
+
+
+def test_a_long_badge_leaves_room_for_the_message(desk, visit):
+    desk.ask("quero falar com um atendente")
+    page = visit(locale="nl", viewport={"width": 360, "height": 700})
+    page.evaluate("location.hash = '#/overview/conversations'")
+    expect(page.locator(".table .badge")).to_have_text("Overgedragen aan een medewerker")
+    assert page.locator("td.main").bounding_box()["width"] > 150

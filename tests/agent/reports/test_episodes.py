@@ -18,7 +18,7 @@ def moment(minutes, kind, cause=None):
     at = datetime(2026, 5, 1, tzinfo=UTC) + timedelta(minutes=float(minutes))
     if kind in TURNS:
         return Turn(at, at, kind, f"run{minutes}", Decimal(1), cause)
-    return Event(at, kind, CAUSES.get(kind))
+    return Event(at, kind, cause or CAUSES.get(kind))
 
 
 def cut(story):
@@ -42,6 +42,9 @@ def cut(story):
         ("0 unanswered, 1 waiting, 500 bot, 600 answered", ["handed_off", "answered"]),
         ("0 answered, 200 human, 201 reply, 202 bot", ["handed_off"]),
         (f"0 answered, {2 * DAY} human, {2 * DAY} reply", ["answered", "unprompted"]),
+        (f"0 unanswered, {2 * DAY} waiting undelivered", ["handed_off"]),
+        (f"0 answered, {3 * DAY} waiting action", ["handed_off"]),
+        (f"0 answered, {2 * DAY} waiting undelivered", ["answered", "unprompted"]),  # a reminder
         ("0 human, 0 reply, 200 unread", ["handed_off"]),
         ("0 unread", ["unprompted"]),  # a reaction to a template
     ],

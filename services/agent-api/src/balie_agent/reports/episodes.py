@@ -63,11 +63,18 @@ class Summary:
 def episodes_in(moments: Iterable[Moment]) -> list[Summary]:
     episodes: list[list[Moment]] = []
     for piece in _between_silences(sorted(moments, key=lambda moment: moment.at)):
-        if episodes and not _questions(piece) and piece[0].at <= episodes[-1][-1].until + DAY:
+        if episodes and not _questions(piece) and _follows_from(episodes[-1], piece[0]):
             episodes[-1] += piece
         else:
             episodes.append(piece)
     return [_summary(episode) for episode in episodes]
+
+
+def _follows_from(episode: list[Moment], moment: Moment) -> bool:
+    """A reply or an action can be given up on days later, and only then is a person needed."""
+    is_owed = [turn.kind for turn in _questions(episode)[-1:]] == ["unanswered"]
+    is_given_up = moment.cause == "action" or (moment.cause == "undelivered" and is_owed)
+    return is_given_up or moment.at <= episode[-1].until + DAY
 
 
 def _between_silences(moments: list[Moment]) -> Iterator[list[Moment]]:

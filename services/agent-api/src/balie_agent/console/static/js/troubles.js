@@ -46,7 +46,7 @@ const KINDS = {
     advice: t("Until midnight, customers get quotations from the help pages, or a person. An admin can raise the cap."),
     state: t("Capped, only quoting"),
     tone: "warn",
-    link: ["#/settings", t("Raise the cap"), "admin"],
+    link: ["#/settings/limits", t("Raise the cap"), "admin"],
   }),
   events_stuck: ({ count, place }) => ({
     title: place === "webhook"
