@@ -148,3 +148,24 @@ async def test_a_clean_stop_hands_the_job_on_at_once_and_uncounted(database):
         await stored(database, lambda task: queue.attempts)
     [lease] = (await Tasks(database).claim()).jobs
     assert (lease.row.fence, lease.row.recoveries) == (2, 0)
+
+
+async def test_a_heartbeat_that_is_under_way_does_not_undo_a_clean_stop(database, monkeypatch):
+    queue = Tasks(database, lambda lease: asyncio.Event().wait())
+    write_one, beating, renewed = database.write_one, asyncio.Event(), asyncio.Event()
+
+    async def slow_the_first_time(*arguments):
+        monkeypatch.setattr(database, "write_one", write_one)
+        beating.set()
+        await asyncio.sleep(0.2)
+        rows = await write_one(*arguments)
+        renewed.set()
+        return rows
+
+    [lease] = (await queue.claim()).jobs
+    monkeypatch.setattr(database, "write_one", slow_the_first_time)
+    job = asyncio.create_task(queue.work(lease))
+    await beating.wait()
+    await worker.cancel([job])
+    await renewed.wait()
+    assert len((await Tasks(database).claim()).jobs) == 1

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -97,6 +97,7 @@ class Leases(Generic[Row]):
         self._kept: set[Lease[Row]] = set()
         self._heartbeat: asyncio.Task[None] | None = None
         self._idle = asyncio.Event()
+        self._renewing = asyncio.Lock()
         self._suspects_turn = asyncio.Lock()
 
     def taking(self, wanted: Select[Any], **values: Any) -> Executable:
@@ -152,8 +153,7 @@ class Leases(Generic[Row]):
 
     async def end(self, lease: Lease[Row]) -> None:
         """For work whose own writes do not end the lease."""
-        ended = update(self._table).where(self._held([lease])).values(lease_until=None)
-        await self._database.write_one(ended.returning(self._id), {})
+        await self._change(lease, lease_until=None)
 
     @asynccontextmanager
     async def kept(self, lease: Lease[Row]) -> AsyncIterator[None]:
@@ -187,10 +187,10 @@ class Leases(Generic[Row]):
             yield
             return
         if must_wait := self._suspects_turn.locked():
-            await self._change([lease], {"recoveries": recoveries - 1})  # it is not being tried
+            await self._change(lease, recoveries=recoveries - 1)  # it is not being tried
         async with self._suspects_turn:
             if must_wait:
-                await self._change([lease], {"recoveries": recoveries})
+                await self._change(lease, recoveries=recoveries)
             yield
 
     def _forget(self, lease: Lease[Row]) -> None:
@@ -202,7 +202,9 @@ class Leases(Generic[Row]):
         self._forget(lease)  # or the heartbeat would undo this
         with suppress(TimeoutError, *DATABASE_ERRORS):
             async with asyncio.timeout(2):
-                await self._change([lease], {"lease_until": clock.after(seconds), **values})
+                async with self._renewing:  # and so would a beat that is already under way
+                    pass
+                await self._change(lease, lease_until=clock.after(seconds), **values)
 
     async def _beat(self) -> None:
         while self._kept:
@@ -211,7 +213,8 @@ class Leases(Generic[Row]):
                     await self._idle.wait()
                 continue
             try:
-                await self._renew()
+                async with self._renewing:
+                    await self._renew()
             except Exception:
                 log.exception("lease_not_renewed")
 
@@ -220,19 +223,21 @@ class Leases(Generic[Row]):
         # Only work that can be interrupted needs to hear from the database at every beat.
         always = self._interrupt_when is not None
         due = {(it.id, it.row.fence): it for it in self._kept if always or it.until < aging}
-        if due:
-            for id, fence, interrupt in await self._change([*due.values()], {"lease_until": until}):
-                due[id, fence].until = until
-                if interrupt:
-                    due[id, fence].interrupted.set()
+        if not due:
+            return
+        held = self._unless_locked(select(self._id).where(self._held([*due.values()])))
+        interrupt_when = false() if self._interrupt_when is None else self._interrupt_when
+        renewal = update(self._table).where(self._id.in_(held)).values(lease_until=until)
+        for id, fence, interrupt in await self._database.write_one(
+            renewal.returning(self._id, self._table.fence, interrupt_when), {}
+        ):
+            due[id, fence].until = until
+            if interrupt:
+                due[id, fence].interrupted.set()
 
-    async def _change(self, leases: list[Lease[Row]], values: Mapping[str, Any]) -> Sequence[Any]:
-        held = self._unless_locked(select(self._id).where(self._held(leases)))
-        interrupt = false() if self._interrupt_when is None else self._interrupt_when
-        change = update(self._table).where(self._id.in_(held)).values(dict(values))
-        return await self._database.write_one(
-            change.returning(self._id, self._table.fence, interrupt), {}
-        )
+    async def _change(self, lease: Lease[Row], **values: Any) -> None:
+        change = update(self._table).where(self._held([lease])).values(values)
+        await self._database.write_one(change.returning(self._id), {})
 
     def _held(self, leases: list[Lease[Row]]) -> ColumnElement[bool]:
         return and_(
