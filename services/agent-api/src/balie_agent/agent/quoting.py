@@ -12,6 +12,7 @@ from balie_agent.agent.memory import Past
 from balie_agent.agent.phrases import asks_for_person, asks_if_automated, words
 from balie_agent.agent.situation import Situation
 from balie_agent.agent.transcript import Transcript
+from balie_agent.handoffs.reasons import UNHELPFUL
 from balie_contracts.rag import Passage
 from balie_kit.answering.quoting import Choices, Option, Quote, choose, quote_text
 
@@ -67,12 +68,12 @@ async def answer_to_choices(host: Host, situation: Situation, text: str) -> Endi
         return _turned_down(past) if _NO_HELP.fullmatch(words(text)) else None
     question = options[0].passage.question or ""
     labels = [*_labels(options), situation.text("talk_to_a_person")]
-    plain = words(text)
+    plain, bare = words(text), _bare(text)
     picked = next(
         (
             index
             for index, label in enumerate(labels)
-            if re.fullmatch(_NUMBERS[index], _bare(text))
+            if re.fullmatch(_NUMBERS[index], bare)
             or plain in (words(label), f"{index + 1} {words(label)}")
         ),
         None,
@@ -95,7 +96,7 @@ def _turned_down(past: Past) -> Ending | None:
     """Searching "that is not what I meant" would only find the same section again."""
     if not (past.questions and past.runs and past.runs[-1].outcome == "quoted"):
         return None
-    ending = endings.to_a_person("unhelpful", "The customer said that the answer did not help.")
+    ending = endings.to_a_person("unhelpful", UNHELPFUL)
     return replace(ending, unanswered=past.questions[-1])
 
 

@@ -10,6 +10,7 @@ from balie_agent.channels.serving import is_live
 from balie_agent.config.accounts import Config
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.repository import add_message
+from balie_agent.handoffs.reasons import UNHELPFUL
 from balie_agent.handoffs.service import Handoffs
 from balie_agent.outbox.service import Outbox
 from balie_agent.schema.conversations import Message
@@ -18,7 +19,6 @@ from balie_agent.schema.runs import Run
 from balie_kit import clock
 
 KIND = "feedback"  # of the customer's message
-_REASON = "The customer said that the answer did not help."
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ class Feedbacks:
         if run.sources:  # the help pages fell short, so the question joins the gaps
             asked = select(Message.text).filter_by(run_id=run.id, author="customer")
             run.unanswered = question_in((await session.scalars(asked.order_by(Message.id))).all())
-        self.handoffs.request(session, conversation, _REASON, cause="unhelpful", headline=_REASON)
+        self.handoffs.request(
+            session, conversation, UNHELPFUL, cause="unhelpful", headline=UNHELPFUL
+        )
         return await self._promise_a_person(chat)
 
     async def _promise_a_person(self, chat: Chat) -> str | None:

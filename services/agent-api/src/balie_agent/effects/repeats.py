@@ -31,15 +31,16 @@ def standing(
     are_certain = all(each.status == "done" and each not in perhaps_earlier for each in threats)
     if undone_by and threats and are_certain:
         return "undone"
-    can_be_undone = undone_by is None or bool(undone_by)
-    return "doubtful" if threats or (can_be_undone and others_had_the_chance) else "stands"
+    return (
+        "doubtful" if threats or (_can_be_undone(undone_by) and others_had_the_chance) else "stands"
+    )
 
 
 async def standing_of(
     session: AsyncSession, done: Effect, proposal: Proposal, conversation_id: str, run_id: str
 ) -> Standing:
     """An effect in any other state than `done` confirms nothing, so it always stands."""
-    if done.status != "done" or (proposal.undone_by is not None and not proposal.undone_by):
+    if done.status != "done" or not _can_be_undone(proposal.undone_by):
         return "stands"
     sent_at = _sent_at(done)
     staff_joined = exists().where(
@@ -60,9 +61,14 @@ async def is_overtaken(
     session: AsyncSession, effect: Effect, undone_by: Sequence[str] | None
 ) -> bool:
     """Whether its call is still unconfirmed, while a change that can undo it has been sent."""
-    if effect.status not in ("sending", "unknown") or (undone_by is not None and not undone_by):
+    if effect.status not in ("sending", "unknown") or not _can_be_undone(undone_by):
         return False
     return standing(undone_by, await _changes_since(session, effect), False) != "stands"
+
+
+def _can_be_undone(undone_by: Sequence[str] | None) -> bool:
+    """None means by anything, and an empty list by nothing."""
+    return undone_by is None or bool(undone_by)
 
 
 async def _changes_since(session: AsyncSession, effect: Effect) -> Sequence[Effect]:

@@ -6,6 +6,7 @@ PAUSED = "The agent is paused."
 PAUSED_BEFORE_SENDING = "The agent was paused before its reply left."
 UNDELIVERED = "A message has still not reached the customer."
 UNANSWERED = "Their last message has no answer."
+UNHELPFUL = "The customer said that the answer did not help."
 HOLDER_REVOKED = "The colleague who had it no longer has access."
 
 PAUSES = (PAUSED, PAUSED_BEFORE_SENDING)
