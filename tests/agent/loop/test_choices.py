@@ -70,7 +70,10 @@ def test_a_number_that_is_no_option_gets_the_choices_again(chat):
         ("Are you a real person or a bot?", True),
         ("praat ik met een robot?", True),
         ("¿Eres un bot?", True),
+        ("vc é robô ou é gente de verdade?", True),
+        ("ben je een bot of niet", True),
         ("é um robo aspirador?", False),
+        ("vc é robô ou pessoa? qual o prazo de entrega?", False),
     ],
 )
 def test_whoever_asks_is_told_that_it_is_automated(text, is_asked):
@@ -99,14 +102,34 @@ def quoted():
 
 
 @pytest.mark.parametrize(
-    "text", ["não é isso", "no, eso no me sirve", "That didn't help.", "dat bedoel ik niet"]
+    "text",
+    [
+        "não é isso",
+        "não era isso q eu queria saber",
+        "no, eso no me sirve",
+        "no es lo que estoy buscando",
+        "That didn't help.",
+        "doesn't answer my question",
+        "that's not what I'm looking for",
+        "dat bedoel ik niet",
+    ],
 )
 def test_a_quote_that_is_turned_down_goes_to_a_person_and_to_gaps(quoted, text):
     ending = quoted.send(text)
     assert (ending.handoff_cause, ending.unanswered) == ("unhelpful", QUESTION)
 
 
-@pytest.mark.parametrize("text", ["não é isso, quero saber do frete", "não resolve com pix?"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "não é isso, quero saber do frete",
+        "não resolve com pix?",
+        "não é isso que eu quero, quanto custa o frete?",
+        "no es lo que busco, hacen envios a Lima?",
+        "not what I meant. How much is shipping?",
+        "that doesn't answer whether you ship to Lisbon",
+    ],
+)
 def test_a_correction_with_a_question_in_it_is_searched(quoted, text):
     assert quoted.send(text).outcome == "quoted"
 

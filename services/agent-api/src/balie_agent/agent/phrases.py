@@ -41,12 +41,16 @@ _REQUEST = _pattern(rf"""
         [ ]{_ARTICLE}(robo|robot|bot|maquina|machine)( praten)?$
     |({_PERSON})( te)? (spreken|praten|aan de lijn))\b
 """)
+_MAN_OR_MACHINE = rf"""
+    {_ARTICLE}(robo|robot|(chat)?bot|ia|ai|maquina|machine|computer|humano|human|pessoa|persona
+    |person|mens|gente|atendente|medewerker|iemand)( real| de verdade?| mesmo| being)?
+"""
 _IF_AUTOMATED = _pattern(rf"""
     ((voce|vc|tu|isso) (e|eh)|(e|eh)( voce| vc)?|(es?tou|to) falando com|eres|es usted|sos
     |(hablo|estoy hablando) con|ben (je|jij)|bent u|is dit|(praat|spreek) ik met|are (you|u)|is this
     |am i (talking|speaking) (to|with))
-    [ ]{_ARTICLE}(robo|robot|(chat)?bot|ia|ai|maquina|machine|computer|humano|human|pessoa|persona
-    |person|mens)( (ou|o|of|or) .*)?
+    [ ]{_MAN_OR_MACHINE}
+    ( (ou|o|of|or)( e| eh| eres| com| con| met)? ({_MAN_OR_MACHINE}|nao|no|niet|not))?
 """)
 _DENIAL = _pattern(r"""
     \b(nao (quero|preciso|precisa)|no (quiero|necesito)|sem|sin|zonder|without

@@ -32,13 +32,16 @@ _NONE = re.compile(
     r"(nao |no |nee )?(nenhuma?|ningun[oa]?|geen|none|neither|nada disso|nada de eso)"
     r"( (d[ea]\w*|van|of)( \w+){0,2})?|nao( e (isso|nenhuma?))?|no|nee"
 )
+# It has no open end, since what follows "that is not what I want" is often the real question.
 _NO_HELP = re.compile(
     r"(nao |no |nee )?("
-    r"(isso )?nao (me )?(ajud(a|ou)|resolve(u)?|responde(u)?)|nao (e|era|foi) (bem )?isso( que .*)?"
-    r"|(eso )?no (me )?(sirve|sirvio|ayuda|ayudo)|(eso )?no es (eso|lo que .*)"
+    r"(isso )?nao (me )?(ajud(a|ou)|resolve(u)?|responde(u)?)"
+    r"|nao (e|era|foi) (bem )?isso( (que|q) (eu )?((es)?t(ou|ava|o) )?\w+( saber| dizer)?)?"
+    r"|(eso )?no (me )?(sirve|sirvio|ayuda|ayudo)"
+    r"|(eso )?no es (eso|lo que (yo )?(te |le )?(estoy |estaba )?\w+( saber| decir)?)"
     r"|dat (bedoel ik|helpt|zoek ik|is het|vroeg ik) niet"
-    r"|(that |this |it )?(didn ?t|doesn ?t|d(id|oes) not) (help|answer .*)"
-    r"|(that ?s |that is )?not (it|helpful|what i .*))"
+    r"|(that |this |it )?(didn ?t|doesn ?t|d(id|oes) not) (help|answer (it|(my|the) question))"
+    r"|(that ?s |that is )?not (it|helpful|what i (a?m |was )?\w+( for| about| to know)?))"
 )
 
 
