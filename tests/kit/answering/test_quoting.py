@@ -117,3 +117,18 @@ def test_a_word_in_a_rows_explanation_does_not_single_it_out(columns, question, 
     rows = [f"Situação | Significado{more}", " | ".join(["---"] * columns), *STATES]
     text = quote_text(passage("Situação do pedido", "\n".join(f"| {r} |" for r in rows)), question)
     assert text.count("- Situação:") == count
+
+
+@pytest.mark.parametrize(
+    ("question", "codes"),
+    [
+        ("qual o código da caneca azul?", ["CAN-01"]),
+        ("o que é o CAN-02?", ["CAN-02"]),
+        ("quais são os códigos?", ["CAN-01", "CAN-02", "7891"]),
+    ],
+)
+def test_a_row_that_begins_with_a_code_is_found_by_its_name(question, codes):
+    rows = ["Código | Produto", "--- | ---", "CAN-01 | Caneca azul", "CAN-02 | Caneca verde"]
+    table = "\n".join(f"| {row} |" for row in [*rows, "7891 | Moedor"])
+    lines = quote_text(passage("Códigos", table), question).split("\n")[1:]
+    assert [line.split(";")[0] for line in lines] == [f"- Código: {code}" for code in codes]

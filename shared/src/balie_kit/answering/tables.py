@@ -13,6 +13,7 @@ TABLE = re.compile(
 _BORDER = re.compile(r"(?<!\\)\|")
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
+_CODE = re.compile(r"[^\s\d]*+\d\S*+")
 _PLURAL = re.compile(r"(?<=\w{3})s$")
 
 Row = list[str]
@@ -52,8 +53,10 @@ def _matching(names: Row, rows: list[Row], question: str, heading: str) -> list[
     """Rows with words of the question that other rows lack. "Blue mug" leaves out the red mug."""
     asked = _words(question)
     # "Where is my order?" does not name "Cancelled: the order will not be sent". The second of two
-    # columns only explains the first, and a word of the heading is about every row.
-    in_other_cells = asked - _words(heading) if sum(map(bool, names)) > 2 else set()
+    # columns only explains the first, unless that holds codes such as "CAN-01". And a word of the
+    # heading is about every row.
+    explains = sum(map(bool, names)) <= 2 and not all(_CODE.fullmatch(row[0]) for row in rows)
+    in_other_cells = set() if explains else asked - _words(heading)
     shared = [asked & _words(row[0]) | in_other_cells & _words(" ".join(row)) for row in rows]
     everywhere = asked.intersection(*shared)
     # A number alone picks a row only by its first cell: "2 mugs" is not about "2 to 5 days".
