@@ -1,7 +1,7 @@
 """The commands that talk to the RAG API: ingest, ask, calibrate and reindex."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -158,7 +158,7 @@ def calibrate(
             client.delete(f"{collection_path(collection)}/calibration")
         typer.echo(f"`{collection}` uses the default gate.")
         return
-    labelled = [question.model_dump() for question in _read_questions(questions, split)]
+    labelled = [question.model_dump() for question in _read_questions(questions, split, collection)]
     body = {"questions": labelled, "max_false_accept": max_false_accept, "force": force}
     with rag_client() as client, Console(stderr=True).status(f"Searching {len(labelled)} times"):
         response = client.post(f"{collection_path(collection)}/calibrate", json=body)
@@ -238,13 +238,14 @@ def name_value_pairs(option: str, given: list[str] | None) -> dict[str, Any]:
     return {name: found if len(found) > 1 else found[0] for name, found in values.items()}
 
 
-def _read_questions(path: Path, split: str | None) -> list[LabelledQuestion]:
-    # Imported here, since it loads the file readers, which the other commands do without.
+def _read_questions(path: Path, split: str | None, collection: str) -> Sequence[LabelledQuestion]:
+    # Imported here, since they load the file readers, which the other commands do without.
+    from balie_evals.questions import asking
     from balie_evals.questions.reading import read_golden
 
     # Fitting on the test split would flatter the figures that are measured on it later.
     everything = read_golden(path).questions
-    chosen: list[LabelledQuestion] = [
+    chosen = [
         each
         for each in everything
         if (split in ("all", each.split) if split else each.split != "test")
@@ -256,6 +257,10 @@ def _read_questions(path: Path, split: str | None) -> list[LabelledQuestion]:
             f"Using {len(chosen)} of {len(everything)} questions. The others are in another split,"
             " kept back to measure with `balie eval`. Pass --split all to use them too.\n"
         )
+    with rag_client() as client:
+        documents = asking.Collection(client, collection).labelled_documents(chosen)
+    for doubt in asking.doubtful_labels(chosen, documents):
+        typer.echo(f"{doubt}\n")
     return chosen
 
 

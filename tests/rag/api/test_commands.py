@@ -168,11 +168,13 @@ def test_calibrate_leaves_the_test_split_out(balie, shelf, tmp_path):
         for start, answerable in (("Posso devolver", True), ("Quem inventou", False))
         for thing in ("a caneca", "o café", "o filtro", "a chaleira", "o moedor")
     ]
+    questions[0]["document_ids"], questions[1]["document_ids"] = ["trocas"], ["torcas"]
     questions.append({"question": "Tem frete?", "answerable": False, "split": "test"})
     path = tmp_path / "questions.jsonl"
     path.write_text("\r\n".join(map(json.dumps, questions)) + "\r\n\r\n", "utf-8-sig")
     output = balie("calibrate", path, "--force")
     assert "Using 10 of 11 questions" in output
+    assert "not in the collection, and so are never found: 1, such as torcas." in output
     assert "Unanswerable questions that pass" in output
     assert shelf.request("GET")["gate"]["report"]["unanswerable"] == 5
     balie("calibrate", "--reset")
