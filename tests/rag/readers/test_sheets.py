@@ -135,6 +135,44 @@ async def test_a_doubtful_row_is_named(rows, cause):
         await read("a.csv", f"question,answer,audience\n{rows}\n")
 
 
+@pytest.mark.parametrize(("column", "mark"), [("Interno", "✓"), ("Alleen medewerkers", "v")])
+async def test_a_tick_marks_a_row_for_staff(column, mark):
+    public, private = (await read("a.csv", f"Item;Preço;{column}\nJarra;5;\nCopo;9;{mark}")).parts
+    assert "Copo" not in public.text
+    assert private.metadata == {"audience": "staff"}
+
+
+async def test_a_note_where_a_mark_belongs_is_refused():
+    with pytest.raises(Invalid, match="row 2: under `Interno`, write `yes`"):
+        await read("a.csv", "Item;Preço;Interno\nJarra;5;pode dar 20% de desconto")
+
+
+@pytest.mark.parametrize(
+    ("column", "is_shown"),
+    [
+        ("Custo (interno)", False),
+        ("Notes (internal)", False),
+        ("Observações internas", False),
+        ("Preço de custo", False),
+        ("Inkoopprijs excl. btw", False),
+        ("Cost per item", False),
+        ("Memória interna", True),
+        ("Custo do frete", True),
+    ],
+)
+async def test_a_column_for_staff_is_left_out(column, is_shown):
+    text = await read_text("a.csv", f"Item;{column};Preço\nJarra;128;249")
+    assert ("128" in text, "| 249 |" in text) == (is_shown, True)
+
+
+@pytest.mark.parametrize("price", ["49,90", "R$ 1.049,9", "€ 49,-"])
+async def test_a_price_that_its_comma_has_split_is_refused(price):
+    rows = "Atualizado,maio\nProduto,Preço,Estoque\nRegata,30,5\nCamiseta,{},12"
+    with pytest.raises(Invalid, match="row 4 has more cells than the header's 3"):
+        await read("a.csv", rows.format(price))
+    assert f"| {price} | 12 |" in await read_text("a.csv", rows.format(f'"{price}"'))
+
+
 async def test_other_sheets_are_tables_and_keep_staff_rows_apart():
     text = "Tabela;;\n;;\nCódigo;Preço;Interno\n00123;R$ 1.299,90;\n\na|b;5,00;sim\n"
     head = "## Tabela\n\n| Código | Preço | Interno |\n| --- | --- | --- |\n"

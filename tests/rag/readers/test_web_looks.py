@@ -24,10 +24,32 @@ from tests.rag.readers.making import read_text
         'R$ 64<span class="price__cents">50</span>',
         'R$ 64,<span class="price-fraction">50</span>',
         'R$ 64<span style="vertical-align: super">50</span>',
+        "R$ 64<small>50</small>",
+        '<span class="text-2xl">R$ 64</span><span class="align-super">50</span>',
+        '<span>R$ </span><span>64</span> <div><span class="x__fractional-part">50</span></div>',
+        "R$ 6<span lang=pt>4</span><span>,50</span>",
     ],
 )
 async def test_only_the_price_of_today_is_read(price):
     assert await read_text("a.html", price) == "R$ 64,50"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<b>R$ 19</b><sup><b>90</b></sup>", "**R$ 19,90**"),
+        ("R$ 19<small>90 </small>por mês", "R$ 19,90 por mês"),
+        (
+            '<i class="price">€ 25</i><span class="stock">2 op voorraad</span>',
+            "*€ 25* 2 op voorraad",
+        ),
+        ('€ 25<span class="stock">2 op voorraad</span>', "€ 25 2 op voorraad"),
+        ("R$ 1<span>50</span>", "R$ 150"),
+        ('CEP 013<span class="b">10</span>', "CEP 01310"),
+    ],
+)
+async def test_digits_join_a_price_only_if_they_look_like_it(markup, text):
+    assert await read_text("a.html", f"<meta charset=utf-8>{markup}") == text
 
 
 async def test_a_linked_footnote_is_not_the_cents():

@@ -16,6 +16,7 @@ from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, decode
 
 _SEPARATORS = "\t;,|"  # the earlier wins a tie: commas also occur in prices and prose
+_SPLIT_PRICE = re.compile(r"\t[^\t]{0,12}\d\t(\d{1,3}|-)(?![\d/-])")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -30,6 +31,8 @@ def read_csv(source: Source) -> Document:
     del text  # the rows take several times its size, and the table is yet to be written
     if header := find_header(rows):
         _refuse_split_cells(rows, header, separator)
+    elif separator == ",":
+        _refuse_split_prices(rows)
     return Document("", sheet_parts(rows))
 
 
@@ -85,7 +88,22 @@ def _refuse_split_cells(rows: list[Row], header: Header, separator: str) -> None
     width = len(rows[header.position].cells)
     for row in rows[header.position + 1 :]:
         if any(row.cells[width:]):
-            raise Invalid(
-                f"row {row.number} has more cells than the header's {width}. "
-                f"Put quotes around a cell that contains {separator!r}."
-            )
+            raise _too_wide(row, width, separator)
+
+
+def _refuse_split_prices(rows: list[Row]) -> None:
+    """`Camiseta,49,90,12` would cost 49. Other rows may be wider than a title above them."""
+    width = 0
+    for row in rows:
+        if len(row.cells) <= width:
+            continue
+        if width > 1 and _SPLIT_PRICE.search("\t".join(row.cells)):
+            raise _too_wide(row, width, ",")
+        width = len(row.cells)
+
+
+def _too_wide(row: Row, width: int, separator: str) -> Invalid:
+    return Invalid(
+        f"row {row.number} has more cells than the header's {width}. "
+        f"Put quotes around a cell that contains {separator!r}."
+    )

@@ -49,8 +49,19 @@ _AUDIENCES = _meanings(
         general, geral, algemeen, global, users, consumers""",
 )
 _FILLERS = {"only", "use", "for", "somente", "apenas", "so", "solo", "uso", "para", "alleen"}
-_YES = {"true", "yes", "y", "sim", "s", "si", "ja", "j", "x", "1", "on", "verdadeiro", "waar"}
+_YES = {"true", "yes", "y", "sim", "s", "si", "ja", "j", "x", "v", "1", "on", "verdadeiro", "waar"}
+_TICK = re.compile("[✓✔✅☑]")
 _NO = {"false", "no", "n", "nao", "nee", "0", "off", "falso", "onwaar"}
+# "Internal" alone does not tell, since a phone has `Memória interna`.
+_OWN_AFFAIRS = (
+    r"(notas?|notes?|notities?|obs|observac\w+|anotac\w+|comentarios?|comments?|opmerking(en)?"
+    r"|c[uo]st[oe]?s?|kosten|precos?|precios?|prices?|prijs|prijzen)"
+)
+_FOR_STAFF = re.compile(
+    rf"{_OWN_AFFAIRS} intern[oa]s?|(internal|interne|staff) {_OWN_AFFAIRS}"
+    r"|(precos?|precios?|valor) de (c[uo]st[oe]|compra)|cost (price|per item)"
+    r"|(inkoop|kost) ?prij(s|zen)\b.*|margem de lucro|margen de ganancia|profit margin|winstmarge"
+)
 _LANGUAGES = _meanings(
     pt="portuguese, portugues, portugees, por",
     nl="dutch, nederlands, holandes, neerlandes, nld",
@@ -84,7 +95,7 @@ def audience(value: object, field: str = "audience") -> str:
     """`staff` or `customer`. A mark that is not understood is refused, since a guess could leak."""
     if isinstance(value, list):
         return "customer" if "customer" in [audience(item, field) for item in value] else "staff"
-    word = _without_fillers(bare_words(str(value)))
+    word = _without_fillers(bare_words(_TICK.sub("yes", str(value))))
     if field != "audience" and word in _YES | _NO:
         return "staff" if (word in _YES) == (field == "staff_only") else "customer"
     if word not in _AUDIENCES:
@@ -97,12 +108,15 @@ def is_status_for_staff(name: str, value: object) -> bool:
 
 
 def is_label_for_staff(label: str) -> bool:
-    """For a sheet's name or title: `Interno`, `FAQ (staff only)`, `Doelgroep: intern`."""
+    """For a sheet or a column: `Interno`, `Obs (staff only)`, `Doelgroep: intern`, `Cost price`."""
     pieces = re.split(r"[:=()\[\],|–—]| - ", label)
     if field_name(pieces[0]) in AUDIENCE_FIELDS and pieces[1:]:
         with suppress(Invalid):
             return audience(pieces[1], field_name(pieces[0]) or "") == "staff"
-    return any(field_name(piece) == "staff_only" for piece in pieces)
+    return any(
+        field_name(piece) == "staff_only" or _FOR_STAFF.fullmatch(bare_words(piece))
+        for piece in pieces
+    )
 
 
 def metadata_from(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

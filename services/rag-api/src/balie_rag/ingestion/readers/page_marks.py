@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 
 from bs4 import BeautifulSoup, Tag
-from bs4.element import PageElement
+from bs4.element import NavigableString, PageElement
 from soupsieve import SelectorSyntaxError
 
-from balie_rag.ingestion.readers.markup import CROSS, PRICE, TICK
+from balie_rag.ingestion.readers.markup import CROSS, CURRENCY, PRICE, TICK
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 FOR_SCREEN_READERS = {"sr-only", "visually-hidden", "screen-reader-text", "a-offscreen"}
@@ -22,7 +22,8 @@ _STRIKING_CLASS = re.compile(r"(text-decoration-|text-)?(line-through|strike-?(t
 _OLD = r"(old|was|list|compare([-_]?at)?|previous|original|de|antigo|anterior|oude?|van|riscado)"
 _COST = r"(price|preco|precio|prijs|valor)"
 _OLD_PRICE_CLASS = re.compile(rf"(^|[-_])({_OLD}[-_]*{_COST}|{_COST}[-_]*{_OLD})(value)?($|[-_])")
-_CENTS_CLASS = re.compile(r"(^|[-_])(cents?|centavos|centimos|fraction|decimals?)$")
+_CENTS_CLASS = re.compile(r"(^|[-_])(cents?|centavos|centimos|fraction(al-part)?|decimals?)$")
+_ENDS_IN_PRICE = re.compile(rf"{CURRENCY}\s*\d[\d.,]*$")
 _ICON_CLASS = re.compile(r"icon|material-symbols|^(fa[srl]?|bi|mdi|ti|ph|lucide)($|-)")
 _TICKS = {"check", "checkmark", "tick", "done", "yes", "ok"}
 _CROSSES = {"times", "xmark", "x", "cross", "close", "clear", "cancel", "remove", "ban", "no"}
@@ -55,8 +56,9 @@ def spell_out_looks(page: BeautifulSoup) -> None:
     styled = page.select("[class], [style]")
     for tag in [*_styled(page, rules, _STRIKING), *filter(_is_named_as_struck, styled)]:
         _wrap_text(page, tag, "del")
-    for tag in [*_styled(page, rules, _RAISING), *filter(_is_named_as_cents, styled)]:
+    for tag in _styled(page, rules, _RAISING):
         _wrap_text(page, tag, "sup")
+    _part_digits_from_prices(page)
     for holder in page.select("td, th, li"):
         _spell_out_icons(holder)
     _label_tabs(page)
@@ -97,12 +99,38 @@ def _prices(tag: Tag) -> set[int]:
     return {int(re.sub(r"[.,]\d\d?(?!\d)|\D", "", price)[:18]) for price in found}
 
 
-def _is_named_as_cents(tag: Tag) -> bool:
-    if not any(map(_CENTS_CLASS.search, attribute(tag, "class").lower().split())):
-        return False
-    before = tag.find_previous(string=re.compile(r"\S"))
-    follows_number = before is not None and re.search(r"\d\s*$", str(before))
-    return bool(follows_number and re.fullmatch(r"\d\d", tag.get_text(strip=True)))
+def _part_digits_from_prices(page: BeautifulSoup) -> None:
+    """Digits that look unlike the price before them are its cents, or else another number."""
+    texts = [text for text in page.strings if isinstance(text, NavigableString)]
+    line, last = "", None  # the end of the text so far, and its last piece that is not blank
+    for text in texts:
+        before, number = line, last
+        line = re.sub(r"\s+", " ", line + text[-60:])[-60:]
+        if not text.strip():
+            continue
+        last = text
+        if not (
+            number and number.parent and before.rstrip()[-1].isdigit() and text.strip()[0].isdigit()
+        ):
+            continue
+        touches = before[-1].isdigit() and text[0].isdigit() and _ENDS_IN_PRICE.search(before)
+        own, other = _looks(text), _looks(number)
+        stands_out = touches and own != other
+        is_named = any(_CENTS_CLASS.search(name) for look in own - other for name in look.split())
+        if re.fullmatch(r"\d\d", text.strip()) and (is_named or stands_out):
+            if not text.find_parent(["a", "del"]):
+                number.insert_after(page.new_tag("sup", string=text.strip()))
+                text.replace_with(" " * text[-1].isspace())
+        elif stands_out and not text.find_parent("sup"):
+            text.insert_before(" ")
+
+
+def _looks(text: NavigableString) -> set[str]:
+    """A bare span has none, so a number that an editor has split stays whole."""
+    tags = (
+        f"{tag.name} {attribute(tag, 'style')} {attribute(tag, 'class')}" for tag in text.parents
+    )
+    return {" ".join(tag.lower().split()) for tag in tags} - {"span"}
 
 
 def _spell_out_icons(holder: Tag) -> None:

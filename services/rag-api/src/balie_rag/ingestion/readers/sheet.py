@@ -82,7 +82,8 @@ def _table_parts(rows: list[Row], name: str | None) -> list[Part]:
         header = _grouped(above.pop(), header)
     notes = [one_line(" ".join(_filled(row))).lstrip("# ") for row in above]
     opening = [f"## {notes[0]}", *notes[1:]] if notes else []
-    columns = sorted({i for row in rows[start:] for i, cell in enumerate(row.cells) if cell})
+    used = {i for row in rows[start:] for i, cell in enumerate(row.cells) if cell}
+    columns = sorted(i for i in used if not _is_column_for_staff(header.cell(i)))
 
     def part(chosen: list[Row], **metadata: str) -> Part:
         table = markdown_table([[row.cell(i) for i in columns] for row in [header, *chosen]])
@@ -111,6 +112,11 @@ def _grouped(groups: Row, header: Row) -> Row:
     )
 
 
+def _is_column_for_staff(name: str) -> bool:
+    """One that is just called `Interno` says which rows are."""
+    return field_name(name) not in AUDIENCE_FIELDS and is_label_for_staff(name)
+
+
 def _rows_for_staff(header: Row, body: list[Row]) -> set[int]:
     private = set()
     for column, name in enumerate(header.cells):
@@ -121,8 +127,14 @@ def _rows_for_staff(header: Row, body: list[Row]) -> set[int]:
         for row in body:
             with suppress(Invalid):
                 marks[row.number] = audience(row.cell(column), field)
-        # With no known mark at all it is data, such as `Público: infantil` in a catalogue.
         unknown = [number for number, mark in marks.items() if not mark]
+        if unknown and field == "staff_only":
+            raise Invalid(
+                f"row {unknown[0]}: under `{name}`, write `yes` to hide a row from customers, or"
+                " `no`. If the column holds notes for staff, call it `Notes (internal)`. If"
+                " customers may read it, give it another name."
+            )
+        # With no known mark at all it is data, such as `Público: infantil` in a catalogue.
         if unknown and "staff" in marks.values():
             raise Invalid(f"row {unknown[0]}: under `{name}`, write `staff` or `customer`.")
         private |= {number for number, mark in marks.items() if mark == "staff"}
