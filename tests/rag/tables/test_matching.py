@@ -170,3 +170,51 @@ def test_a_budget_picks_nothing_from_shipping_fees():
     fees = table_of(["Região", "Preço"], [["Sul", "R$ 15,00"], ["Norte", "R$ 45,00"]])
     assert asking("oq vcs tem ate 60 reais?", table=fees) is None
     assert picked(asking("qual o preço para o norte?", table=fees), "Preço") == ["R$ 45,00"]
+
+
+MODELS = table_of(
+    ["Produto", "Preço"],
+    [
+        ["Tênis Nike Air Max 90", "R$ 799,90"],
+        ["Meia Nike Air", "R$ 39,90"],
+        ["iPhone 14", "R$ 3.999,00"],
+        ["iPhone 15", "R$ 4.999,00"],
+        ["iPhone 15 Pro", "R$ 6.999,00"],
+        ["TV 43 polegadas", "R$ 1.599,00"],
+        ["TV 50 polegadas", "R$ 2.199,00"],
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "products"),
+    [
+        ("quanto custa o nike air max 90?", ["Tênis Nike Air Max 90"]),
+        ("nike max 90 reais", ["Meia Nike Air"]),
+        ("iphone 15 pro", ["iPhone 15 Pro"]),
+        ("tem tv de 50 polegadas?", ["TV 50 polegadas"]),
+        ("quero 2 meias", ["Meia Nike Air"]),
+        ("nike air max 270", None),
+        ("iphone 14 pro", None),
+        ("tem iphone se?", None),
+        ("tem tv de 55 polegadas?", None),
+    ],
+)
+def test_a_models_name_is_not_taken_for_a_budget_a_count_or_filler(question, products):
+    found = asking(question, table=MODELS)
+    assert (picked(found, "Produto") if found.is_complete else None) == products
+
+
+@pytest.mark.parametrize(
+    ("columns", "shirt", "coat"),
+    [
+        (["De", "Por"], ["79,90", "49,90"], ["199,00", "150,00"]),
+        (["Preço", "Preço promocional"], ["79,90", "49,90"], ["199,00", ""]),
+        (["Price", "Sale price"], ["49.90", ""], ["199.00", "0"]),
+        (["Adviesprijs", "Verkoopprijs"], ["79,90", "49,90"], ["199,00", "150,00"]),
+    ],
+)
+def test_a_budget_is_about_what_the_customer_would_pay(columns, shirt, coat):
+    table = table_of(["Produto", *columns], [["Casaco", *coat], ["Camiseta", *shirt]])
+    assert picked(asking("algo ate 60", table=table), "Produto") == ["Camiseta"]
+    assert picked(asking("algo acima de 60", table=table), "Produto") == ["Casaco"]

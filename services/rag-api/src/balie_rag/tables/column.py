@@ -100,6 +100,11 @@ class Column:
         mask: Mask = _ORDER[op](self.numbers, number)[self.cells]
         return mask
 
+    def or_else(self, other: "Column") -> "Column":
+        """Its numbers, and the other's where it has none or 0. Only for comparing and sorting."""
+        cells = np.where(self.compared(">", 0), self.cells, other.cells + len(self.numbers))
+        return replace(self, cells=cells, numbers=np.concatenate([self.numbers, other.numbers]))
+
     def in_order(self, rows: Array, *, descending: bool) -> Array:
         """Rows without a value come last either way."""
         values = self.cells[rows]

@@ -1,5 +1,6 @@
 """The rows that a question names, found without a model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -9,7 +10,7 @@ import numpy as np
 from balie_contracts.tables import TableRows
 from balie_rag.tables.column import Array, Column, Mask, plain
 from balie_rag.tables.notation import Notation, measure
-from balie_rag.tables.question import PRICE_WORDS, STOCK_WORDS, Asked, Bound, Kind
+from balie_rag.tables.question import PRICE_WORDS, STOCK_WORDS, Asked, Bound, Kind, Word
 from balie_rag.tables.table import Table
 from balie_rag.tables.words import WORD, adjective_forms, number_forms, slips
 
@@ -20,9 +21,8 @@ _PRODUCT_WORDS = frozenset(
     descripcion description omschrijving modelo model titulo title titel servico servicio service
     dienst plano plan prato plato gerecht sku""".split()  # noqa: SIM905
 )
-_NOT_TODAYS = frozenset(
-    {"custo", "cost", "costo", "inkoop", "antigo", "anterior", "old", "compare"}
-)
+_NOT_TODAYS = re.compile(r"\b(c[uo]sto|cost|antigo|anterior|old|compare)\b|\b(inkoop|advies|oud)")
+_ON_SALE = re.compile(r"^(por|voor|now)$|\b(promo|oferta|actie|aanbieding|sale\b)")
 
 
 @dataclass
@@ -112,8 +112,7 @@ def _read_words(table: Table, title: str, asked: Asked) -> Match:
     for position, (word, kind) in enumerate(asked.words):
         before = asked.words[position - 1] if position else None
         after = asked.words[position + 1 : position + 2]
-        # In "quero 2 camisetas" the number counts them.
-        counts = word.isdigit() and len(word) < 3 and after and after[0].kind == Kind.SUBJECT
+        counts = word.isdigit() and len(word) < 3 and after and _can_be_counted(table, after[0])
         if number_forms(word) & headers:
             found.names_column = True
             forms = number_forms(word)
@@ -140,6 +139,16 @@ def _read_words(table: Table, title: str, asked: Asked) -> Match:
     if not found.names_column and all(asked.words[position].text.isdigit() for position in known):
         found.unknown += any(asked.words[position].text[0] != "0" for position in known)
     return found
+
+
+def _can_be_counted(table: Table, word: Word) -> bool:
+    """The number in "quero 2 camisetas" counts them. In "tv de 55 polegadas" it picks a row."""
+    if word.kind != Kind.SUBJECT:
+        return False
+    holding = table.values_with(number_forms(word.text))
+    cells = [table.columns[i].text(values[0]) for i, values in holding.items()]
+    measure = re.compile(rf"\d ?{re.escape(word.text[:4])}")
+    return not (cells and all(measure.search(plain(cell)) for cell in cells))
 
 
 def _term(table: Table, word: str, forms: set[str], *, is_adjective: bool) -> _Term | None:
@@ -191,7 +200,8 @@ def is_catalogue(table: Table) -> bool:
 
 
 def _header(column: Column) -> set[str]:
-    return {word for word in WORD.findall(plain(column.name)) if len(word) > 2}
+    words = {word for word in WORD.findall(plain(column.name)) if len(word) > 2}
+    return words | {"prijs" for word in words if word.endswith("prijs")}  # as in `Verkoopprijs`
 
 
 def _name_column(table: Table) -> int | None:
@@ -207,8 +217,9 @@ def _name_column(table: Table) -> int | None:
 
 
 def _is_price(column: Column) -> bool:
-    is_named = not column.notation.unit and bool(_header(column) & PRICE_WORDS)
-    return column.notation.type == "number" and (column.notation.is_money or is_named)
+    is_named = bool(_header(column) & PRICE_WORDS) or plain(column.name) in ("de", "por")
+    is_money = column.notation.is_money or (is_named and not column.notation.unit)
+    return column.notation.type == "number" and is_money
 
 
 def _is_quantity(column: Column) -> bool:
@@ -218,14 +229,20 @@ def _is_quantity(column: Column) -> bool:
 
 
 def _price_column(table: Table, asked: Asked) -> Column | None:
-    """The one that the question names, else the first that is called a price."""
+    """The one that the question names, else the first that is called a price.
+
+    A row that has a sale price costs that.
+    """
     words = {word.text for word in asked.words} - PRICE_WORDS
 
     def fit(column: Column) -> tuple[bool, bool, bool]:
-        header = _header(column)
-        return bool(header & words), not header & _NOT_TODAYS, bool(header & PRICE_WORDS)
+        header, is_past = _header(column), _NOT_TODAYS.search(plain(column.name))
+        return bool(header & words), not is_past, bool(header & PRICE_WORDS)
 
-    return max(filter(_is_price, table.columns), key=fit, default=None)
+    prices = list(filter(_is_price, table.columns))
+    sale = next((column for column in prices if _ON_SALE.search(plain(column.name))), None)
+    usual = max((column for column in prices if column is not sale), key=fit, default=sale)
+    return sale.or_else(usual) if sale and usual and not _header(usual) & words else usual
 
 
 def _column_for(bound: Bound, table: Table, asked: Asked, price: Column | None) -> Column | None:

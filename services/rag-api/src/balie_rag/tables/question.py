@@ -40,6 +40,7 @@ _EXPLAINING |= {"where"}
 _DENYING = _words("nao no niet geen not")
 _JOINING = _words("ou or of o e and en y")
 _SIZES = _words("s m")
+_MODELS = _words("pro se")  # stop words in Portuguese, but not in "iPhone 14 Pro"
 
 _NOISE = re.compile(
     r"\b(bo[ma] (dia|tarde|noite)|buen[oa]s (dias|tardes|noches)|tudo (bem|bom)|goede\w+|[pc]/"
@@ -47,7 +48,9 @@ _NOISE = re.compile(
 )
 _GENERAL = re.compile(r"\b(o que|o q|^que|what do|what can|wat)\b")
 _LIMITS = {
-    "<=": r"ate|no max(imo)?|max(imo|imum|imaal)?|hasta|tot|up to|at most"
+    # A bare "max" needs a currency, since "Air Max 90" is a shoe.
+    "<=": rf"ate|no max(imo)?|max(imo|imum|imaal|(?= (?:[\d.,]+ ?)?{CURRENCY}))|hasta|tot|up to"
+    r"|at most"
     r"|(nao|no|not|niet) (mais|mas|more|meer) (de|que|than|dan)",
     "<": r"(menos|abaixo|debajo|menor|inferior|mais barat[oa]s?) (de|do que|que|a)|under|below"
     r"|(less|cheaper) than|onder( de)?|(minder|goedkoper) dan",
@@ -113,6 +116,10 @@ def read_question(question: str) -> Asked:
     # The A of "vitamina A" is no article.
     letters = set() if question.isupper() else set(re.findall(r"(?<=\w )[A-HJ-Z]\b", question))
     kinds = [Kind.SUBJECT if word.upper() in letters else _kind(word) for word in found]
+    for position, word in enumerate(found[1:], start=1):
+        before, after = found[position - 1], "".join(found[position + 1 : position + 2])
+        if word in _MODELS and (before.isdigit() or not after.isalpha()):
+            kinds[position] = Kind.SUBJECT
     for position, word in enumerate(found[:-1]):
         # "nao tem camiseta?" asks for one, and "camiseta nao branca" rules one out.
         is_in = word == "no" and "nao" not in found and "tem" in found  # Portuguese for "in the"
