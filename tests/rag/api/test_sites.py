@@ -200,17 +200,31 @@ def test_a_site_that_is_down_removes_nothing(site, monkeypatch):
         ({}, "404"),
         ({"*": page("Voltamos logo.")}, "is down"),
         ({"/": page("Voltamos logo."), "*": RedirectResponse("/")}, "is down"),
+        ({"/": working["/"], "*": page("Voltamos logo.")}, "is down"),
+        ({"/": page("Welcome to nginx!")}, "is down"),
+        ({path: page(f"{path} volta logo ({len(path)}).") for path in working}, "is down"),
         ({"*": page("")}, "JavaScript"),
         (working | {"/robots.txt": Response("User-agent: balie\nDisallow: /")}, "robots.txt"),
     ):
         site.pages = pages
         assert cause in site.sync(status=422)["detail"]
         assert (site.stored(), site.text("/")) == (before, "Bem-vindo.")
+        assert site.text("/frete") == "O frete custa R$ 10."
 
     # The only way to /garantia leads through the page that fails.
     site.pages = working | {"/trocas": Response(status_code=500)}
     assert site.skipped(site.sync()) == {"/trocas": "failed"}
     assert site.stored() == before
+
+
+def test_pages_that_differ_only_in_a_title_or_a_price_are_kept_up_to_date(site):
+    for price in (50, 60):
+        site.pages = {"/": page("Camisetas.", "azul", "verde", "rosa")} | {
+            f"/{colour}": page(f"Custa R$ {price}.", head=f"<title>Camiseta {colour}</title>")
+            for colour in ("azul", "verde", "rosa")
+        }
+        site.sync()
+        assert site.text("/rosa") == f"Custa R$ {price}."
 
 
 def test_include_and_max_pages(site):

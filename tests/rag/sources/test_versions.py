@@ -17,6 +17,10 @@ RETURNS = "You can return any product within 30 days of delivery, if it is unuse
         "2026-03-01 shipping.pdf",
         "shipping-01.03.2026-atualizado.pdf",
         "shipping versão 1.2.pdf",
+        "shipping2.csv",
+        "shipping 15-02.csv",
+        "shipping-15-02-27.csv",
+        "shipping março 2027.csv",
     ],
 )
 def test_the_marks_of_a_later_version_do_not_count(name):

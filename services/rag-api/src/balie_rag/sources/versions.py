@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
+from babel.dates import get_month_names
 from sqlalchemy import func, or_, select
 
 from balie_kit.language import detect_language, fold
@@ -15,11 +16,18 @@ from balie_rag import schema
 from balie_rag.ingestion.document import Document
 from balie_rag.sources.sync import Sync
 
+_MONTHS = "|".join(
+    fold(name)
+    for lang in ("pt", "es", "nl", "en")
+    for name in get_month_names(locale=lang).values()
+)
 # What people and their computers add to the name of a later version.
 _VERSION_MARK = re.compile(
-    r"""\(\d+\) | \b(?:
+    rf"""\(\d+\) | (?<=[a-z]{{4}})\d$ | \b(?:
         (?:v|rev|vers[a-z]*)\ ?\d+(?:\ \d+)*
-      | (?:\d\d?\ ?){0,2}20\d\d(?:\ ?\d\d){0,2}  # a year or a date
+      | (?:\d\d?\ ?){{0,2}}20\d\d(?:\ ?\d\d){{0,2}}  # a year or a date
+      | \d\d\ \d\d(?:\ \d\d)?  # a date with a short year, or none
+      | (?:{_MONTHS})
       | (?:copy|copia|kopie)(?:\ (?:of|de|van|\d+))?
       | final|def|definitiv[oa]|definitief|new|nov[oa]|nuev[oa]|nieuwe?
       | updated?|ac?tualizad[oa]|corrected|corr[ie]gid[oa]|revised|revisad[oa]|fixed

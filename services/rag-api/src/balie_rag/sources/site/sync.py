@@ -5,10 +5,16 @@ whole site did not come across it. Whatever fails to load or to read keeps its s
 """
 
 import hashlib
+from collections import Counter
 from dataclasses import replace
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from sqlalchemy import select
 
 from balie_contracts.sites import MOST_SKIPS_LISTED, SkippedPage
 from balie_kit.errors import BalieError, Conflict, Invalid
+from balie_kit.language import bare_words
 from balie_rag import schema
 from balie_rag.ingestion.document import Document
 from balie_rag.ingestion.preparation import digest_of
@@ -23,6 +29,8 @@ from balie_rag.sources.sync import Sync, file_digest
 _REQUESTS_PER_PAGE = 4  # so that a site of endless copies ends too
 _SPARE_REQUESTS = 100
 _MOST_CANONICAL_HOPS = 3
+_PAGES_OF_A_SITE = 3  # with different texts: more than a start page and a notice
+_GONE = ("missing", "duplicate", "redirected")
 _KEEPS_THE_OLD = ("failed", "empty")
 _FIRST_LISTED = ("failed", "empty", "missing")  # these need someone's attention
 
@@ -39,6 +47,12 @@ async def _site_of(sync: Sync) -> schema.Site:
     if site is None:
         raise Conflict("The site was removed.")
     return site
+
+
+def _gist(address: str, texts: list[str]) -> str:
+    """The same for a notice at any address, even if it names that address or the time."""
+    words, named = (set(bare_words(text).split()) for text in (" ".join(texts), unquote(address)))
+    return digest_of(sorted(filter(str.isalpha, words - named)))
 
 
 class _SiteSync:
@@ -59,7 +73,9 @@ class _SiteSync:
         self._originals: dict[str, str] = {}  # each page's address, by the digest of its text
         self._kept: set[str] = set()
         self._skips: dict[str, Skip] = {}
-        self._held_back: tuple[Page, Document | None, str | None] | None = None
+        self._gists: dict[str, str] = {}  # of each page that was kept, by its address
+        self._times_shown: Counter[str] = Counter()  # each gist, by copies too
+        self._held_back: list[tuple[str, Document, str | None]] = []
 
     async def run(self) -> list[str]:
         crawl, most = self._crawl, self._site.max_pages
@@ -73,13 +89,14 @@ class _SiteSync:
         went_blank = any(
             skip.reason == "empty" and id in self._known for id, skip in self._skips.items()
         )
-        if went_blank or not crawl.is_complete or self._has_shrunk_to_one_page():
+        has_lost_its_links = len(self._kept) <= 1 and self._may_be_down()
+        if went_blank or not crawl.is_complete or has_lost_its_links:
             for address in filter(crawl.scope.holds, self._known):
                 await self._take(await crawl.visit(crawl.spelt(address)))
         for address in filter(crawl.scope.includes, left):
             if address not in self._kept and address not in self._skips:
                 self._skip(Skip(address, "limit"))
-        self._require_a_working_site()
+        await self._require_a_working_site()
         await self._store_held_back()
 
         unread = {each.address for each in self._skips.values() if each.reason in _KEEPS_THE_OLD}
@@ -88,19 +105,37 @@ class _SiteSync:
         self._sync.progress.documents_total = self._sync.progress.documents_done = len(self._kept)
         return sorted(stays)
 
-    def _has_shrunk_to_one_page(self) -> bool:
-        return len(self._kept) <= 1 and len(self._known) > 2
+    def _may_be_down(self) -> bool:
+        return len(self._times_shown) < _PAGES_OF_A_SITE <= len(self._known)
 
-    def _require_a_working_site(self) -> None:
-        """A site under maintenance often answers 200, with one notice at every address."""
-        skips = [self._skips.get(self._crawl.spelt(id)) for id in self._known]
-        alike = [skip for skip in skips if skip and skip.reason in ("duplicate", "redirected")]
-        if self._has_shrunk_to_one_page() and len(alike) > len(skips) / 2:
-            raise SiteDown(f"{self._site.url}: its pages all lead to one page now, so it is down.")
+    async def _require_a_working_site(self) -> None:
+        """A broken site often still answers 200: with its start page, or one notice everywhere."""
+        if self._kept and self._may_be_down() and await self._lost() > len(self._known) / 2:
+            raise SiteDown(
+                f"{self._site.url}: most of its pages are gone or show the same text, so it is"
+                " down. If it has really become that small, remove the site and add it again."
+            )
         if not self._kept and not any(skip.reason == "deleted" for skip in self._skips.values()):
             first = self._sync.progress.skipped[:1]
             cause = first[0].describe() if first else "It has no links."
             raise Invalid(f"{self._site.url}: none of its pages could be read. {cause}")
+
+    async def _lost(self) -> int:
+        """How many known pages are gone, or have changed into a text that others show too."""
+        scope = self._crawl.scope
+        absent = (id for id in self._known.keys() - self._kept if scope.includes(id))
+        skips = (self._skips.get(self._crawl.spelt(id)) for id in absent)
+        gone = sum(skip is None or skip.reason in _GONE for skip in skips)
+        query = select(schema.Document.id, schema.Document.parts).filter_by(
+            collection_id=self._sync.collection.id, origin=self._site.url
+        )
+        async with self._sync.database.read() as session:
+            stored = await session.execute(query)
+        return gone + sum(
+            self._times_shown[now] > 1 and now != _gist(id, [part["text"] for part in parts])
+            for id, parts in stored
+            if (now := self._gists.get(id))
+        )
 
     async def _take(self, found: Page | Skip | None, hops: int = 0) -> None:
         if isinstance(found, Page):
@@ -137,28 +172,31 @@ class _SiteSync:
                     Skip(page.address, "empty") if is_empty else Skip(page.address, "failed", cause)
                 )
         if document and not page.is_pdf:
-            text = digest_of([part.text for part in document.parts])
+            texts = [part.text for part in document.parts]
+            # One that has no title is named after its file, which differs for a copy.
+            title = document.title != PurePosixPath(file.name).stem and document.title
+            text, gist = digest_of(title, texts), _gist(page.address, texts)
         else:
-            text = hashlib.sha256(file.data).hexdigest()
+            text = gist = hashlib.sha256(file.data).hexdigest()
+        self._times_shown[gist] += 1
         if text in self._originals:
             return Skip(page.address, "duplicate", self._originals[text])
         self._originals[text] = page.address  # also if deleted, or a copy would take its place
         if page.address in (await _site_of(self._sync)).deleted_pages:
             return Skip(page.address, "deleted")
         self._kept.add(page.address)
-        await self._store_held_back()
-        self._held_back = page, document, digest
-        if len(self._kept) > 1:  # the first waits for a second, which shows that the site is up
+        self._gists[page.address] = gist
+        if document:
+            self._held_back.append((page.address, document, digest))
+        if not self._may_be_down():  # until then, a notice must not replace a page
             await self._store_held_back()
         return None
 
     async def _store_held_back(self) -> None:
-        if self._held_back is None:
-            return
-        (page, document, digest), self._held_back = self._held_back, None
-        if document is None:
-            return
-        address = page.address
+        while self._held_back:
+            await self._store(*self._held_back.pop(0))
+
+    async def _store(self, address: str, document: Document, digest: str | None) -> None:
         provenance = Provenance(address, self._site.url, self._site.fields, digest)
         for other in await self._sync.stored(schema.Document.id == address):
             if other.source != address or (other.file_digest and other.origin != self._site.url):
