@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from balie_agent.agent.calls import as_json
 from balie_agent.conversations import phones
 from balie_agent.tools.paging import MAX_RESULT_BYTES, split
+from balie_kit.errors import Invalid
 from tests.fakes.brains import call
 from tests.support.desk import JOAO
 
@@ -70,6 +71,41 @@ def test_a_list_is_filtered_even_if_the_shop_ignores_the_query(open_desk):
 )
 def test_phones_match_as_shops_write_them(verified, record, same):
     assert phones.is_same(verified, record, "BR") == same
+
+
+@pytest.mark.parametrize(
+    ("verified", "record", "country"),
+    [
+        ("14155552671", "1 (415) 555-2671", "US"),
+        ("5491123456789", "011 15-2345-6789", "AR"),
+        ("5511987654321", "+55 (011) 98765-4321", None),
+        ("5511987654321", "0 21 11 98765-4321", "BR"),
+        ("5511987654321", "011 8765-4321", "BR"),
+        ("31612345678", "+31 06 12345678", "BR"),
+        ("4915123456789", "+49 0151 23456789", None),
+    ],
+)
+def test_a_trunk_or_carrier_prefix_does_not_count(verified, record, country):
+    assert phones.is_same(verified, record, country)
+
+
+@pytest.mark.parametrize(
+    ("written", "country", "number"),
+    [
+        ("(51) 98555-0102", "BR", "5551985550102"),
+        ("5551985550102", None, "5551985550102"),
+        ("+51 985 550 102", None, "51985550102"),
+        ("(51) 98555-0102", None, None),
+        ("51985550102", None, None),
+        ("95555-0101", "BR", None),
+    ],
+)
+def test_a_message_is_never_sent_to_a_guessed_country(written, country, number):
+    if number:
+        assert phones.recipient(written, country, "phone") == number
+    else:
+        with pytest.raises(Invalid, match="needs its country code"):
+            phones.recipient(written, country, "phone")
 
 
 def test_mistakes_go_back_as_errors_and_are_counted(open_desk, capsys):

@@ -10,6 +10,7 @@ from balie_kit.errors import Invalid
 _BRAZILIAN_MOBILE = re.compile(r"(55\d\d)9?([6-9]\d{7})")
 _MEXICAN = re.compile(r"521?(\d{10})")
 _ARGENTINE = re.compile(r"549?(\d{10})")
+_LONGER_THAN_NATIONAL = 12
 
 
 def digits(phone: str) -> str:
@@ -30,12 +31,9 @@ def forms(number: str) -> list[str]:
 def canonical(written: str, country: str | None = None) -> str:
     """One form for comparing. `country` is where a number with no country code belongs."""
     number = digits(written)
-    if country and number and not written.lstrip(" (").startswith(("+", "00")):
-        code = phonenumbers.country_code_for_region(country)
-        national = forms(f"{code}{number.removeprefix('0')}")[0]
-        if _is_valid(national):
-            return national
-    return forms(number)[0]
+    if _has_prefix(written):
+        return forms(_valid(f"+{number}") or number)[0]
+    return _national(number, country) or forms(number)[0]
 
 
 def checked(written: str, country: str | None, field: str) -> str:
@@ -43,6 +41,18 @@ def checked(written: str, country: str | None, field: str) -> str:
     number = canonical(written, country)
     if not (re.fullmatch(r"[\d\s()+.-]+", written) and 7 <= len(number) <= 15):
         raise Invalid(f"{field} must be a phone number, such as +5511955550101.")
+    return number
+
+
+def recipient(written: str, country: str | None, field: str) -> str:
+    """Stricter, since "(51) 98555-0102" without its country would reach a stranger in Peru."""
+    number = checked(written, country, field)
+    is_whole = len(number) >= _LONGER_THAN_NATIONAL and _valid(f"+{number}")
+    if not (_has_prefix(written) or _national(digits(written), country) or is_whole):
+        raise Invalid(
+            f"{field} needs its country code, as in +5511955550101, unless it is a whole number of"
+            " `business.country`."
+        )
     return number
 
 
@@ -58,8 +68,24 @@ def is_listed(verified: str | None, only: list[str] | None, country: str | None)
     return only is None or any(is_same(verified, number, country) for number in only)
 
 
-def _is_valid(number: str) -> bool:
+def _has_prefix(written: str) -> bool:
+    return written.lstrip(" (").startswith(("+", "00"))
+
+
+def _national(number: str, country: str | None) -> str | None:
+    if not country:
+        return None
+    # The second is for a Brazilian mobile without its ninth digit.
+    fullest = forms(f"{phonenumbers.country_code_for_region(country)}{number.removeprefix('0')}")[0]
+    found = _valid(number, country) or _valid(f"+{fullest}")
+    return found and forms(found)[0]
+
+
+def _valid(written: str, country: str | None = None) -> str | None:
+    """Its digits with the country code, and without a trunk or carrier prefix."""
     try:
-        return phonenumbers.is_valid_number(phonenumbers.parse(f"+{number}"))
+        parsed = phonenumbers.parse(written, country)
     except phonenumbers.NumberParseException:
-        return False
+        return None
+    whole = phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.E164)
+    return whole[1:] if phonenumbers.is_valid_number(parsed) else None
