@@ -78,7 +78,7 @@ tools:
       headers: *shop
       body: {slot: "{slot}", name: "{customer.name}", customer_phone: "{customer.phone}"}
     owner: {bound: true}
-    keep: [starts_at]
+    keep: [id, starts_at]
     effect:
       key: "{slot}"
       label: {en: "appointment on {slot}", pt: "agendamento para {slot}"}

@@ -1,6 +1,7 @@
 """Effects (what a tool changes outside Balie) and the approvals that some wait for."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -77,4 +78,11 @@ class Decision(RequestModel):
 
 class Settlement(RequestModel):
     happened: bool = Field(description="Whether the other system shows it as carried out.")
+    amount: Decimal | None = Field(
+        None,
+        gt=0,
+        lt=10**12,
+        description="What a refund paid, if that is not what was asked for.",
+        examples=["65.00"],
+    )
     note: str | None = Field(None, max_length=2000, examples=["The shop shows refund 8841."])

@@ -101,11 +101,16 @@ def test_an_approved_refund_is_made(counter):
 
 
 @refunding
-def test_a_declined_refund_is_a_refusal_and_after_an_approval_an_alert(counter):
+def test_a_declined_refund_is_a_refusal_and_after_an_approval_an_alert(counter, kind):
     sale = counter.sell(gateway="failed")
     run = counter.refund(sale, "80")
-    assert (counter.effect(run)["status"], counter.alerts(run)) == ("refused", [])
+    # WooCommerce says the same when its gateway pays and does not answer.
+    alerts = ["effect_refused"] if kind == "woocommerce" else []
+    assert (counter.effect(run)["status"], counter.alerts(run)) == ("refused", alerts)
+    again = counter.effect(counter.refund(sale, "80"))["status"]
+    assert (run["handoff"], again) == ((True, "waiting") if alerts else (False, "refused"))
     assert "declined" in counter.effect(run)["error"]
+    sale = counter.sell(gateway="failed")
     run = counter.refund(sale, "249")
     counter.approve(run)
     counter.wait_for(run, "refused")

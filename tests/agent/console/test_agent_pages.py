@@ -108,8 +108,11 @@ def test_approving_rejecting_and_settling(desk, visit):
 
     desk.rows("UPDATE agent_effects SET settle_after = created_at RETURNING id")
     press(page, "It happened")
+    expect(dialog.get_by_label("Amount that was paid")).to_have_value("89.90")
+    dialog.get_by_label("Amount that was paid").fill("65,50")
     press(dialog, "It happened")
     expect(page.get_by_role("row", name="ORD-1042")).to_contain_text("Done")
+    expect(page.get_by_role("row", name="ORD-1042")).to_contain_text("65.50")
 
 
 def test_from_a_failure_in_the_overview_to_its_run_then_cancelling_and_pausing(desk, visit):

@@ -272,3 +272,11 @@ def test_a_refund_of_another_amount_goes_to_staff_at_once(open_refunding):
     assert (told("effect_unknown", "80,00") in run["final_answer"], run["handoff"]) == (True, True)
     [effect] = desk.items("/v1/effects", status="unknown")
     assert ("8.00" in effect["error"], len(desk.shop.writes)) == (True, 1)
+
+    desk.sql("UPDATE agent_effects SET settle_after = created_at")
+    path = f"/v1/effects/{effect['id']}/settle"
+    for wrong in ({"happened": False, "amount": "8"}, {"happened": True, "amount": "8.000"}):
+        assert desk.post(path, json=wrong).status_code == 422
+    desk.json("POST", path, json={"happened": True, "amount": "8"})
+    assert desk.said(run)[-1] == told("effect_done", "8,00")
+    assert list(map(tuple, desk.sql("SELECT amount FROM agent_effects"))) == [("8.00",)]

@@ -86,6 +86,23 @@ def test_by_default_a_repeat_that_may_have_been_undone_goes_to_a_person(open_des
     assert "done once before" in stale.text and "cancelamento" not in last_reply(desk)
 
 
+def test_cancelling_one_of_two_bookings_does_not_book_the_other_twice(open_desk):
+    desk = open_desk(EXAMPLES)
+    first, second, *_ = slots(desk)
+    assert [
+        outcome(desk, "book_appointment", slot=first),
+        outcome(desk, "book_appointment", slot=second),
+        outcome(desk, "cancel_appointment", appointment="APT-2002"),
+        outcome(desk, "book_appointment", slot=second),
+        outcome(desk, "book_appointment", slot=first),
+    ] == [*["done"] * 4, "waiting_for_approval"]
+    [approval] = desk.items("/v1/approvals")
+    desk.json("POST", f"/v1/approvals/{approval['id']}/reject")
+    assert desk.said(approval)[-1].startswith("Não foi feito uma segunda vez: agendamento")
+    conversation = desk.json("GET", f"/v1/conversations/{approval['conversation_id']}")
+    assert (conversation["state"], len(desk.shop.writes)) == ("waiting", 4)
+
+
 def test_a_booking_is_made_again_within_one_run_and_doubted_after_staff_wrote(open_desk):
     desk = open_desk(EXAMPLES)
     book = call("book_appointment", slot=slots(desk)[0])

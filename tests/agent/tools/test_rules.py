@@ -114,6 +114,7 @@ def outcome(answer, keep=None, python=False, **rules):
         {"id": 7, "description": "Error 42 on the display", "fault": "leak"},
         {"data": {"cancel": {"order": {"id": 1}, "userErrors": []}}},
         [{"id": 1}],
+        {"id": 7, "paid": False, "payment": {"status": "pending"}},
     ],
 )
 def test_usual_confirmations_are_done(answer):
@@ -137,11 +138,34 @@ def test_usual_confirmations_are_done(answer):
         {"success": False},
         {"status": "FAILED"},
         {"status": 503},
+        {"data": {"status": "failed"}},
+        [{"result": {"success": False}}],
+        {"booked": False, "message": "Taken"},
+        {"sucesso": False},
+        {"erro": "ocupado"},
+        {"code": 409, "data": None, "msg": "taken"},
+        {"id": 7, "status": "waitlisted"},
+        {"id": 7, "status": "pending"},
         False,
     ],
 )
 def test_a_page_or_an_error_is_never_done(answer):
     assert outcome(answer) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Booked for Monday. Do not eat beforehand.", "done"),
+        ("Agendado, não se atrase", "done"),
+        ("Could not book: that slot is taken", "unknown"),
+        ("That slot isn't free", "unknown"),
+        ("Erro: horário indisponível", "unknown"),
+        ("Não foi possível agendar", "unknown"),
+    ],
+)
+def test_a_sentence_that_opens_with_a_no_is_not_done(sentence, expected):
+    assert outcome(sentence, python=True) == expected
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,13 @@ from balie_agent.config.shop import ShopSettings
 from balie_agent.conversations import phones
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.http import Http, HttpRequest, path_segment, read, write
+from balie_agent.effects.ports import Pending, Refused
 from balie_kit.errors import Unavailable
 
 # A refund has no `status` in the contract. If a shop adds one, only these say that it was paid.
 _PAID = re.compile(r"(?i)approved|completed?|created|done|ok|paid|processed|refunded|succe\w+")
+
+_DECLINED = re.compile(r"(?i)declined|failed|refused|rejected")
 
 
 class _Order(Record):
@@ -63,12 +66,14 @@ class _Refund(Record):
     amount: Decimal
     status: str | None = None
     error: Any = None
+    success: bool | None = None
 
     def confirming(self, refund: Refund) -> str:
-        if self.error:
+        if self.error or self.success is False:
             raise Unavailable("The shop answered with an error in place of a refund.")
         if self.status and not _PAID.fullmatch(self.status):
-            raise Unavailable(f"The shop shows the refund as `{self.status[:40]}`.")
+            cause = f"The shop shows the refund as `{self.status[:40]}`."
+            raise (Pending if self.status.lower() == "pending" else Unavailable)(cause)
         require_amount(refund, self.amount)
         return self.id
 
@@ -135,6 +140,8 @@ class GenericShop(Shop):
         body = await read(self._http, self._request(f"{_path(refund.order_number)}/refunds"))
         listed = parsed(_Refunds, body, "list of refunds").items
         ours = next((each for each in listed if each.idempotency_key == refund.key), None)
+        if ours and ours.status and _DECLINED.fullmatch(ours.status):
+            raise Refused(f"The shop shows the refund as `{ours.status}`.")
         return ours.confirming(refund) if ours else None
 
     async def check(self) -> AsyncIterator[Finding]:

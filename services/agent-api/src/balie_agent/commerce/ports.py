@@ -105,6 +105,7 @@ class Shop(ABC):
 
     honours_keys = False  # sending a `Refund` again never pays twice
     lists_refunds = False  # `find_refund` works
+    refuses_in_doubt = False  # it may say no to a refund that its gateway has paid
     finds_every_order = False  # `orders_of` misses none
     gives_own_customer_ids = True  # which need not be those that a calling service vouches for
 

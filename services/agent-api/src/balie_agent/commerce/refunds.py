@@ -52,6 +52,7 @@ class RefundOperation:
             context=context,
             objection=objection,
             approval_reason=_first(refund_rules.approval_reason(it, order, amount) for it in rules),
+            doubts_refusals=self._shop.refuses_in_doubt,
             amount=amount,
             beneficiary=self._orders.beneficiary(order),
             limit_per_customer=min((it.per_customer_per_day for it in limits), default=None),

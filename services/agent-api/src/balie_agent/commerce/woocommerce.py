@@ -31,7 +31,7 @@ from balie_agent.commerce.translation import (
 from balie_agent.config.shop import ShopSettings
 from balie_agent.conversations.identity import Identity
 from balie_agent.effects.http import Http, HttpReply, HttpRequest, NotSent, is_refusal
-from balie_agent.effects.ports import Refused
+from balie_agent.effects.ports import Refused, RefusedInDoubt
 from balie_kit.errors import Unavailable
 
 _API = "/wp-json/wc/v3"
@@ -133,6 +133,7 @@ class _Refund(Record):
 
 class WooCommerce(Shop):
     lists_refunds = True
+    refuses_in_doubt = True
 
     def __init__(self, http: Http, settings: ShopSettings) -> None:
         self._http = http
@@ -194,7 +195,7 @@ class WooCommerce(Shop):
         except NotSent as error:
             raise Refused(str(error)) from error
         if _code(reply) == _REFUSAL or is_refusal(reply):
-            raise Refused(f"WooCommerce refused the refund: {message_of(reply, 'message')}")
+            raise RefusedInDoubt(f"WooCommerce refused the refund: {message_of(reply, 'message')}")
         return parsed(_Refund, _body(reply), "answer to the refund").confirming(refund)
 
     async def find_refund(self, refund: Refund) -> str | None:

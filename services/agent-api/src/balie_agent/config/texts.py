@@ -168,6 +168,12 @@ TEXTS: dict[str, dict[str, str]] = {
         "es": "Ya se había hecho, y no se ha repetido: {what}.",
         "en": "Already done, and not repeated: {what}.",
     },
+    "effect_not_repeated": {
+        "pt": "Não foi feito uma segunda vez: {what}.",
+        "nl": "Niet een tweede keer uitgevoerd: {what}.",
+        "es": "No se ha hecho por segunda vez: {what}.",
+        "en": "Not done a second time: {what}.",
+    },
     "effect_overtaken": {
         "pt": "Realizado, mas uma alteração posterior pode ter desfeito: {what}.",
         "nl": "Uitgevoerd, maar misschien door een latere wijziging ongedaan gemaakt: {what}.",

@@ -1,18 +1,25 @@
 """What only a person can do with an effect: approve it, reject it, or settle its outcome."""
 
-from balie_agent.effects.ledger import Ledger
+from decimal import Decimal
+
+from balie_agent.config.accounts import Config
+from balie_agent.effects.amounts import exact_amount
+from balie_agent.effects.ledger import Entry, Ledger
 from balie_agent.effects.ports import Operations
 from balie_agent.effects.queue import QUEUE
+from balie_agent.effects.repeats import DOUBT
+from balie_agent.effects.wording import refund_label
 from balie_agent.schema.effects import Effect
 from balie_contracts import effects as wire
 from balie_kit import clock
-from balie_kit.errors import Conflict, Forbidden, NotFound
+from balie_kit.errors import Conflict, Forbidden, Invalid, NotFound
 from balie_kit.keys import Caller
 from balie_kit.work.ports import Wake
 
 
 class Decisions:
-    def __init__(self, ledger: Ledger, operations: Operations, wake: Wake) -> None:
+    def __init__(self, config: Config, ledger: Ledger, operations: Operations, wake: Wake) -> None:
+        self._config = config
         self._ledger = ledger
         self._operations = operations
         self._wake = wake
@@ -35,7 +42,9 @@ class Decisions:
                 effect.due_at = clock.now()
             else:
                 effect.approval = "rejected"
-                await self._ledger.conclude(entry, "rejected")
+                # The customer has yet to hear whether the first one stands.
+                reason = DOUBT if effect.approval_reason == DOUBT else None
+                await self._ledger.conclude(entry, "rejected", reason)
         self._wake(QUEUE, id)
         return effect
 
@@ -48,9 +57,21 @@ class Decisions:
             if effect.settle_after and clock.now() < effect.settle_after:
                 seconds = (effect.settle_after - clock.now()).seconds + 1
                 raise Conflict(f"The call may still be under way. Check again in {seconds} s.")
+            if settlement.amount is not None:
+                self._correct_amount(entry, settlement.amount, settlement.happened)
             effect.settled_by, effect.settlement_note = caller.name, settlement.note
             await self._ledger.conclude(entry, "done" if settlement.happened else "refused")
         return effect
+
+    def _correct_amount(self, entry: Entry, paid: Decimal, happened: bool) -> None:
+        effect, order = entry.effect, entry.effect.context.get("order")
+        if not (happened and effect.amount and order):
+            raise Invalid("`amount` is only for a refund that happened.")
+        paid = exact_amount(paid, order["currency"])
+        effect.amount, effect.result = str(paid), {"amount": str(paid)}
+        if entry.conversation:
+            account, language = self._config.account(effect.account), entry.conversation.language
+            effect.label = refund_label(account, language, paid, order["currency"], order["number"])
 
     def _require_approver(self, caller: Caller, effect: Effect) -> None:
         operation = self._operations(effect.account, effect.agent, effect.operation)

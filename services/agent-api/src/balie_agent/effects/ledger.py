@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 import structlog
 from prometheus_client import Counter
@@ -67,7 +68,7 @@ class Ledger:
                 reason = reason or DRAFT_ONLY
             if reason:
                 self._ask_for_approval(session, effect, reason)
-                news = {"id": effect.id, "label": effect.label, "reason": reason}
+                news: dict[str, Any] = {"id": effect.id, "label": effect.label, "reason": reason}
                 self._outbox.inform(session, conversation, "approval.needed", **news)
             else:
                 begin_attempt(effect, operation)

@@ -18,6 +18,10 @@ class DoneBefore(Refused):
     """It cannot be done now, perhaps just because it was, so it is not reported as a failure."""
 
 
+class RefusedInDoubt(Refused):
+    """The other system says no, as it also does when its own call to a third one times out."""
+
+
 class Pending(Unavailable):
     """The other system has accepted it, and does not know yet how it will end."""
 
@@ -35,6 +39,7 @@ class Proposal:
     variant: str = ""  # the same variant on the same subject is the same request
     objection: str | None = None  # why it cannot be done; a repeat still gets its first outcome
     approval_reason: str | None = None
+    doubts_refusals: bool = False  # the other system refuses with `RefusedInDoubt`
     amount: Decimal | None = None
     beneficiary: str | None = None
     limit_per_customer: Decimal | None = None  # on automatic amounts in 24 hours

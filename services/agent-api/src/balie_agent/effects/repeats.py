@@ -1,5 +1,6 @@
 """Whether an effect can still be confirmed, when it is asked for again or its outcome is late."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal
@@ -24,11 +25,14 @@ def standing(
     undone_by: Sequence[str] | None,
     since: Sequence[Effect],
     others_had_the_chance: bool,
-    perhaps_earlier: Sequence[Effect] = (),
+    unsure: Sequence[Effect] = (),
 ) -> Standing:
-    """`since` holds what may have come afterwards for the same customer or subject."""
+    """`since` holds what may have come afterwards for the same customer or subject.
+
+    Those in `unsure` may have come earlier, or have been about another booking.
+    """
     threats = [each for each in since if undone_by is None or each.operation in undone_by]
-    are_certain = all(each.status == "done" and each not in perhaps_earlier for each in threats)
+    are_certain = all(each.status == "done" and each not in unsure for each in threats)
     if undone_by and threats and are_certain:
         return "undone"
     return (
@@ -53,8 +57,10 @@ async def standing_of(
         clock.now() - sent_at > TRUSTED_FOR or bool(await session.scalar(select(staff_joined)))
     )
     since = await _changes_since(session, done)
-    perhaps_earlier = [each for each in since if _earliest(each) < (done.send_by or sent_at)]
-    return standing(proposal.undone_by, since, had_the_chance, perhaps_earlier)
+    unsure = [each for each in since if _earliest(each) < (done.send_by or sent_at)]
+    if since and await _has_others(session, done):
+        unsure += [each for each in since if _references(each).isdisjoint(_references(done))]
+    return standing(proposal.undone_by, since, had_the_chance, unsure)
 
 
 async def is_overtaken(
@@ -64,6 +70,27 @@ async def is_overtaken(
     if effect.status not in ("sending", "unknown") or not _can_be_undone(undone_by):
         return False
     return standing(undone_by, await _changes_since(session, effect), False) != "stands"
+
+
+async def _has_others(session: AsyncSession, done: Effect) -> bool:
+    """Whether the customer has a second booking, say, which a cancellation could be about."""
+    theirs = or_(
+        Effect.customer_id == done.customer_id, Effect.beneficiary == (done.beneficiary or "")
+    )
+    others = select(Effect.id).filter_by(account=done.account, operation=done.operation)
+    others = others.where(Effect.subject != done.subject, Effect.status == "done", theirs)
+    return bool(await session.scalar(others.limit(1)))
+
+
+def _references(effect: Effect) -> set[str]:
+    """The ids and times that it names. A time counts to the minute, as its spellings differ."""
+    values = _values([effect.arguments, effect.context, effect.result])
+    return {re.sub(r"(?<=T\d\d:\d\d).*", "", each) for each in values if re.search(r"\d", each)}
+
+
+def _values(data: object) -> list[str]:
+    inner = list(data.values()) if isinstance(data, dict) else data
+    return [v for each in inner for v in _values(each)] if isinstance(inner, list) else [str(data)]
 
 
 def _can_be_undone(undone_by: Sequence[str] | None) -> bool:

@@ -27,6 +27,10 @@ def approval_reason(
         return "It was done once before for this order or subject."
     if any(effect.approval for effect in earlier):
         return "An earlier request on this order or subject needed approval."
+    if proposal.doubts_refusals and any(effect.attempts for effect in earlier):
+        return (
+            "The shop refused an earlier refund of this order. Check that the gateway did not pay."
+        )
     if proposal.approval_reason or proposal.amount is None:
         return proposal.approval_reason
     beneficiary = digest(proposal.beneficiary) if proposal.beneficiary else None

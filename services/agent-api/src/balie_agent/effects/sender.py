@@ -10,7 +10,15 @@ from balie_agent.conversations.identity import Identity
 from balie_agent.conversations.repository import is_paused
 from balie_agent.effects import wording
 from balie_agent.effects.ledger import SEND_WITHIN, Entry, Ledger, begin_attempt
-from balie_agent.effects.ports import Doubtful, Findable, Operation, Pending, Proposal, Refused
+from balie_agent.effects.ports import (
+    Doubtful,
+    Findable,
+    Operation,
+    Pending,
+    Proposal,
+    Refused,
+    RefusedInDoubt,
+)
 from balie_agent.effects.weighing import Origin
 from balie_agent.schema.effects import Effect
 from balie_kit import clock
@@ -115,7 +123,8 @@ class Sender:
                 result = await operation.send(effect, customer)
         except Refused as refusal:
             if effect.attempts == 1:
-                return await self.refuse(effect, str(refusal))
+                is_in_doubt = isinstance(refusal, RefusedInDoubt)
+                return await self.refuse(effect, str(refusal), is_in_doubt=is_in_doubt)
             # This says nothing about the earlier attempts.
             return await self.record_silence(effect, operation, str(refusal))
         except Doubtful as doubt:
@@ -137,7 +146,7 @@ class Sender:
                 self._ledger.alert(entry, "effect_confirmed_late", text)
             return entry.effect
 
-    async def refuse(self, seen: Effect, cause: str) -> Effect:
+    async def refuse(self, seen: Effect, cause: str, *, is_in_doubt: bool = False) -> Effect:
         async with self._ledger.change(seen.account, seen.id) as entry:
             effect = entry.effect
             # A call that was taken for dead may still come back with its refusal.
@@ -146,7 +155,7 @@ class Sender:
                 return effect
             effect.error, reason = cause, None
             # In a run the model is told and can act on it; afterwards only a person can.
-            if effect.approval or effect.announced:
+            if effect.approval or effect.announced or is_in_doubt:
                 which = "An approved" if effect.approval else "A requested"
                 reason = f"{which} {effect.operation} could not be carried out."
                 self._ledger.alert(entry, "effect_refused", f"{reason} See {effect.id}.")

@@ -1,6 +1,11 @@
 """What people are told about an effect. It comes from the ledger, never from the model."""
 
+from decimal import Decimal
+
+from babel.numbers import format_currency
+
 from balie_agent.config.accounts import Account
+from balie_agent.effects.repeats import DOUBT
 from balie_agent.schema.effects import Effect
 from balie_contracts.effects import EffectStatus
 
@@ -14,6 +19,13 @@ _NEWS: dict[EffectStatus, str] = {
     "rejected": "rejected",
     "expired": "expired",
 }
+
+
+def refund_label(
+    account: Account, language: str, amount: Decimal, currency: str, order: str
+) -> str:
+    written = format_currency(amount, currency, locale=language)
+    return account.text("refund", language, amount=written, order=order)
 
 
 def has_news(effect: Effect) -> bool:
@@ -30,6 +42,8 @@ def announce(
     """The sentence for its present state, recorded as told if it is said where it was asked."""
     news = _NEWS[effect.status]
     key = "effect_repeated" if news == effect.announced == "done" else f"effect_{news}"
+    if effect.approval_reason == DOUBT and news in ("refused", "rejected", "expired"):
+        key = "effect_not_repeated"  # "not approved" would deny the first one, which may stand
     if conversation_id == effect.conversation_id:
         effect.announced = news
     return account.text("effect_overtaken" if is_overtaken else key, language, what=effect.label)

@@ -3,15 +3,16 @@
 from decimal import Decimal
 from typing import Annotated
 
-from babel.numbers import format_currency
 from pydantic import Field, WithJsonSchema
 
 from balie_agent.agent.calls import Output
 from balie_agent.commerce.ports import ByHand, Order
 from balie_agent.commerce.refunds import RefundOperation
-from balie_agent.commerce.translation import money
+from balie_agent.effects.amounts import exact_amount
+from balie_agent.effects.wording import refund_label
 from balie_agent.tools.orders import OrderArguments, require_own_order
 from balie_agent.tools.spec import Context, Tool, ToolError, request_effect
+from balie_kit.errors import Invalid
 
 _AMOUNT = {"type": "string", "description": 'In the order\'s currency, such as "89.90".'}
 
@@ -31,12 +32,12 @@ class IssueRefund(RefundOperation, Tool[RefundArguments]):
 
     async def run(self, arguments: RefundArguments, context: Context) -> Output:
         order = await require_own_order(self._orders, context, arguments.order_number)
-        amount = money(arguments.amount, order.currency)
-        if amount != arguments.amount:
-            raise ToolError(f"The amount has more decimals than {order.currency} does.")
+        try:
+            amount = exact_amount(arguments.amount, order.currency)
+        except Invalid as error:
+            raise ToolError(f"{error} Write it without a thousands separator.") from None
         text, language = context.account.text, context.language
-        written = format_currency(amount, order.currency, locale=language)
-        label = text("refund", language, amount=written, order=order.number)
+        label = refund_label(context.account, language, amount, order.currency, order.number)
         try:
             proposal = await self.propose(
                 context.refund_rules(), order, amount, arguments.reason, label
@@ -56,5 +57,7 @@ def _filed(order: Order, amount: Decimal, reason: str, why: ByHand) -> Output:
         f"amount: {amount} {order.currency}",
         f"reason: {reason}",
     ]
+    if order.refunded != 0:
+        lines.insert(2, f"already refunded: {order.refunded or 'a part; the shop shows how much'}")
     data = {"status": "filed_for_staff", "note": "It has NOT been refunded. A person decides."}
     return Output(data=data, request="\n".join(lines), reason=title)

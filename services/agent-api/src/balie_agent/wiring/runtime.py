@@ -82,7 +82,7 @@ def build_runtime(core: Core) -> Part:
         routers=[
             runs_router(database, Runs(database, runner)),
             agents_router(Agents(database, config, registry, core.spend, model_name)),
-            effects_router(database, Decisions(ledger, registry.operation, core.wake)),
+            effects_router(database, Decisions(core.config, ledger, registry.operation, core.wake)),
             orders_router(CustomerOrders(database, orders)),
             *build_agent_settings(core, resources).routers,
         ],

@@ -12,16 +12,26 @@ from balie_agent.tools.custom.fields import field_of, keep_fields
 from balie_kit.errors import Unavailable
 
 _ERROR_FIELD = re.compile(
-    r"(user)?_?(errors?|err|exception|maintenance)_?(code|message|msg|description)?", re.I
-)
-_VERDICT_FIELDS = {"ok", "success", "status", "result"}
-_BAD_VERDICT = re.compile(
-    r"false|[45]\d\d|error|fail(ed|ure)?|maintenance|unavailable|denied|declined|refused|rejected",
+    r"(user)?_?(errors?|erros?|errores|fout(en)?|err|exception|maintenance)"
+    r"_?(code|message|msg|description)?",
     re.I,
 )
+_VERDICT_FIELD = re.compile(r"ok|success?|sucesso|exito|status|estado|result(ado|aat)?", re.I)
+_BAD_VERDICT = re.compile(
+    r"false|[45]\d\d|error?|fail(ed|ure)?|maintenance|unavailable|denied|declined|refused|rejected"
+    r"|falh(a|ou)|recusad[oa]|fallid[oa]|rechazad[oa]|fout|mislukt|geweigerd",
+    re.I,
+)
+_NOT_YET = re.compile(r"pending|wait(ing)?[ _-]?list(ed)?|pendi?ente|in afwachting", re.I)
 _PROSE_FIELDS = {"text", "message", "msg", "detail", "title", "description"}
+_PROSE_FIELDS |= {"mensagem", "mensaje", "bericht"}
 _PLAIN_YES = re.compile(r"(ok|accepted|created|done|success(ful)?|true|null)?[.!]?", re.I)
-_PLAIN_NO = re.compile(r"\W*(error|failed|false)\b|\s*<(!doctype|html)", re.I)
+# In the first clause, since a confirmation may go on: "Booked. Do not eat beforehand."
+_PLAIN_NO = re.compile(
+    r"\W*(error?|fout|false|sorry|no)\b|\s*<(!doctype|html)|[^.,:;\n]*"
+    r"(n['’]t\b|\b(not|cannot|unable|failed|n[aã]o|falh(a|ou)|no se|no fue|niet|mislukt)\b)",
+    re.I,
+)
 
 
 def confirm(answer: Any, tool: CustomTool, fill: Callable[[str], str]) -> None:
@@ -34,7 +44,7 @@ def confirm(answer: Any, tool: CustomTool, fill: Callable[[str], str]) -> None:
     if refusal and _fits(answer, refusal, fill):
         said = "; ".join(str(field_of(answer, path))[:200] for path in refusal)
         raise Refused(f"The business's system refused. {said}")
-    if _reports_failure(answer, success) or (not success and _holds_error(answer)):
+    if _reports_failure(answer, success) or (not success and _holds_failure(answer)):
         raise Unavailable(f"The answer reports an error: {quoted}")
     if not _fits(answer, success, fill):
         raise Unavailable(f"The answer does not fit `effect.success`: {quoted}")
@@ -64,17 +74,17 @@ def _reports_failure(answer: Any, explained: Collection[str]) -> bool:
     """A field that `success` names is not judged: to some tools, `rejected` is success."""
     return isinstance(answer, dict) and any(
         _is_error(name, value)
-        or (name.lower() in _VERDICT_FIELDS and _BAD_VERDICT.fullmatch(str(value)))
+        or (_VERDICT_FIELD.fullmatch(name) and _BAD_VERDICT.fullmatch(str(value)))
         for name, value in answer.items()
         if name not in explained
     )
 
 
-def _holds_error(answer: Any) -> bool:
-    """At any depth, as in GraphQL."""
+def _holds_failure(answer: Any) -> bool:
+    """At any depth, as in GraphQL or under `data`."""
     if isinstance(answer, dict):
-        return any(_is_error(name, value) or _holds_error(value) for name, value in answer.items())
-    return isinstance(answer, list) and any(map(_holds_error, answer))
+        return _reports_failure(answer, ()) or any(map(_holds_failure, answer.values()))
+    return isinstance(answer, list) and any(map(_holds_failure, answer))
 
 
 def _is_error(name: str, value: Any) -> bool:
@@ -84,8 +94,13 @@ def _is_error(name: str, value: Any) -> bool:
 def _is_plausible(answer: Any, tool: CustomTool) -> bool:
     if not isinstance(answer, dict) or not answer:
         return True
-    prose = [str(value) for name, value in answer.items() if name.lower() in _PROSE_FIELDS]
-    is_only_prose = bool(prose) and len(prose) == len(answer.keys() - {"code"})
+    given = {name.lower(): value for name, value in answer.items() if value is not None}
+    prose = [str(value) for name, value in given.items() if name in _PROSE_FIELDS]
+    rest = [value for name, value in given.items() if name not in {*_PROSE_FIELDS, "code"}]
+    says_only_no = bool(rest) and all(value is False for value in rest)  # as `{"booked": false}`
+    if says_only_no or _NOT_YET.fullmatch(str(given.get("status"))):
+        return False
+    is_only_prose = bool(prose) and not rest
     if not tool.http:  # MCP and Python have a way of their own to report an error
         return not (is_only_prose and any(map(_PLAIN_NO.match, prose)))
     if is_only_prose:  # to code, a notice of maintenance looks like a sentence of confirmation

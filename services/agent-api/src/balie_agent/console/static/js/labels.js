@@ -91,10 +91,10 @@ export const kindName = (kind) => MESSAGE_KINDS[kind];
 export const badgeFrom = (table, code) => badge(...(table[code] ?? [code]));
 
 /** An action's own label is in the customer's language, which staff may not read. */
-export function actionName({ operation, label, arguments: given, context }) {
+export function actionName({ operation, label, arguments: given, context, result }) {
   const currency = context.order?.currency;
   if (operation !== "issue_refund" || !currency || !given.amount) return label;
-  return t("Refund of {amount} for order {order}", { amount: money(given.amount, currency), order: given.order_number });
+  return t("Refund of {amount} for order {order}", { amount: money(result?.amount ?? given.amount, currency), order: given.order_number });
 }
 
 export function runBadge(run) {

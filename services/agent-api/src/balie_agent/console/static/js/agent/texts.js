@@ -31,6 +31,7 @@ export const TEXT_GROUPS = [
     refund_without_amount: t("How a refused refund is named"),
     effect_done: t("It was done"),
     effect_repeated: t("It had been done before"),
+    effect_not_repeated: t("It was not done a second time"),
     effect_overtaken: t("It was done, and perhaps undone"),
     effect_waiting: t("It waits for approval"),
     effect_rejected: t("The team rejected it"),

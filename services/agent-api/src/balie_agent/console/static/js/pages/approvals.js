@@ -127,9 +127,15 @@ function approvalCard(approval, refresh) {
 
 function unknownCard(effect, refresh) {
   function settle(happened, confirm, consequence) {
-    const content = [h("p.sentence", h("strong", actionName(effect))), h("p", consequence), field(t("What you saw"), h("textarea", { name: "note", rows: 2, maxlength: 2000, autofocus: true }))];
-    ask({ title: t("Settle this action"), content, confirm }, ({ note }) =>
-      post(path`/v1/effects/${effect.id}/settle`, { happened, note: note.trim() || null }).then(() => toast(t("Settled"))).finally(refresh));
+    const isPaid = happened && effect.operation === "issue_refund" && effect.context.order;
+    const content = [
+      h("p.sentence", h("strong", actionName(effect))),
+      h("p", consequence),
+      isPaid && field(t("Amount that was paid"), h("input", { name: "amount", inputmode: "decimal", required: true, pattern: "[0-9]+([.,][0-9]+)?", value: effect.arguments.amount })),
+      field(t("What you saw"), h("textarea", { name: "note", rows: 2, maxlength: 2000, autofocus: true })),
+    ];
+    ask({ title: t("Settle this action"), content, confirm }, ({ note, amount }) =>
+      post(path`/v1/effects/${effect.id}/settle`, { happened, amount: amount?.replace(",", "."), note: note.trim() || null }).then(() => toast(t("Settled"))).finally(refresh));
   }
   const advice = h("p", t("The other system gave no clear answer. Look there, and say whether it happened. It was sent with this Idempotency-Key:"), " ", h("code", effect.id));
   return actionCard(effect, badgeFrom(EFFECT_STATUSES, effect.status), notice("bad", "alert", advice, effect.error && h("small", worded(effect))), [
