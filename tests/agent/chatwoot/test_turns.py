@@ -4,6 +4,7 @@ import asyncio
 
 from sqlalchemy import delete, update
 
+from balie_agent.channels.chatwoot.incoming import MACRO_SECONDS
 from balie_agent.privacy.restored import hold_open_work
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.runs import Pause
@@ -15,7 +16,7 @@ from tests.support.databases import on_database
 from tests.support.desk import RETURNS
 from tests.support.people import obedient
 from tests.support.programs import wait_until
-from tests.support.whatsapp import Phone
+from tests.support.whatsapp import Phone, handled
 
 ON_POSTGRES = True
 
@@ -79,6 +80,44 @@ def test_a_persons_reply_is_a_takeover_that_stops_the_bot_in_mid_run(desk, visit
     assert (state(desk, visitor), visitor.said_by_bot()) == (("bot", "resolved"), [])
     visitor.write(RETURNS)
     assert "30 dias" in visitor.wait_for(1)[0]
+
+
+def test_a_reply_that_resolves_at_once_stays_resolved(desk, visitor):
+    visitor.write(RETURNS)
+    settle(desk)
+    with desk.slowed():
+        desk.chatwoot.held = []
+        visitor.reply("Qualquer coisa, é só chamar.")
+        visitor.set_status("resolved")
+        events, desk.chatwoot.held = desk.chatwoot.held, None
+        for event in events:
+            desk.chatwoot.post(event)
+            handled(desk)
+    desk.skip(seconds=MACRO_SECONDS)
+    assert state(desk, visitor) == ("bot", "resolved")
+
+
+def test_a_reply_that_arrives_after_the_next_question_does_not_answer_it(desk, visitor):
+    hand_off(desk, visitor)
+    desk.chatwoot.held = []
+    visitor.reply("Pronto, resolvi.")
+    desk.skip(seconds=2)
+    visitor.write(RETURNS)
+    events, desk.chatwoot.held = desk.chatwoot.held, None
+    for event in reversed(events):
+        desk.chatwoot.post(event)
+        settle(desk)
+    visitor.set_status("pending")
+    assert "30 dias" in visitor.wait_for(2)[1]
+
+
+def test_opting_out_and_in_counts_while_staff_have_it(desk, visitor):
+    hand_off(desk, visitor)
+    visitor.write("parar")
+    assert conversation_of(desk, visitor)["customer"]["opted_out_at"]
+    visitor.write("começar")
+    assert not conversation_of(desk, visitor)["customer"]["opted_out_at"]
+    assert state(desk, visitor) == ("waiting", "open")
 
 
 def test_notes_automations_and_greetings_are_no_takeover(desk, visitor):

@@ -85,6 +85,13 @@ def test_a_number_after_a_colleagues_message_is_no_pick(chat):
     assert chat.send("2").outcome != "quoted"
 
 
+def test_the_answer_to_a_reminder_gets_a_person_and_no_help_pages():
+    chat = Chat(model=False)
+    chat.result = found("weak", *PAGES)
+    chat.history.messages.append(PastMessage("system", "Amanhã às 14h.", clock.now(), "template"))
+    assert chat.send("nao vou poder, remarca pra quarta").outcome == "handed_off"
+
+
 @pytest.mark.parametrize("answer", ["2", "não"])
 def test_the_answer_to_a_reminder_is_no_pick(chat, answer):
     reminder = "Confirma a consulta? Responda 1 para sim e 2 para não."

@@ -68,6 +68,29 @@ def test_a_reminder_goes_once_and_the_model_knows_of_it_when_the_patient_answers
     assert (oldest["kind"], oldest["text"], oldest["template"]) == ("template", TEXT, REMINDER)
 
 
+def test_a_service_key_reads_only_what_follows_a_message_that_was_sent(desk, phone):
+    service = desk.key_for("service")
+    phone.ask("Meu exame deu positivo")
+    unsent = start(phone, headers=service, send_at=(clock.now() + timedelta(days=300)).isoformat())
+    desk.json("POST", f"/v1/outreach/{unsent['id']}/cancel", headers=service)
+
+    def read():
+        messages = desk.json("GET", f"{phone.path}/messages", headers=service)["items"]
+        return [each["text"] for each in reversed(messages)]
+
+    assert (read(), desk.json("GET", phone.path, headers=service)["last_message"]) == ([], None)
+    now(desk, start(phone, headers=service))
+    phone.ask(ANSWER)
+    assert read()[:2] == [TEXT, ANSWER]
+
+
+def test_an_opt_out_under_the_same_phone_in_another_channel_counts(desk, phone):
+    run = desk.ask("Oi", {"phone": f"+{phone.user.phone}"})
+    other = desk.json("GET", f"/v1/conversations/{run['conversation_id']}")["customer"]["id"]
+    desk.sql("UPDATE agent_customers SET opted_out_at = created_at WHERE id = :id", id=other)
+    assert post(phone).status_code == 409
+
+
 def test_an_answer_finds_its_conversation_without_the_ninth_digit(desk):
     phone = Phone(desk, WITHOUT_NINTH_DIGIT)
     outreach = start(phone, customer={"phone": "(31) 98555-0102"})

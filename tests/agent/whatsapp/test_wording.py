@@ -118,3 +118,5 @@ def test_the_words_that_the_confirmation_names_opt_back_in():
         is_opt_in(w, account) for w in ("comecar", "Start!", "empezar", "voltar", "Quero sim")
     )
     assert not any(is_opt_in(w, account) for w in ("pronto", "oi", "", "stop"))
+    names_both = Account.model_validate({"texts": {"pt": {"opted_out": "Após SAIR, use VOLTAR."}}})
+    assert (is_opt_in("voltar", names_both), is_opt_in("sair", names_both)) == (True, False)

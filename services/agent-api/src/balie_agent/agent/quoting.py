@@ -52,11 +52,13 @@ def ending_for(situation: Situation, transcript: Transcript, found: Search, past
         if past.messages and past.messages[-1].author in ("staff", "system"):
             return endings.no_answer(situation, transcript, _NOT_IN_THE_PAGES)
         return Ending("small_talk", situation.text("greeting"))
+    # "I can't make it" is about the reminder, which quote mode cannot read.
+    answers_template = bool(past.messages) and past.messages[-1].kind == "template"
     match choose(found, found.query):
         case Quote(passages):
             return _quoted(situation, passages, found.query)
         # The same choices again would lead nowhere.
-        case Choices(options) if _labels(options) != _labels(past.options):
+        case Choices(options) if _labels(options) != _labels(past.options) and not answers_template:
             asked = {"question": found.query}
             kept = [replace(o, passage=o.passage.model_copy(update=asked)) for o in options]
             return Ending("asked", situation.text("choices"), options=kept)

@@ -142,7 +142,7 @@ def is_opt_in(text: str, account: Account) -> bool:
 @lru_cache
 def _words_named_in(*wordings: str) -> set[str]:
     named = (w for each in wordings for w in (*_QUOTED.findall(each), *_CAPITALS.findall(each)))
-    return {_plain(word) for word in named} - {""}
+    return {_plain(word) for word in named} - {"", *_OPT_OUTS}
 
 
 def _plain(text: str) -> str:

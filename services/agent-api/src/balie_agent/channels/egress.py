@@ -7,6 +7,7 @@ from typing import Literal
 from sqlalchemy import select
 
 from balie_agent.config.accounts import Config
+from balie_agent.conversations import opt_outs
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.events import record_event
 from balie_agent.conversations.repository import lock_conversation
@@ -36,7 +37,10 @@ class Egress:
     async def stop_for(self, chat: Chat, message: Message) -> Stop | None:
         """Why a message may no longer leave. Ask before each attempt, and record the answer."""
         session, conversation = chat.session, chat.conversation
-        if chat.customer.opted_out_at and not message.details.get("confirms_consent"):
+        has_opted_out = chat.customer.opted_out_at or (
+            message.kind == "template" and await opt_outs.on_any_channel(session, chat.customer)
+        )
+        if has_opted_out and not message.details.get("confirms_consent"):
             reason = "The customer has opted out of messages."
             return Stop("failed" if message.author == "staff" else "cancelled", reason)
         if (by := message.details.get("send_by")) and datetime.fromisoformat(by) < clock.now():

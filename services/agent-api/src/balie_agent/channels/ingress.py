@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, func, select
 
 from balie_agent.channels.arrivals import Arrival, Content
 from balie_agent.channels.consent import Consent
@@ -134,11 +134,15 @@ class Ingress:
 
     async def _add(self, chat: Chat, arrival: Arrival) -> None:
         message, content = _store(chat, arrival), arrival.content
-        if content.needs_answer and not arrival.staff_name:
+        if arrival.staff_name:
+            await _leave_later_questions_open(chat, message)
+        elif content.needs_answer:
             language = chat.conversation.language
             await self._respond(chat, arrival, message)
             if not content.is_prose:
                 chat.conversation.language = language
+        elif content.kind == "text":  # staff will answer it, but "stop" is always for Balie
+            await self.consent.settles(chat, message, arrival.at)
         await self._finish(chat, message, content)
 
     async def _finish(self, chat: Chat, message: Message, content: Content) -> None:
@@ -189,6 +193,14 @@ def _store(chat: Chat, arrival: Arrival) -> Message:
         external_id=arrival.external_id,
         sent_at=arrival.at,
     )
+
+
+async def _leave_later_questions_open(chat: Chat, reply: Message) -> None:
+    """A colleague's reply can reach Balie after what the customer wrote in answer to it."""
+    later = select(func.min(Message.id)).filter_by(conversation_id=chat.conversation.id)
+    later = later.where(Message.author == "customer", Message.sent_at > reply.sent_at)
+    if first := await chat.session.scalar(later):
+        reply.details = reply.details | {"answers_up_to": first - 1}
 
 
 async def _run_of(chat: Chat, message: Message) -> Run | None:

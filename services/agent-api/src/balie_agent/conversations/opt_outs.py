@@ -44,6 +44,14 @@ async def kept_from_before(session: AsyncSession, customer: Customer) -> Sequenc
     return await kept_for(session, customer.account, await addresses_of(session, customer))
 
 
+async def on_any_channel(session: AsyncSession, customer: Customer) -> bool:
+    """Also under the same verified phone in another channel, such as a Chatwoot inbox."""
+    numbers = phones.forms(customer.phone) if customer.phone else []
+    same = select(Customer.id).filter_by(account=customer.account)
+    same = same.where(Customer.phone.in_(numbers), Customer.opted_out_at.is_not(None))
+    return bool(customer.opted_out_at or await session.scalar(same.limit(1)))
+
+
 async def forget(session: AsyncSession, kept: Sequence[KeptOptOut]) -> None:
     """Also under the person's other addresses."""
     people = {each.person for each in kept}

@@ -140,14 +140,21 @@ class Outbox:
             self.publish(session, conversation.account, conversation.id, "message.received", data)
 
     def inform(
-        self, session: AsyncSession, conversation: Conversation, type: News, **data: Any
+        self,
+        session: AsyncSession,
+        conversation: Conversation,
+        type: News,
+        *,
+        after_seconds: float = 0,
+        **data: Any,
     ) -> None:
         """Tells the conversation's channel, in order with the replies, if staff work there."""
         if self._channels.traits(conversation).has_own_staff:
             payload = {"type": type, **data}
-            self._queue(
+            news = self._queue(
                 session, conversation.account, conversation.id, conversation.channel, payload
             )
+            news.due_at = clock.after(after_seconds)
 
     def publish(
         self,
@@ -196,9 +203,11 @@ class Outbox:
         destination: str,
         payload: dict[str, Any],
         message_id: int | IdOf | None = None,
-    ) -> None:
-        session.add(new_delivery(account, conversation_id, destination, payload, message_id))
+    ) -> Delivery:
+        delivery = new_delivery(account, conversation_id, destination, payload, message_id)
+        session.add(delivery)
         after_commit(session, lambda: self._wake(QUEUE, conversation_id or account))
+        return delivery
 
 
 async def _store(session: AsyncSession, message: Message, attachment: Attachment | None) -> None:

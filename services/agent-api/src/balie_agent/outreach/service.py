@@ -67,7 +67,7 @@ class Outreaches:
             if first := await first_with_key(self.database, session, Outreach, account, key, body):
                 return await _describe(session, first)
         country = self.config.account(account).business.country
-        phone = phones.checked(request.customer.phone, country, "customer.phone")
+        phone = phones.recipient(request.customer.phone, country, "customer.phone")
         send_at = _checked_time(request.send_at)
         channel = self.channels.named(request.channel)
         thread = channel.thread_to_start(account, request.number_id)
@@ -187,7 +187,10 @@ def _checked_time(send_at: datetime | None) -> datetime:
 
 
 async def _require_consent(chat: Chat) -> None:
-    if chat.customer.opted_out_at or await opt_outs.kept_from_before(chat.session, chat.customer):
+    session, customer = chat.session, chat.customer
+    if await opt_outs.on_any_channel(session, customer) or await opt_outs.kept_from_before(
+        session, customer
+    ):
         raise OptedOut("This customer has asked not to be sent messages.")
 
 

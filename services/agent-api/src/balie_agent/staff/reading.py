@@ -12,6 +12,7 @@ from sqlalchemy.orm import aliased, undefer
 from balie_agent.channels.ports import Channels, Traits
 from balie_agent.schema.conversations import Attachment, Conversation, Customer, Message
 from balie_agent.schema.effects import Effect
+from balie_agent.schema.outreach import Outreach
 from balie_agent.schema.staff import Member
 from balie_agent.staff.owed import needs_reply
 from balie_agent.staff.searching import Search
@@ -26,6 +27,20 @@ Order = Literal["recent", "longest_waiting"]
 _STAFF_ONLY = ("note", "draft", "cancelled")
 _HAS_DRAFT = Conversation.id.in_(select(Message.conversation_id).filter_by(status="draft"))
 _NEEDS_REPLY = needs_reply()
+# Anyone's phone number leads to their conversation through an outreach, so a service key reads
+# only what follows one that the customer was sent.
+_OUTREACH = select(Outreach.id).where(Outreach.conversation_id == Message.conversation_id)
+_SENT = aliased(Message)
+_IS_FOR_SERVICES = or_(
+    ~_OUTREACH.correlate(Message).exists(),
+    _OUTREACH.join(_SENT, _SENT.id == Outreach.message_id)
+    .where(
+        _SENT.id <= Message.id,
+        _SENT.status.in_(("sent", "delivered", "read")) | (_SENT.id == Message.id),
+    )
+    .correlate(Message)
+    .exists(),
+)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -96,7 +111,7 @@ class ConversationReader:
         query = select(Message, Attachment).outerjoin(Attachment)
         query = query.where(Message.conversation_id == id)
         if caller.role == "service":
-            query = query.where(Message.status.not_in(_STAFF_ONLY))
+            query = query.where(Message.status.not_in(_STAFF_ONLY), _IS_FOR_SERVICES)
         else:  # a draft that was sent is there as the reply that it became
             query = query.where(Message.details["sent_as"].as_string().is_(None))
         query = _page(query, Message.sent_at, Message.id, cursor, limit, newest_first=True)
@@ -148,7 +163,7 @@ class ConversationReader:
             .where(Conversation.account == caller.account)
         )
         if caller.role == "service":
-            query = query.where(Message.author == "staff")
+            query = query.where(Message.author == "staff", _IS_FOR_SERVICES)
         async with self._database.read() as session:
             if attachment := await session.scalar(query):
                 return attachment
@@ -220,7 +235,7 @@ async def _describe(
     query: Select[Conversation, Customer, bool, bool],
 ) -> list[wire.Conversation]:
     rows = (await session.execute(query)).all()
-    previews = await _previews(session, [row[0].id for row in rows]) if rows else {}
+    previews = await _previews(session, caller, [row[0].id for row in rows]) if rows else {}
     return [
         wire.Conversation.model_validate(
             vars(conversation)
@@ -231,6 +246,12 @@ async def _describe(
                 "has_draft": has_draft and caller.role != "service",
                 "needs_reply": is_owed,
             }
+            # It tells of messages, so it is hidden with them.
+            | (
+                {"handoff_reason": None}
+                if caller.role == "service" and conversation.id not in previews
+                else {}
+            )
         )
         for conversation, customer, has_draft, is_owed in rows
     ]
@@ -266,13 +287,18 @@ def _latest(column: str) -> Any:
     )
 
 
-async def _previews(session: AsyncSession, ids: list[str]) -> dict[str, wire.Preview]:
+async def _previews(
+    session: AsyncSession, caller: Caller, ids: list[str]
+) -> dict[str, wire.Preview]:
     wanted = select(_latest("id")).select_from(Conversation).where(Conversation.id.in_(ids))
+    latest = select(Message).where(Message.id.in_(wanted))
+    if caller.role == "service":
+        latest = latest.where(_IS_FOR_SERVICES)
     return {
         message.conversation_id: wire.Preview.model_validate(
             vars(message) | {"text": message.text[:200]}
         )
-        for message in await session.scalars(select(Message).where(Message.id.in_(wanted)))
+        for message in await session.scalars(latest)
     }
 
 

@@ -20,6 +20,8 @@ from balie_kit import clock
 from balie_kit.errors import Misconfigured
 
 _SOMEONE = "Someone in Chatwoot"
+# A macro replies and resolves at once. Opening the conversation before that is known would undo it.
+MACRO_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class Incoming:
         is_held = chat.conversation.state != "bot"
         if event.kind in ("customer", "staff") and is_held and status == "pending":
             # Staff do not see a pending conversation, and could not hand it back.
-            self.services.outbox.inform(session, chat.conversation, "taken_over", by=None)
+            wait = MACRO_SECONDS if event.kind == "staff" else 0
+            self.services.outbox.inform(
+                session, chat.conversation, "taken_over", after_seconds=wait, by=None
+            )
         item.body = None  # all of it is in the conversation now, where a deletion reaches it
         return Handled(chat.customer.id)
 
