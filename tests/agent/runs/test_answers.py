@@ -61,6 +61,16 @@ def test_the_fixed_text_is_in_the_customers_language(open_desk):
     assert desk.ask("¿Quién ganó el mundial de fútbol?")["final_answer"].startswith("Ni idea. ")
 
 
+def test_a_page_in_another_language_wins_only_if_it_is_nearer_in_meaning(open_desk):
+    desk = open_desk(model=False)
+    for question, page in (
+        ("hoe lang duurt de levering", "nl/levertijden-en-verzendkosten.md"),
+        ("ik ben mijn wachtwoord vergeten", "pt/minha-conta.md"),
+    ):
+        run = desk.ask(question)
+        assert (run["sources"] or run["options"])[0]["document_id"] == page
+
+
 def test_a_faq_takes_one_model_call_and_carries_its_source(open_desk, database_url):
     desk = open_desk(database_url=database_url)
     desk.claude.brain = cites("Você tem 30 dias para devolver.")

@@ -70,7 +70,12 @@ def _ranked(
             worded = _WORDING_LOGIT + _WORDING_SLOPE * each.wording.similarity
             each.lift += weight * max(worded - logit, 0)
     favourite = max(logits, key=logits.__getitem__)
-    if query.is_foreign(favourite.chunk) and not favourite.counterpart:
+    is_nearest = all(
+        each.similarity < favourite.similarity
+        for each in logits
+        if not query.is_foreign(each.chunk)
+    )
+    if query.is_foreign(favourite.chunk) and not favourite.counterpart and is_nearest:
         # It can earn nothing for words, and those that no page has may be its subject.
         earned[favourite] += query.unknown_share * max(favourite.similarity - UNRELATED, 0)
 
