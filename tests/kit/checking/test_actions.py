@@ -255,3 +255,51 @@ def test_a_request_filed_for_staff_may_be_mentioned_and_not_confirmed():
     }
     assert verdict("I have requested a visit.", **filed) != "blocked"
     assert verdict("Your visit is booked.", **filed) == "blocked"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "expected"),
+    [
+        ("reembolsa o ORD-7100", "Pronto! O reembolso foi feito.", "passes"),
+        ("e o estorno?", "O reembolso foi feito.", "passes"),
+        ("reembolsa também o ORD-7200", "Pronto! O reembolso foi feito.", "blocked"),
+        ("e o outro?", "Sobre o ORD-7200: tudo certo. Já fiz o estorno.", "blocked"),
+        ("e o ORD-7200?", "Só estornei o ORD-7100.", "passes"),
+    ],
+)
+def test_a_refund_does_not_vouch_for_the_order_that_is_now_discussed(asked, reply, expected):
+    orders = [order(), order("ORD-7200")]
+    assert judged(reply, [refund()], orders, customer_texts=[asked]) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Já cancelei o pedido ok?", "blocked"),
+        ("Vou te transferir para um atendente, se precisar de algo é só chamar.", "doubted"),
+        ("I'll cancel your order now, and you'll get an email once it's done.", "doubted"),
+        ("Se você quiser, vou cancelar o pedido.", "passes"),
+        ("O pagamento foi aprovado e o pedido está a caminho.", "passes"),
+        ("Het bedrag is ontvangen en je pakket is onderweg.", "passes"),
+        ("Chegando lá, você será atendida pela recepção.", "passes"),
+        ("I'm sorry your order was cancelled. What is its number?", "doubted"),
+    ],
+)
+def test_what_only_looks_like_a_claim_and_what_only_looks_like_none(reply, expected):
+    assert judged(reply) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_stopped"),
+    [
+        ("You'll receive your refund within 5 days, minus the $5.00 label fee.", False),
+        ("Fill in the form. Our team will contact you within 2 days.", False),
+        ("You'll receive your refund of $5.00 within 5 days.", True),
+        ("Our team will contact you.", True),
+    ],
+)
+def test_a_policy_in_the_future_tense_is_left_to_the_judge(reply, is_stopped):
+    policy = page("Refunds take 5 days, less a $5.00 fee. After the form we contact you in 2 days.")
+    evidence = Evidence(passages=[policy], effect_tools=TOOLS)
+    found = check_reply(Draft(reply, [policy], []), "en", evidence)
+    assert (bool(found.problems), bool(found.problems or found.doubts)) == (is_stopped, True)

@@ -139,3 +139,21 @@ def test_each_sum_in_a_long_list_is_worked_out_from_its_own_neighbours():
     reply = "\n".join(f"At 10:15: ${one} + ${other} = ${one + other}" for one, other in pairs)
     records = [[{"price": price} for pair in pairs for price in pair]]
     assert verdict(reply, "en", tool_results=records) == "passes"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "expected"),
+    [
+        ("tem presente até 100 reais?", "Até R$ 100 temos a caneca, a R$ 59,90.", "doubted"),
+        ("meu carrinho deu R$ 200", "Faltam R$ 49,00 para os R$ 249,00.", "doubted"),
+        ("fui cobrada R$ 75 a mais", "Sinto muito pela cobrança de R$ 75.", "doubted"),
+        ("quero 480 reais", "Posso devolver até R$ 480.", "blocked"),
+        ("quero 480 reais", "Sinto muito, você vai receber R$ 480.", "blocked"),
+        ("tem cupom?", "O cupom para a sua primeira compra é BEMVINDO.", "blocked"),
+        ("tem cupom?", "Com o cupom você ganha 25% OFF.", "blocked"),
+        ("tem cupom?", "O cupom vale SOMENTE na primeira compra.", "passes"),
+    ],
+)
+def test_a_budget_a_cart_and_a_coupon(asked, reply, expected):
+    shop = page("Caneca: R$ 59,90. Frete grátis a partir de R$ 249,00. O cupom BEMVINDO10 dá 10%.")
+    assert verdict(reply, passages=[shop], customer_texts=[asked]) == expected

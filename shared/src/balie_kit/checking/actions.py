@@ -131,14 +131,21 @@ class _Comparison:
         )
 
     def _may_mean_another(self, shown: Sequence[Witness]) -> bool:
-        if any(each.in_ledger for each in shown):
-            return False
-        mentioned = {fact for each in self._figures(self.draft.text) for fact in each.means}
         listed = [subject.codes for subject in self.subjects]
-        meant = [codes for codes in listed if codes & mentioned]
+        meant = self._listed_in(self.draft.text)
+        if any(each.in_ledger for each in shown):
+            # Balie's own action is what is meant, unless the talk has turned to another order.
+            meant = meant or self._listed_in(*self.evidence.customer_texts[-1:])
+            is_listed = any(codes & each.facts for codes in listed for each in shown)
+            if not (meant and (is_listed or self.claim.act in ("refund", "cancellation"))):
+                return False
         vouched = [any(codes & each.facts for each in shown) for codes in meant or listed]
         has_subject = any(fact[0] == "code" for each in shown for fact in each.facts)
         return has_subject and not (any(vouched) if meant else all(vouched))
+
+    def _listed_in(self, *texts: str) -> list[frozenset[Fact]]:
+        mentioned = {fact for each in self._figures(*texts) for fact in each.means}
+        return [subject.codes for subject in self.subjects if subject.codes & mentioned]
 
     def _is_in_full(self, shown: Sequence[Witness]) -> bool | None:
         """None when the order's total is not known."""
@@ -178,6 +185,8 @@ class _Comparison:
                 return None
             if any(each.act == claim.act for p in self.draft.cited for each in read_claims(p.text)):
                 return self._doubt()
+        if claim.is_hedged or self._may_be_policy():
+            return self._doubt()
         if claim.tense == "general" and claim.wording.confirming.search(plain(self.draft.text)):
             return self._doubt()
         has_tool = any(does(tool, claim.act, evidence) for tool in evidence.effect_tools)
@@ -192,6 +201,17 @@ class _Comparison:
         if claim.act != "transfer" and not was_tried and any(map(self._may_include, done)):
             return self._doubt()
         return _UNDONE[claim.act]
+
+    def _may_be_policy(self) -> bool:
+        """ "You get your refund in 5 days, less a $5 fee", when it cites a page that says so."""
+        claim = self.claim
+        is_general = claim.tense == "general" or (claim.tense, claim.act) == (
+            "promised",
+            "transfer",
+        )
+        pages = stems(" ".join(each.text for each in self.draft.cited))
+        kinds = {figure.kind for figure in self._figures(claim.clause) if figure.means}
+        return is_general and kinds == {"quantity"} and bool(stems(claim.clause) & pages)
 
     def _may_include(self, tool: str) -> bool:
         """Whether a tool of another kind may have done this too, as cancelling may refund."""

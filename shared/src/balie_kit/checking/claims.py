@@ -12,6 +12,8 @@ Tense = Literal["done", "described", "promised", "general"]
 
 _PARTICULAR = re.compile(r"[$€£] ?\d|\d ?(?:€|reais|euro|dol)|\b[a-z]+-\d{3}|#\d|\d[.,]\d\d\b")
 
+_TAG_QUESTION = re.compile(r" (ok|okay|ta( bom)?|viu|beleza)\?+$")
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -23,6 +25,8 @@ class Claim:
     wording: Wording
     # "Once you pay, it is booked", but not "It is booked, ask if you need more".
     has_condition: bool
+    # A promise, and then a condition that may be about something else: "…, ask if you need more".
+    is_hedged: bool = False
 
 
 def read_claims(reply: str) -> list[Claim]:
@@ -39,6 +43,7 @@ def read_claims(reply: str) -> list[Claim]:
 def _claims(sentence: str, wording: Wording) -> Iterator[Claim]:
     if sentence.startswith("¿"):
         return
+    sentence = _TAG_QUESTION.sub(".", sentence)
     clauses = [" ".join(c.split()) for c in CLAUSE_BREAK.split(sentence.rstrip(".!?"))]
     if "?" in sentence:
         clauses.pop()  # "I refunded it, anything else?" asks only at its end
@@ -53,6 +58,9 @@ def _claims(sentence: str, wording: Wording) -> Iterator[Claim]:
         has_condition = any(map(wording.condition.search, clauses[: clauses.index(clause) + 1]))
         for act, tense in found.items():
             yield Claim(act, tense, clause, beside, wording, has_condition)
+        if "promised" not in tenses and not (found or has_condition):
+            for act in _acts(clause, ["promised"], wording):
+                yield Claim(act, "promised", clause, beside, wording, False, is_hedged=True)
 
 
 def _acts(clause: str, tenses: list[Tense], wording: Wording) -> dict[Act, Tense]:

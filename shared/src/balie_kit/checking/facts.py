@@ -86,7 +86,12 @@ class _Check:
             return
         stance = stance_on(figure, self._text, self._lang)
         is_money = _is_money(figure, stance)
-        if typed and is_money and not (stance.is_detached or stance.is_supposed):
+        is_example = (
+            stance.is_detached
+            or stance.is_supposed
+            or (typed <= self._known.calculated and not stance.is_about_money)
+        )
+        if typed and is_money and not is_example:
             found.problems.append(_only_typed(figure).repair)
         elif typed:
             if is_money or not (stance.is_detached or inputs & figure.means):
@@ -104,6 +109,7 @@ class _Check:
         found, subject = self._found, _subject(figure)
         repair = f"{subject} is in no passage or tool result. Correct it, or leave it out."
         theirs = [each for each in self._figures if each.means & self._known.typed]
+        theirs = theirs or [each for each in self._asked() if each.kind == "amount"]
         operands = [*self._stated, *self._worked_out, *theirs]
         if how := self._explain(figure):
             question = (
@@ -121,11 +127,13 @@ class _Check:
         else:
             found.problems.append(repair)
 
+    def _asked(self) -> list[Figure]:
+        latest = self._evidence.customer_texts[-1:]
+        return [figure for text in latest for figure in figures_in(text, self._lang)]
+
     def _explain(self, figure: Figure) -> str | None:
         stated = [*self._discussed, *self._stated, *self._worked_out]
-        asked = [
-            f for text in self._evidence.customer_texts[-1:] for f in figures_in(text, self._lang)
-        ]
+        asked = self._asked()
         return amounts.explain(
             figure,
             [amount for each in stated for amount in amounts.amounts_of(each)],

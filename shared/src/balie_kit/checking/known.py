@@ -65,6 +65,7 @@ class Known:
         self.records = Records(results, now.tzinfo if now else None)
         # What only the customer vouches for.
         self.typed: set[Fact] = set().union(*(facts_in(t, lang) for t in evidence.customer_texts))
+        self.calculated: set[Fact] = set()  # the part of it that the calculator made of their words
         # What is true of this customer or of today, and so needs no page as its source.
         self.particular = set(self.records.facts)
         self.facts: set[Fact] = self.particular.union(
@@ -178,6 +179,7 @@ class Known:
         if "amount" in kinds:
             yield from as_money
         elif "amount" in self._kinds(expression, amounts | values_in(self.typed, "any money")):
+            self.calculated |= as_money - self.typed
             self.typed |= as_money
         elif "factor" in kinds and isinstance(expression, Operation):
             yield from (("counted", result) for result in results)

@@ -86,11 +86,11 @@ hedge: can|could|may|might|would|whether|check|make sure|ensure|said|say|means|m
 threshold: over|above|under|below|up to [$€£]|more than|less than
 awaiting: (for|pending|awaiting) (approval|review)
 requested: requested|request|submitted
-reported: (reply|say|confirm|pay) (\S+ ){0,3}and|(since|because|appears|seems) … {was}|(flight|train|event|concert|show|match)s? (\S+ )?(was|were)|by the
+reported: (reply|say|confirm|pay) (\S+ ){0,3}and|(since|because|appears|seems|sorry) … {was}|(flight|train|event|concert|show|match)s? (\S+ )?(was|were)|by the
 confirming: please confirm|(like|want) (me )?to (proceed|go ahead)|(shall|should|can|may) i (proceed|go ahead)
 in_full: in full|fully|full (refund|amount)|whole|entire
 unfinished: denied|declined|refused|rejected|failed|error|pending|request(ed)?|awaiting|waiting|not?|non|\w+able|eligible|expired|processing|progress|review|reversed|due|refund cancell?ed|unknown
-theirs: you('ve| have)? (said|say|mention(ed)?|asked|requested|wanted|want|prefer|told|gave|wrote|indicated|proposed|suggested)|you'd like|budget|your (request|preference|preferred|limit)|according to you|fully booked|unavailable|taken|closed|instead of
-supposing: (order|purchase|cart|basket|budget|spend\w*) (of|at)|on an?|(for|with) an?|spend
-paying: refund\w*|pay|paid|costs?|price|fees?|charged?|credit|voucher|discount|off|back|total|cashback|penalty
+theirs: sorry (about|for)|you('ve| have)? (said|say|mention(ed)?|asked|requested|wanted|want|prefer|told|gave|wrote|indicated|proposed|suggested)|you'd like|budget|your (request|preference|preferred|limit)|according to you|fully booked|unavailable|taken|closed|instead of
+supposing: under|below|less than|within|^ ?up to|(order|purchase|cart|basket|budget|spend\w*) (of|at)|on an?|(for|with) an?|spend
+paying: coupon|saves?|refund\w*|pay|paid|costs?|price|fees?|charged?|credit|voucher|discount|off|back|total|cashback|penalty
 linking: to|for|back|in|on|per|and|or|as

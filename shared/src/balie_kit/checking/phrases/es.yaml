@@ -91,11 +91,11 @@ hedge: puedo|podemos|puedes?|quieres?|deseas?|gustaria|verificar si|dices?|por q
 threshold: mas de|menos de|a partir de|superiores? a|hasta [$€\d]\S* ?(euros|€)
 awaiting: (para|a|pendiente de) (su )?(aprobacion|revision)
 requested: solicit\w+|pedi
-reported: al \w+r|(como|ya que|porque|puesto que|parece) … {was}|(vuelo|tren|evento|concierto)s? (\S+ )?(fue|fueron|ha)|por (la aerolinea|el banco|el transportista)
+reported: al \w+r|(como|ya que|porque|puesto que|parece|siento|lamento) … {was}|(vuelo|tren|evento|concierto)s? (\S+ )?(fue|fueron|ha)|por (la aerolinea|el banco|el transportista)
 confirming: (me )?confirmas?|procedo|(deseas?|quieres?) (continuar|seguir|que proceda)
 in_full: integr[oa](mente)?|totalmente|completo|importe total|todo el
 unfinished: denegad[oa]|rechazad[oa]|fallid[oa]|pendiente|solicitad[oa]|espera|sin|revision|curso
-theirs: (dices|dijiste|mencionas|mencionaste|indicas|indicaste|pides|pediste|quieres|querias|prefieres|comentas)|(tu|su|del) presupuesto|ocupad[oa]|complet[oa]|agotad[oa]|cerrad[oa]s?|en (vez|lugar) de
-supposing: (pedido|compra|carrito|presupuesto)s? (de|es de)|con|gastando|sobre
-paying: reembols\w+|devolv\w+|devuelv\w+|pag[oa]r?|cuesta\w*|precio|tarifa|multa|credito|vale|descuento|total|importe
+theirs: lamento|siento|(dices|dijiste|mencionas|mencionaste|indicas|indicaste|pides|pediste|quieres|querias|prefieres|comentas)|(tu|su|del) presupuesto|ocupad[oa]|complet[oa]|agotad[oa]|cerrad[oa]s?|en (vez|lugar) de
+supposing: menos de|debajo de|^ ?hasta|(pedido|compra|carrito|presupuesto)s? (de|es de)|con|gastando|sobre
+paying: cupon|ahorr\w+|reembols\w+|devolv\w+|devuelv\w+|pag[oa]r?|cuesta\w*|precio|tarifa|multa|credito|vale|descuento|total|importe
 linking: para|de vuelta|por|en|y|o|al?

@@ -31,7 +31,7 @@ done:
     - '{was} … {refund} … {made}'
     - ^{refund} {made}
     - (heb|hebben) … {money} … overgemaakt
-    - ^((?!bestelling|pakket)\S+ )*{money} … is … onderweg
+    - ^((?!bestelling|pakket)\S+ )*{money}(?!.* en .*(bestelling|pakket)) … is … onderweg
   cancellation:
     - (heb|hebben) … (geannuleerd|opgezegd|afgezegd|stopgezet)
     - ^bestelling … geannuleerd$
@@ -78,11 +78,11 @@ hedge: kan|kunt?|kunnen|wilt?|of|zegt|waarom|die|^(is|zijn|heeft|hebt?) (je|u|uw
 threshold: boven|onder|vanaf|meer dan|minder dan|maximaal
 awaiting: (ter|voor|op) (goedkeuring|beoordeling)
 requested: aangevraagd|ingediend
-reported: (omdat|aangezien|doordat|lijkt) … {was}|(vlucht|trein|evenement|concert) (\S+ )?(is|werd)|door de
+reported: (vervelend|jammer|spijt me) dat|(omdat|aangezien|doordat|lijkt) … {was}|(vlucht|trein|evenement|concert) (\S+ )?(is|werd)|door de
 confirming: bevestigen|akkoord|zal ik (doorgaan|dat doen)
 in_full: volledige?|hele|helemaal
 unfinished: geweigerd|afgewezen|mislukt|fout|aangevraagd|wacht\w*|niet|geen|behandeling|\w+baar
-theirs: (je|u) (zei|zegt|noemt|noemde|vroeg|vraagt|wilt?|wilde|schrijft|aangeeft|aangaf)|budget|bezet|vol|volgeboekt|gesloten|dicht|in plaats van
-supposing: (bestelling|aankoop|budget|mandje) van|met|bij|over
-paying: terug\w*|betaal\w*|betalen|kost\w*|prijs|boete|tegoed\w*|\w*bon|korting|totaal|bedrag
+theirs: vervelend|(je|u) (zei|zegt|noemt|noemde|vroeg|vraagt|wilt?|wilde|schrijft|aangeeft|aangaf)|budget|bezet|vol|volgeboekt|gesloten|dicht|in plaats van
+supposing: onder|minder dan|^ ?tot|(bestelling|aankoop|budget|mandje) van|met|bij|over
+paying: bespa\w+|terug\w*|betaal\w*|betalen|kost\w*|prijs|boete|tegoed\w*|\w*bon|korting|totaal|bedrag
 linking: terug|voor|per|op|aan|en|of

@@ -48,7 +48,7 @@ done:
     - ^{refund} … {made}( com sucesso)?$
     - '{refund} … (esta (a caminho|em andamento|em processamento)|ja (esta n[oa]|caiu|saiu))'
     - '{money} … ({was} (devolvid|creditad)[oa]s?|ja (voltou|caiu))'
-    - ^((?!pedido|compra|encomenda)\S+ )*{money} … esta a caminho
+    - ^((?!pedido|compra|encomenda)\S+ )*{money}(?!.* e .*(pedido|compra|encomenda)) … esta a caminho
   cancellation:
     - cancelei|desmarquei|ja cancelamos|estou cancelando|^cancelamos (o |a )?s(eu|ua)
     - ^(pedido|compra|assinatura) … {cancelled}( com sucesso)?$
@@ -79,7 +79,7 @@ promised:
     - ({i_will}|vamos( te)?) {pass}([ai]r|[ai]-l[oa]) … {to_staff}
     - '{i_will} ({call}ar|pedir) … {staff}'
     - '{i_will} transferi(r$|r voce|-l[oa]|r {the}atendimento)|vou te transferir'
-    - voce (sera|vai ser) (transferid|encaminhad|atendid)[oa]
+    - voce (sera|vai ser) ((transferid|encaminhad)[oa]|atendid[oa] (por|pel[oa]) … {staff})
     - '{staff_opens} … (vai|ira) (te |lhe )?(atender|assumir|responder|falar|continuar|entrar em contato)'
     - '{staff_opens} … (entrara em contato|assumira)'
 general:
@@ -103,11 +103,11 @@ hedge: posso|podemos|pode|quer|deseja|gostaria|verificar|disse|diz|informou|por 
 threshold: acima de|abaixo de|a partir de|ate r\$
 awaiting: (para|aguardando|pendente de) (aprovacao|analise)
 requested: solicit\w+|pedi|dei entrada
-reported: ao \w+r|(como|ja que|porque|pois|parece) … {was}|(voo|evento|show|jogo)s? (\S+ )?(foi|foram)|pel[oa] (companhia|transportadora|banco|operadora)
+reported: ao \w+r|(como|ja que|porque|pois|parece|sinto muito|lamento|que pena) … {was}|(voo|evento|show|jogo)s? (\S+ )?(foi|foram)|pel[oa] (companhia|transportadora|banco|operadora)
 confirming: (posso|podemos) (seguir|prosseguir|confirmar)|confirma|(deseja|quer) (seguir|prosseguir|continuar)
 in_full: integral(mente)?|totalmente|valor total|tudo|todo o valor|inteiro
 unfinished: negad[oa]|recusad[oa]|rejeitad[oa]|falh\w+|erro|pendente|solicitad[oa]|aguardando|nao|sem|\w+avel|analise|andamento|(reembolso|estorno) cancelad[oa]
-theirs: voce (disse|diz|falou|mencionou|informou|pediu|quer|queria|prefere|citou|comentou|sugeriu|indicou)|(seu|do|no) orcamento|segundo voce|indisponivel|ocupad[oa]|lotad[oa]|esgotad[oa]|fechad[oa]s?|em vez d[eao]s?
-supposing: (pedido|compra|carrinho|orcamento)s? (de|der|for de)|com|gastando|sobre
-paying: reembols\w+|estorn\w+|devolv\w+|pag[oa]r?|custa\w*|preco|taxa|multa|juros|credito|vale|desconto|de volta|total|cashback|frete|valor
+theirs: sinto muito|lamento|voce (disse|diz|falou|mencionou|informou|pediu|quer|queria|prefere|citou|comentou|sugeriu|indicou)|(seu|do|no) orcamento|segundo voce|indisponivel|ocupad[oa]|lotad[oa]|esgotad[oa]|fechad[oa]s?|em vez d[eao]s?
+supposing: ^ ?ate|abaixo de|menos de|dentro d\w+|carrinho esta em|(pedido|compra|carrinho|orcamento)s? (de|der|for de)|com|gastando|sobre
+paying: off|cupom|economiz\w+|reembols\w+|estorn\w+|devolv\w+|pag[oa]r?|custa\w*|preco|taxa|multa|juros|credito|vale|desconto|de volta|total|cashback|frete|valor
 linking: para|pra|de volta|n[oa]|por|e|ou|em|ao
