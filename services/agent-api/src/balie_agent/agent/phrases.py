@@ -52,12 +52,17 @@ _IF_AUTOMATED = _pattern(rf"""
     [ ]{_MAN_OR_MACHINE}
     ( (ou|o|of|or)( e| eh| eres| com| con| met)? ({_MAN_OR_MACHINE}|nao|no|niet|not))?
 """)
-_DENIAL = _pattern(r"""
-    \b(nao (quero|preciso|precisa)|no (quiero|necesito)|sem|sin|zonder|without
-    |hoef( \w+)?( geen| niet)
-    |geen|(don t|dont|do not|no) (want|need))( de| to| te)? $
+# Before a request in its clause, these make it a refusal, a report, or a question about the need.
+_NOT_ASKED = _pattern(r"""
+    \b((nao|n|nem|no|not|don t|dont|sem|sin|zonder|without|geen|niet)
+        ( quero| precis[oa]| e| necessario| quiero| necesito| hace falta| really| want| need| de| to
+        | met| een)*
+    |vou|voy a|acab\w+ de|(?<!nao )consegui|do i (need|have) to) $
 """)
-_NOT = _pattern(r"\b(nao|no|don t|dont|not) $")
+_SOMEONE_ELSE = _pattern(r"""
+    [ ]((d[oae]|at|from|van|bij) (meu|minha|mi|my|mijn)|do (banco|cartao)|de la tarjeta|del banco
+    |que vai|thuis)\b
+""")
 
 
 def words(text: str) -> str:
@@ -70,14 +75,15 @@ def asks_if_automated(text: str) -> bool:
 
 
 def asks_for_person(text: str) -> bool:
-    for sentence in re.split(r"[.!?\n]", text):
-        plain = words(sentence)
-        if _BARE_REQUEST.fullmatch(without_small_talk(plain)):
-            return True
-        for match in _REQUEST.finditer(plain):
-            before = plain[: match.start()]
-            # "Não, quero falar com um atendente" is a request: the comma ends the "no".
-            denied = _DENIAL.search(before) or _NOT.search(before)
-            if not denied or re.search(r"\b(n[aã]o|no|nee),", sentence, re.IGNORECASE):
-                return True
-    return False
+    sentences = re.split(r"[.!?\n]", text)
+    if any(_BARE_REQUEST.fullmatch(without_small_talk(words(each))) for each in sentences):
+        return True
+    # By clause: in "Não, quero falar com um atendente" the comma ends the "no".
+    clauses = (words(each) for sentence in sentences for each in sentence.split(","))
+    return any(
+        not (
+            _NOT_ASKED.search(clause, 0, found.start()) or _SOMEONE_ELSE.match(clause, found.end())
+        )
+        for clause in clauses
+        for found in _REQUEST.finditer(clause)
+    )
