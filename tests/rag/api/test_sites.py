@@ -217,6 +217,16 @@ def test_a_site_that_is_down_removes_nothing(site, monkeypatch):
     assert site.stored() == before
 
 
+def test_files_that_are_still_served_do_not_hide_that_a_site_is_down(site, monkeypatch):
+    monkeypatch.setattr("balie_rag.jobs.worker.RETRY_SECONDS", (0, 0, 0))
+    files = {f"/{name}.pdf": Response(pdf(paragraph(f"Manual do {name}."))) for name in "ab"}
+    site.pages |= files | {"/garantia": page("Um ano de garantia.", *files)}
+    site.sync()
+    site.pages = files | {"*": page("Voltamos logo.", *files)}
+    assert "is down" in site.sync(status=422)["detail"]
+    assert len(site.stored()) == 6
+
+
 def test_pages_that_differ_only_in_a_title_or_a_price_are_kept_up_to_date(site):
     for price in (50, 60):
         site.pages = {"/": page("Camisetas.", "azul", "verde", "rosa")} | {

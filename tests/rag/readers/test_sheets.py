@@ -97,8 +97,9 @@ async def test_a_label_above_the_header_marks_every_row(label, rows):
 async def test_the_name_of_a_sheet_and_a_status_mark_rows_too():
     book = workbook([["Item", "Status"], ["Jarra", "Ativo"], ["Filtro", "Interno"]])
     book.create_sheet("Interno").append(["Margem de 40%"])
+    book.create_sheet("Custos internos").append(["Frete a R$ 9"])
     parts = (await read("a.xlsx", saved(book))).parts
-    assert [part.metadata.get("audience") for part in parts] == [None, "staff", "staff"]
+    assert [part.metadata.get("audience") for part in parts] == [None, "staff", "staff", "staff"]
     assert "Filtro" not in parts[0].text
 
 
@@ -135,7 +136,10 @@ async def test_a_doubtful_row_is_named(rows, cause):
         await read("a.csv", f"question,answer,audience\n{rows}\n")
 
 
-@pytest.mark.parametrize(("column", "mark"), [("Interno", "✓"), ("Alleen medewerkers", "v")])
+@pytest.mark.parametrize(
+    ("column", "mark"),
+    [("Interno", "✓"), ("Alleen medewerkers", "v"), ("Interno (sim/não)", "sim")],
+)
 async def test_a_tick_marks_a_row_for_staff(column, mark):
     public, private = (await read("a.csv", f"Item;Preço;{column}\nJarra;5;\nCopo;9;{mark}")).parts
     assert "Copo" not in public.text
@@ -156,13 +160,37 @@ async def test_a_note_where_a_mark_belongs_is_refused():
         ("Preço de custo", False),
         ("Inkoopprijs excl. btw", False),
         ("Cost per item", False),
+        ("Preço custo R$", False),
+        ("Observação (uso interno)", False),
         ("Memória interna", True),
+        ("Diâmetro (interno)", True),
+        ("Price (private)", True),
+        ("Valor de compra", True),
         ("Custo do frete", True),
     ],
 )
 async def test_a_column_for_staff_is_left_out(column, is_shown):
     text = await read_text("a.csv", f"Item;{column};Preço\nJarra;128;249")
     assert ("128" in text, "| 249 |" in text) == (is_shown, True)
+
+
+async def test_a_column_for_staff_is_left_out_under_a_header_of_two_rows():
+    text = await read_text(
+        "a.csv", "Item;;Preços;\nNome;Cor;Preço de custo;Venda\nJarra;Azul;128;249"
+    )
+    assert ("128" in text, "| 249 |" in text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Naam,Prijs,Voorraad\nMok,12.50,5,\nPet,9,3,",
+        "Updated,May 2026\nPeso até (kg),1,5,10\nSul,15,25,40",
+        "Item,Preço\nJarra,5\n\nPeso,1,5,10\nSul,15,25,40",
+    ],
+)
+async def test_a_wider_row_need_not_hold_a_split_price(text):
+    assert " | 5 |" in await read_text("a.csv", text)
 
 
 @pytest.mark.parametrize("price", ["49,90", "R$ 1.049,9", "€ 49,-"])

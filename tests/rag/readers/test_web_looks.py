@@ -45,6 +45,10 @@ async def test_only_the_price_of_today_is_read(price):
         ),
         ('€ 25<span class="stock">2 op voorraad</span>', "€ 25 2 op voorraad"),
         ("R$ 1<span>50</span>", "R$ 150"),
+        ('<a href="#p">R$ 64<small>50</small></a>', "R$ 64,50"),
+        ("R$ 64,50<small>12</small>", "R$ 64,50 12"),
+        ('<p class="price">R$ 199</p><p><span class="n">12</span>x</p>', "R$ 199\n\n12x"),
+        ('<div>R$ 199</div><span class="n">12</span>x', "R$ 199\n\n12x"),
         ('CEP 013<span class="b">10</span>', "CEP 01310"),
     ],
 )
@@ -124,3 +128,18 @@ async def test_icons_in_a_table_are_answers(yes, no, expected):
 async def test_a_feature_that_is_crossed_off_does_not_read_as_included():
     page = '<ul><li><i class="fa fa-check"></i>Seguro<li><i class="fa fa-times"></i> Frete</ul>'
     assert await read_text("a.html", page) == "- ✓ Seguro\n- ✗ Frete"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<table><tr><td class="price">R$ 49</td><td class="stock">12</td></tr></table>',
+        "<p>R$ 49<br><b>12</b> minutos</p>",
+    ],
+)
+async def test_a_number_in_the_next_cell_or_line_is_not_the_cents(markup):
+    assert (await read_text("a.html", markup)).replace("*", "").replace("|", "").split()[:3] == [
+        "R$",
+        "49",
+        "12",
+    ]

@@ -211,6 +211,7 @@ def test_a_models_name_is_not_taken_for_a_budget_a_count_or_filler(question, pro
         (["De", "Por"], ["79,90", "49,90"], ["199,00", "150,00"]),
         (["Preço", "Preço promocional"], ["79,90", "49,90"], ["199,00", ""]),
         (["Price", "Sale price"], ["49.90", ""], ["199.00", "0"]),
+        (["Prijs", "Actiekorting"], ["€ 49,90", "€ 5,00"], ["€ 199,00", "€ 20,00"]),
         (["Adviesprijs", "Verkoopprijs"], ["79,90", "49,90"], ["199,00", "150,00"]),
     ],
 )

@@ -22,7 +22,10 @@ _PRODUCT_WORDS = frozenset(
     dienst plano plan prato plato gerecht sku""".split()  # noqa: SIM905
 )
 _NOT_TODAYS = re.compile(r"\b(c[uo]sto|cost|antigo|anterior|old|compare)\b|\b(inkoop|advies|oud)")
-_ON_SALE = re.compile(r"^(por|voor|now)$|\b(promo|oferta|actie|aanbieding|sale\b)")
+_ON_SALE = re.compile(
+    r"^(por|voor|now)$|^(?!.*(korting|desconto|descuento|discount))"
+    r".*\b(promo|oferta|actie|aanbieding|sale\b)"
+)
 
 
 @dataclass

@@ -16,7 +16,7 @@ from balie_rag.ingestion.readers.source import Source
 from balie_rag.ingestion.readers.text import clean, decode
 
 _SEPARATORS = "\t;,|"  # the earlier wins a tie: commas also occur in prices and prose
-_SPLIT_PRICE = re.compile(r"\t[^\t]{0,12}\d\t(\d{1,3}|-)(?![\d/-])")
+_SPLIT_PRICE = re.compile(r"\t[^\t\d]{0,4}\d+(\.\d{3})*\t(\d\d?|-)(?![\d/.-])")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -92,14 +92,14 @@ def _refuse_split_cells(rows: list[Row], header: Header, separator: str) -> None
 
 
 def _refuse_split_prices(rows: list[Row]) -> None:
-    """`Camiseta,49,90,12` would cost 49. Other rows may be wider than a title above them."""
-    width = 0
+    """`Camiseta,49,90,12` would cost 49. A header is a row of several names, with no figure."""
+    width = number = 0
     for row in rows:
-        if len(row.cells) <= width:
-            continue
-        if width > 1 and _SPLIT_PRICE.search("\t".join(row.cells)):
+        width, number = width * (row.number == number + 1), row.number
+        if width and any(row.cells[width:]) and _SPLIT_PRICE.search("\t".join(row.cells)):
             raise _too_wide(row, width, ",")
-        width = len(row.cells)
+        if len(row.cells) > max(width, 1) and not re.search(r"\d", "".join(row.cells)):
+            width = len(row.cells)
 
 
 def _too_wide(row: Row, width: int, separator: str) -> Invalid:

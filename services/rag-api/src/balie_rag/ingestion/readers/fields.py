@@ -50,17 +50,20 @@ _AUDIENCES = _meanings(
 )
 _FILLERS = {"only", "use", "for", "somente", "apenas", "so", "solo", "uso", "para", "alleen"}
 _YES = {"true", "yes", "y", "sim", "s", "si", "ja", "j", "x", "v", "1", "on", "verdadeiro", "waar"}
+_HOW_TO_FILL = r" (sim nao|s n|yes no|y n|ja nee|j n|si no|x)$"  # as in `Interno (sim/não)`
 _TICK = re.compile("[✓✔✅☑]")
 _NO = {"false", "no", "n", "nao", "nee", "0", "off", "falso", "onwaar"}
-# "Internal" alone does not tell, since a phone has `Memória interna`.
+# "Internal" alone does not tell: a phone has `Memória interna`, and a ring `Diâmetro (interno)`.
 _OWN_AFFAIRS = (
-    r"(notas?|notes?|notities?|obs|observac\w+|anotac\w+|comentarios?|comments?|opmerking(en)?"
-    r"|c[uo]st[oe]?s?|kosten|precos?|precios?|prices?|prijs|prijzen)"
+    r"(notas?|notes?|notities?|obs|observac\w+|anotac\w+|comentarios?|comments?|remarks?"
+    r"|opmerking(en)?|c[uo]st[oe]?s?|kosten|marge[mn]?|margin|info\w*)"
 )
-_FOR_STAFF = re.compile(
-    rf"{_OWN_AFFAIRS} intern[oa]s?|(internal|interne|staff) {_OWN_AFFAIRS}"
-    r"|(precos?|precios?|valor) de (c[uo]st[oe]|compra)|cost (price|per item)"
-    r"|(inkoop|kost) ?prij(s|zen)\b.*|margem de lucro|margen de ganancia|profit margin|winstmarge"
+_PRICES = r"(precos?|precios?|prices?|prijs|prijzen)"
+_STAFFS_OWN = re.compile(
+    rf"{_OWN_AFFAIRS} (intern(al|[oa]s?)?|staff|equipe|private|privad[oa]s?|confiden[ct]ial)"
+    rf"|{_PRICES} intern(al|[oa]s?)?|(internal|interne|staff|private) {_OWN_AFFAIRS}"
+    rf"|(({_PRICES}|valor) (de )?c[uo]st[oe]|cost (price|per item)|unit cost|custo unitario"
+    r"|(inkoop|kost) ?prij(s|zen)|margem de lucro|margen de ganancia|profit margin|winstmarge)\b.*"
 )
 _LANGUAGES = _meanings(
     pt="portuguese, portugues, portugees, por",
@@ -72,7 +75,7 @@ _LANGUAGES = _meanings(
 
 @lru_cache(maxsize=1024)  # it is asked for each cell of a column
 def field_name(name: str) -> str | None:
-    folded = bare_words(name)
+    folded = re.sub(_HOW_TO_FILL, "", bare_words(name))
     # `Só funcionários` is a mark, while `Equipe` alone says whose row it is.
     if _FILLERS & set(folded.split()) and _AUDIENCES.get(_without_fillers(folded)) == "staff":
         return "staff_only"
@@ -108,15 +111,17 @@ def is_status_for_staff(name: str, value: object) -> bool:
 
 
 def is_label_for_staff(label: str) -> bool:
-    """For a sheet or a column: `Interno`, `Obs (staff only)`, `Doelgroep: intern`, `Cost price`."""
+    """For a sheet's name or title: `Interno`, `FAQ (staff only)`, `Doelgroep: intern`."""
     pieces = re.split(r"[:=()\[\],|–—]| - ", label)
     if field_name(pieces[0]) in AUDIENCE_FIELDS and pieces[1:]:
         with suppress(Invalid):
             return audience(pieces[1], field_name(pieces[0]) or "") == "staff"
-    return any(
-        field_name(piece) == "staff_only" or _FOR_STAFF.fullmatch(bare_words(piece))
-        for piece in pieces
-    )
+    return any(field_name(piece) == "staff_only" for piece in pieces)
+
+
+def is_staffs_own(name: str) -> bool:
+    """For a column or a sheet that holds their notes, or what the business itself pays."""
+    return bool(_STAFFS_OWN.fullmatch(_without_fillers(bare_words(name))))
 
 
 def metadata_from(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

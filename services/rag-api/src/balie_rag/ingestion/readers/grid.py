@@ -9,7 +9,12 @@ from itertools import takewhile
 from balie_kit.errors import Invalid
 from balie_rag.ingestion.document import Document, Part
 from balie_rag.ingestion.readers.faq import Row, find_header
-from balie_rag.ingestion.readers.fields import AUDIENCE_FIELDS, field_name, is_label_for_staff
+from balie_rag.ingestion.readers.fields import (
+    AUDIENCE_FIELDS,
+    field_name,
+    is_label_for_staff,
+    is_staffs_own,
+)
 from balie_rag.ingestion.readers.markup import in_font, raised, struck
 from balie_rag.ingestion.readers.sheet import for_staff, sheet_parts
 from balie_rag.ingestion.readers.text import clean
@@ -80,7 +85,7 @@ def workbook_document(grids: Iterable[tuple[str, Grid]]) -> Document:
                 found = [replace(p, metadata={"sheet": name, **p.metadata}) for p in found]
             else:
                 continue  # a FAQ that has yet to be filled in
-            parts += for_staff(found) if is_label_for_staff(name) else found
+            parts += for_staff(found) if is_label_for_staff(name) or is_staffs_own(name) else found
         except Invalid as error:
             raise Invalid(f"sheet `{name}`: {error}") from None
     return Document("", parts)

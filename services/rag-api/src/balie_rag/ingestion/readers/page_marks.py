@@ -24,6 +24,7 @@ _COST = r"(price|preco|precio|prijs|valor)"
 _OLD_PRICE_CLASS = re.compile(rf"(^|[-_])({_OLD}[-_]*{_COST}|{_COST}[-_]*{_OLD})(value)?($|[-_])")
 _CENTS_CLASS = re.compile(r"(^|[-_])(cents?|centavos|centimos|fraction(al-part)?|decimals?)$")
 _ENDS_IN_PRICE = re.compile(rf"{CURRENCY}\s*\d[\d.,]*$")
+_INLINE = {"a", "b", "bdi", "del", "em", "font", "i", "ins", "small", "span", "strong", "sup", "u"}
 _ICON_CLASS = re.compile(r"icon|material-symbols|^(fa[srl]?|bi|mdi|ti|ph|lucide)($|-)")
 _TICKS = {"check", "checkmark", "tick", "done", "yes", "ok"}
 _CROSSES = {"times", "xmark", "x", "cross", "close", "clear", "cancel", "remove", "ban", "no"}
@@ -101,28 +102,36 @@ def _prices(tag: Tag) -> set[int]:
 
 def _part_digits_from_prices(page: BeautifulSoup) -> None:
     """Digits that look unlike the price before them are its cents, or else another number."""
-    texts = [text for text in page.strings if isinstance(text, NavigableString)]
     line, last = "", None  # the end of the text so far, and its last piece that is not blank
-    for text in texts:
-        before, number = line, last
-        line = re.sub(r"\s+", " ", line + text[-60:])[-60:]
-        if not text.strip():
-            continue
-        last = text
-        if not (
-            number and number.parent and before.rstrip()[-1].isdigit() and text.strip()[0].isdigit()
-        ):
-            continue
-        touches = before[-1].isdigit() and text[0].isdigit() and _ENDS_IN_PRICE.search(before)
-        own, other = _looks(text), _looks(number)
-        stands_out = touches and own != other
-        is_named = any(_CENTS_CLASS.search(name) for look in own - other for name in look.split())
-        if re.fullmatch(r"\d\d", text.strip()) and (is_named or stands_out):
-            if not text.find_parent(["a", "del"]):
-                number.insert_after(page.new_tag("sup", string=text.strip()))
-                text.replace_with(" " * text[-1].isspace())
-        elif stands_out and not text.find_parent("sup"):
-            text.insert_before(" ")
+    for node in list(page.descendants):
+        if isinstance(node, Tag):
+            line += " " * (node.name not in _INLINE)
+        elif type(node) is NavigableString:  # and so no comment or script
+            if last and last.parent and re.match(r"\s*\d", node) and line.rstrip()[-1].isdigit():
+                touches = node[0].isdigit() and _block_of(node) is _block_of(last)
+                _part(page, last, node, bool(touches and _ENDS_IN_PRICE.search(line)))
+            line = re.sub(r"\s+", " ", line + node[-60:])[-60:]
+            last = node if node.strip() else last
+
+
+def _part(
+    page: BeautifulSoup, number: NavigableString, text: NavigableString, touches_price: bool
+) -> None:
+    own, other = _looks(text), _looks(number)
+    stands_out = touches_price and own != other
+    is_named = any(_CENTS_CLASS.search(name) for look in own - other for name in look.split())
+    could_be_cents = re.fullmatch(r"\d\d", text.strip()) and not re.search(r"[.,]\d\d\s*$", number)
+    # A link of its own is a footnote, and struck-out digits are another price.
+    is_apart = any(look.split()[0] in ("a", "del") for look in own - other)
+    if could_be_cents and (is_named or stands_out) and not is_apart:
+        number.insert_after(page.new_tag("sup", string=text.strip()))
+        text.replace_with(" " * text[-1].isspace())
+    elif stands_out and not text.find_parent("sup"):
+        text.insert_before(" ")
+
+
+def _block_of(text: NavigableString) -> Tag:
+    return next(tag for tag in text.parents if tag.name not in _INLINE)
 
 
 def _looks(text: NavigableString) -> set[str]:

@@ -13,6 +13,7 @@ from balie_rag.ingestion.readers.fields import (
     audience,
     field_name,
     is_label_for_staff,
+    is_staffs_own,
     is_status_for_staff,
 )
 from balie_rag.ingestion.readers.text import markdown_table, one_line
@@ -78,12 +79,13 @@ def _table_parts(rows: list[Row], name: str | None) -> list[Part]:
     private = _rows_for_staff(header, body)
     if any(is_label_for_staff(": ".join(_filled(row))) for row in above):
         private = {row.number for row in body}
+    left_out = {column for column, name in enumerate(header.cells) if is_staffs_own(name)}
     if above and _groups_columns(rows[start - 1 : start + 2]):
         header = _grouped(above.pop(), header)
     notes = [one_line(" ".join(_filled(row))).lstrip("# ") for row in above]
     opening = [f"## {notes[0]}", *notes[1:]] if notes else []
     used = {i for row in rows[start:] for i, cell in enumerate(row.cells) if cell}
-    columns = sorted(i for i in used if not _is_column_for_staff(header.cell(i)))
+    columns = sorted(used - left_out)
 
     def part(chosen: list[Row], **metadata: str) -> Part:
         table = markdown_table([[row.cell(i) for i in columns] for row in [header, *chosen]])
@@ -110,11 +112,6 @@ def _grouped(groups: Row, header: Row) -> Row:
     return header._replace(
         cells=[" ".join(dict.fromkeys(pair)) for pair in zip(spread, header.cells, strict=True)]
     )
-
-
-def _is_column_for_staff(name: str) -> bool:
-    """One that is just called `Interno` says which rows are."""
-    return field_name(name) not in AUDIENCE_FIELDS and is_label_for_staff(name)
 
 
 def _rows_for_staff(header: Row, body: list[Row]) -> set[int]:

@@ -73,7 +73,8 @@ def _absolute(reference: str, base: str | None) -> str:
 
 def _markdown(content: Tag, base: str | None) -> str:
     for mark in content.select("sup:has(a), a[href^='#'] > sup"):
-        mark["data-linked"] = ""
+        if mark.a or (mark.parent and mark.parent.text == mark.text):  # else it links a price
+            mark["data-linked"] = ""
     for link in content.select("a"):
         href = attribute(link, "href")
         target = _absolute(href, base)

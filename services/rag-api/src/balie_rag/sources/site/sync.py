@@ -67,6 +67,8 @@ class _SiteSync:
         self._sync = sync
         self._site = site
         self._known = known
+        # Files are often served on while the pages are down, so they show nothing.
+        self._known_pages = {id for id, each in known.items() if not each.file_digest}
         self._visitor = visitor
         self._limits = limits
         self._crawl = Crawl(visitor, Scope(site.url, site.include, site.exclude))
@@ -106,11 +108,11 @@ class _SiteSync:
         return sorted(stays)
 
     def _may_be_down(self) -> bool:
-        return len(self._times_shown) < _PAGES_OF_A_SITE <= len(self._known)
+        return len(self._times_shown) < _PAGES_OF_A_SITE <= len(self._known_pages)
 
     async def _require_a_working_site(self) -> None:
         """A broken site often still answers 200: with its start page, or one notice everywhere."""
-        if self._kept and self._may_be_down() and await self._lost() > len(self._known) / 2:
+        if self._kept and self._may_be_down() and await self._lost() > len(self._known_pages) / 2:
             raise SiteDown(
                 f"{self._site.url}: most of its pages are gone or show the same text, so it is"
                 " down. If it has really become that small, remove the site and add it again."
@@ -123,7 +125,7 @@ class _SiteSync:
     async def _lost(self) -> int:
         """How many known pages are gone, or have changed into a text that others show too."""
         scope = self._crawl.scope
-        absent = (id for id in self._known.keys() - self._kept if scope.includes(id))
+        absent = (id for id in self._known_pages - self._kept if scope.includes(id))
         skips = (self._skips.get(self._crawl.spelt(id)) for id in absent)
         gone = sum(skip is None or skip.reason in _GONE for skip in skips)
         query = select(schema.Document.id, schema.Document.parts).filter_by(
@@ -176,9 +178,9 @@ class _SiteSync:
             # One that has no title is named after its file, which differs for a copy.
             title = document.title != PurePosixPath(file.name).stem and document.title
             text, gist = digest_of(title, texts), _gist(page.address, texts)
+            self._times_shown[gist] += 1
         else:
-            text = gist = hashlib.sha256(file.data).hexdigest()
-        self._times_shown[gist] += 1
+            text, gist = hashlib.sha256(file.data).hexdigest(), ""
         if text in self._originals:
             return Skip(page.address, "duplicate", self._originals[text])
         self._originals[text] = page.address  # also if deleted, or a copy would take its place
