@@ -87,7 +87,9 @@ def test_by_default_a_repeat_that_may_have_been_undone_goes_to_a_person(open_des
 
 
 def test_cancelling_one_of_two_bookings_does_not_book_the_other_twice(open_desk):
-    desk = open_desk(EXAMPLES)
+    keep = {"keep": ["id", "starts_at", "customer_phone"]}
+    tools = {"book_appointment": keep, "cancel_appointment": keep}
+    desk = open_desk(merged(EXAMPLES, {"tools": tools}))
     first, second, *_ = slots(desk)
     assert [
         outcome(desk, "book_appointment", slot=first),

@@ -58,8 +58,11 @@ async def standing_of(
     )
     since = await _changes_since(session, done)
     unsure = [each for each in since if _earliest(each) < (done.send_by or sent_at)]
-    if since and await _has_others(session, done):
-        unsure += [each for each in since if _references(each).isdisjoint(_references(done))]
+    if since and (others := await _others(session, done)):
+        # A phone or a price is the same in them all. Moves of one booking share its record too.
+        apart = (each for each in others if not each.context or each.context != done.context)
+        own = _references(done).difference(*map(_references, apart))
+        unsure += [each for each in since if own.isdisjoint(_references(each))]
     return standing(proposal.undone_by, since, had_the_chance, unsure)
 
 
@@ -72,14 +75,14 @@ async def is_overtaken(
     return standing(undone_by, await _changes_since(session, effect), False) != "stands"
 
 
-async def _has_others(session: AsyncSession, done: Effect) -> bool:
-    """Whether the customer has a second booking, say, which a cancellation could be about."""
+async def _others(session: AsyncSession, done: Effect) -> Sequence[Effect]:
+    """The customer's other bookings, say, which a cancellation could be about."""
     theirs = or_(
         Effect.customer_id == done.customer_id, Effect.beneficiary == (done.beneficiary or "")
     )
-    others = select(Effect.id).filter_by(account=done.account, operation=done.operation)
+    others = select(Effect).filter_by(account=done.account, operation=done.operation)
     others = others.where(Effect.subject != done.subject, Effect.status == "done", theirs)
-    return bool(await session.scalar(others.limit(1)))
+    return (await session.scalars(others)).all()
 
 
 def _references(effect: Effect) -> set[str]:

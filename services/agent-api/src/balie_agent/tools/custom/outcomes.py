@@ -24,11 +24,13 @@ _BAD_VERDICT = re.compile(
 )
 _NOT_YET = re.compile(r"pending|wait(ing)?[ _-]?list(ed)?|pendi?ente|in afwachting", re.I)
 _PROSE_FIELDS = {"text", "message", "msg", "detail", "title", "description"}
-_PROSE_FIELDS |= {"mensagem", "mensaje", "bericht"}
+_PROSE_FIELDS |= {"reason", "mensagem", "mensaje", "bericht"}
+_WRAPPERS = ("data", "result")
 _PLAIN_YES = re.compile(r"(ok|accepted|created|done|success(ful)?|true|null)?[.!]?", re.I)
 # In the first clause, since a confirmation may go on: "Booked. Do not eat beforehand."
 _PLAIN_NO = re.compile(
-    r"\W*(error?|fout|false|sorry|no)\b|\s*<(!doctype|html)|[^.,:;\n]*"
+    r"\W*(error?|fout|false|sorry|unfortunately|desculpe|infelizmente|lo siento|helaas"
+    r"|no(?! (problem|worries)))\b|\s*<(!doctype|html)|((?! (e|y|en|and) )[^.,:;\n])*"
     r"(n['’]t\b|\b(not|cannot|unable|failed|n[aã]o|falh(a|ou)|no se|no fue|niet|mislukt)\b)",
     re.I,
 )
@@ -87,6 +89,26 @@ def _holds_failure(answer: Any) -> bool:
     return isinstance(answer, list) and any(map(_holds_failure, answer))
 
 
+def _says_no(answer: Any) -> bool:
+    """As `{"booked": false}` does, or a place on a waiting list."""
+    if not isinstance(answer, dict):
+        return False
+    rest = _beside_prose({k: v for k, v in answer.items() if not _ERROR_FIELD.fullmatch(k)})
+    return (
+        (bool(rest) and all(value is False for value in rest))
+        or bool(_NOT_YET.fullmatch(str(answer.get("status"))))
+        or any(_says_no(answer.get(name)) for name in _WRAPPERS)
+    )
+
+
+def _beside_prose(answer: dict[str, Any]) -> list[Any]:
+    return [
+        value
+        for name, value in answer.items()
+        if value is not None and name.lower() not in {*_PROSE_FIELDS, "code"}
+    ]
+
+
 def _is_error(name: str, value: Any) -> bool:
     return bool(_ERROR_FIELD.fullmatch(name) and value) and str(value).lower() not in ("0", "ok")
 
@@ -94,13 +116,10 @@ def _is_error(name: str, value: Any) -> bool:
 def _is_plausible(answer: Any, tool: CustomTool) -> bool:
     if not isinstance(answer, dict) or not answer:
         return True
-    given = {name.lower(): value for name, value in answer.items() if value is not None}
-    prose = [str(value) for name, value in given.items() if name in _PROSE_FIELDS]
-    rest = [value for name, value in given.items() if name not in {*_PROSE_FIELDS, "code"}]
-    says_only_no = bool(rest) and all(value is False for value in rest)  # as `{"booked": false}`
-    if says_only_no or _NOT_YET.fullmatch(str(given.get("status"))):
+    if _says_no(answer):
         return False
-    is_only_prose = bool(prose) and not rest
+    prose = [str(value) for name, value in answer.items() if name.lower() in _PROSE_FIELDS]
+    is_only_prose = bool(prose) and not _beside_prose(answer)
     if not tool.http:  # MCP and Python have a way of their own to report an error
         return not (is_only_prose and any(map(_PLAIN_NO.match, prose)))
     if is_only_prose:  # to code, a notice of maintenance looks like a sentence of confirmation
