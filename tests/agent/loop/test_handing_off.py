@@ -75,6 +75,15 @@ def test_an_automatic_responder_is_noticed_and_gets_no_more_replies():
     assert len(chat.requests) <= 5
 
 
+@pytest.mark.parametrize("text", ["Obrigado!", "Recebido! Protocolo 88{}."])
+def test_a_responder_of_few_words_is_noticed_later(text):
+    chat = Chat()
+    replies = ["Certo.", "De nada.", "Por nada.", "Disponha.", "Combinado."] * 3
+    endings = [chat.send(text.format(n), replies[n]) for n in range(11)]
+    assert [bool(ending.text) for ending in endings] == [True] * 9 + [False] * 2
+    assert "automatic responder" in endings[-1].handoff_reason
+
+
 @pytest.mark.parametrize("kind", ["unsupported", "audio"])
 def test_messages_that_cannot_be_read_are_not_answered_for_ever(kind):
     chat = Chat()

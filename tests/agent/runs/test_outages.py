@@ -7,6 +7,7 @@ from balie_agent.runs import metering
 from balie_agent.runs.outages import Outage
 from balie_kit.llm.port import ModelError
 from tests.fakes.brains import call, cite_first_passage, fail, hang, say, script
+from tests.support.clocks import skip_time, slowed
 from tests.support.desk import RETURNS
 from tests.support.programs import wait_until
 from tests.support.serving import serve
@@ -31,6 +32,27 @@ async def test_one_probe_goes_out_at_a_time_and_the_others_share_its_result():
     assert (await crowd(), len(calls)) == ([error] * 20, 1)
     error = None
     assert (await crowd(), len(calls)) == ([None] * 20, 20)
+
+
+async def test_a_model_that_answers_only_the_probe_gets_real_work_less_and_less_often(monkeypatch):
+    outage, calls = Outage(), []
+    error = ModelError("Timed out", retryable=True, maybe_billed=True)
+
+    async def real():
+        calls.append(error)
+        return error
+
+    async def probe():
+        return None
+
+    with slowed(monkeypatch):
+        for _minute in range(120):
+            assert await outage.attempt(real, probe) is error
+            skip_time(monkeypatch, minutes=1)
+    assert len(calls) <= 12
+    error = None
+    skip_time(monkeypatch, minutes=30)
+    assert await outage.attempt(real, probe) is None
 
 
 def test_errors_are_free_and_time_outs_do_not_drain_the_day(open_desk, monkeypatch):

@@ -1,7 +1,7 @@
 """Notices that the other side is a machine too, which would answer each reply for ever."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from itertools import pairwise
 
@@ -11,23 +11,30 @@ from balie_kit import clock
 
 _WITHIN = timedelta(hours=1)
 _TIMES_BEFORE = 3
+_TIMES_BEFORE_IF_SHORT = 8  # people do say "sim" or "2" again and again
 # In a text this long, a number is a ticket or a time. In a short one it is the point.
 _FORM_LETTER_WORDS = 8
 
 
 def is_echo(texts: Sequence[str], past: Past) -> bool:
-    """Whether one of these texts has come back after three of our replies already."""
+    """Whether one of these texts has come back after too many of our replies already."""
     since = clock.now() - _WITHIN
-    answers: list[set[str]] = []
-    after_ours: set[str] = set()
+    answers: list[list[str]] = []
+    after_ours: list[str] = []
     for before, message in pairwise(past.messages):
         if message.author == "customer" and message.sent_at > since:
             if before.author != "customer":
-                answers.append(after_ours := set())
-            after_ours.add(_shape(message.text))
-    # People do say "sim" or "2" again and again.
-    shapes = [shape for shape in map(_shape, texts) if " " in shape]
-    return any(sum(shape in answer for answer in answers) >= _TIMES_BEFORE for shape in shapes)
+                answers.append(after_ours := [])
+            after_ours.append(message.text)
+
+    def times(text: str, shape: Callable[[str], str]) -> int:
+        return sum(shape(text) in map(shape, answer) for answer in answers)
+
+    return any(
+        (" " in _shape(text) and times(text, _shape) >= _TIMES_BEFORE)
+        or times(text, _without_numbers) >= _TIMES_BEFORE_IF_SHORT
+        for text in texts
+    )
 
 
 def is_said_in_vain(text: str, past: Past) -> bool:
@@ -39,4 +46,8 @@ def is_said_in_vain(text: str, past: Past) -> bool:
 
 def _shape(text: str) -> str:
     plain = words(text)
-    return re.sub(r"\w*\d\w*", "#", plain) if plain.count(" ") >= _FORM_LETTER_WORDS else plain
+    return _without_numbers(text) if plain.count(" ") >= _FORM_LETTER_WORDS else plain
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"\w*\d\w*", "#", words(text)) or text
