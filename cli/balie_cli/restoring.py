@@ -55,6 +55,7 @@ def restore(
     restored = f"Restored the state of {manifest.made_at:%Y-%m-%d %H:%M} UTC."
     if held is None:
         typer.echo(f"{restored} Open work goes on here, so never start the old Balie again.")
+        typer.echo("Once all is well, delete the old databases: no erasure reaches them.")
         return
     typer.echo(
         f"{restored} All since then is lost.\n\n"

@@ -74,11 +74,12 @@ def places_of(database_url, marks):
         for column in (rows[0]._fields if rows else ())
     }
     if database_url.startswith("sqlite"):
-        places |= _files_of(Path(make_url(database_url).database))
+        places |= files_of(database_url)
     return {(mark, place) for mark in marks for place in places if mark.encode() in places[place]}
 
 
-def _files_of(path):
+def files_of(database_url):
+    path = Path(make_url(database_url).database)
     # Read by another process: closing a file here would drop the server's locks on it.
     files = path.parent.glob(f"{path.name}*")
     return {file.name: subprocess.check_output(["cat", file]) for file in files}

@@ -100,6 +100,11 @@ class Database:
         async with self._write_turn, engine.connect() as connection:
             return (await connection.execute(statement, values)).all()
 
+    async def drop_deleted_pages(self) -> None:
+        """SQLite zeroes what is deleted, but its write-ahead log has the pages as they were."""
+        if self.is_sqlite:
+            await self.write_one(text("PRAGMA wal_checkpoint(TRUNCATE)"), {})
+
     async def take_turns(self, session: AsyncSession, name: str) -> None:
         """Until it ends, this write excludes others that take turns under `name`."""
         if not self.is_sqlite:

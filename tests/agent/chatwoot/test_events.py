@@ -171,3 +171,16 @@ def test_someone_who_wrote_by_email_is_erased_by_their_address(desk):
     settle(desk)
     desk.json("POST", "/v1/customers/erase", json={"email": "zuleide@example.com"})
     assert not places_of(desk.database_url, ["uleide"])
+
+
+def test_closing_an_erased_customers_ticket_does_not_bring_them_back(desk):
+    ticket = desk.chatwoot.start(EMAIL, "Quiteria@example.com", name="Quiteria")
+    ticket.write("atendente")
+    settle(desk)
+    desk.json("POST", "/v1/customers/erase", json={"email": "quiteria@example.com"})
+    ticket.reply("Apagado no Balie.", private=True)
+    ticket.set_status("resolved")
+    settle(desk)
+    assert not {
+        place for _, place in places_of(desk.database_url, ["uiteria"]) if "agent_" in place
+    }

@@ -128,3 +128,12 @@ def test_a_protocol_that_it_does_not_speak_is_named(monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
     with pytest.raises(Misconfigured, match="4318"), tracing.exporting("balie"):
         pass
+
+
+@pytest.mark.parametrize("headers", ["Authorization: Bearer s3cret", 'key="s3cret"'])
+def test_malformed_headers_are_refused_without_their_secret(monkeypatch, caplog, headers):
+    monkeypatch.setenv("OTEL_TRACES_EXPORTER", "otlp")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", headers)
+    with pytest.raises(Misconfigured, match="name=value") as error, tracing.exporting("balie"):
+        pass
+    assert "s3cret" not in f"{error.value} {caplog.text}"

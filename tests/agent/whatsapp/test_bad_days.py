@@ -1,5 +1,7 @@
 """Meta's quirks and outages, floods, and what must still be said or forgotten after them."""
 
+import asyncio
+
 import pytest
 
 from tests.fakes.brains import call, say, script
@@ -161,6 +163,34 @@ def test_a_deleted_card_number_is_gone_from_every_copy(desk, phone):
     until(lambda: not places_of(desk.database_url, marks), "every copy to go")
     assert "4111" not in desk.get("/v1/gaps").text
     assert ("jabuticaba", "agent_steps.data") in places_of(desk.database_url, ["jabuticaba"])
+
+
+def test_a_deletion_that_overtakes_its_message_leaves_no_copy(desk, phone):
+    secret = text("Cartão 5500 0000 0000 3333", sender=phone.user)
+    phone.post(revoke, secret)
+    handled(desk)
+    desk.deliver(secret)
+    handled(desk)
+    assert not desk.rows("SELECT 1 FROM agent_inbox WHERE body LIKE '%0000 3333%'")
+
+
+def test_a_deletion_reaches_the_text_that_an_edit_replaced(desk, phone):
+    may_answer = False
+
+    async def slowly(_request):
+        while not may_answer:
+            await asyncio.sleep(0.02)
+        return say("Qual é o pedido?")
+
+    desk.claude.brain = slowly
+    secret = phone.write("Cobraram o cartão 5500 0000 0000 4444")
+    until(lambda: any("4444" in str(each.messages) for each in desk.claude.requests))
+    phone.post(edit, secret, "Cobraram duas vezes")
+    handled(desk)
+    may_answer = True
+    settle(desk)
+    phone.post(revoke, secret)
+    until(lambda: not places_of(desk.database_url, ["0000 4444"]), "every copy to go")
 
 
 def test_a_deleted_question_does_not_live_on_in_the_sections_that_were_offered(own_desk):

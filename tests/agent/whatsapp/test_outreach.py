@@ -82,6 +82,9 @@ def test_a_service_key_reads_only_what_follows_a_message_that_was_sent(desk, pho
     now(desk, start(phone, headers=service))
     phone.ask(ANSWER)
     assert read()[:2] == [TEXT, ANSWER]
+    phone.ask("atendente")
+    assert desk.json("GET", phone.path)["handoff_reason"]
+    assert desk.json("GET", phone.path, headers=service)["handoff_reason"] is None
 
 
 def test_an_opt_out_under_the_same_phone_in_another_channel_counts(desk, phone):

@@ -1,5 +1,7 @@
 import json
 
+from tests.support.people import files_of
+
 RETURNS = "Você pode devolver um produto em até 7 dias após a entrega."
 
 
@@ -44,6 +46,8 @@ def test_each_who_asked_is_erased_alone_also_after_the_list_was_saved_again(shel
 
     shelf.request("POST", "/wordings/remove", json={"references": ["ana", "caio", "nobody"]})
     assert wordings_of(shelf) == ["me arrependi"]
+    if (url := shelf.client.database_url).startswith("sqlite"):
+        assert b"sou o Caio" not in b"".join(files_of(url).values())
     shelf.request("POST", "/wordings/remove", json={"texts": ["ME ARREPENDI."]})
     assert wordings_of(shelf) == []
 

@@ -47,6 +47,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Services:
+    database: Database
     models: Models
     index: Index
     limits: Limits
@@ -98,6 +99,7 @@ async def running(
         search = Search(database, indexer, ingestor, Searcher(models), tables, max_tokens)
         meter = Meter(database, prices, knowledge.answers.daily_spend_usd)
         services = Services(
+            database=database,
             models=models,
             index=index,
             limits=knowledge.limits,

@@ -1,6 +1,7 @@
 """The only module that imports OpenTelemetry's SDK, and only imported when tracing is on."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -16,6 +17,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from balie_kit.errors import Misconfigured
 from balie_kit.tracing import Attributes, Kind
 
+_HEADER = re.compile(r"\s*[\w.-]+\s*=[ !#-:<-\[\]-~]*", re.ASCII)  # with no quote, ; or backslash
 _W3C = TraceContextTextMapPropagator()
 # From the names that the logs have for them.
 _IDS = {"conversation_id": "gen_ai.conversation.id", "run_id": "balie.run.id"}
@@ -83,4 +85,8 @@ def _exporter(name: str) -> SpanExporter:
         raise Misconfigured(
             "OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf, which collectors take on port 4318."
         )
+    for variable in ("OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"):
+        pairs = filter(str.strip, os.environ.get(variable, "").split(","))
+        if not all(map(_HEADER.fullmatch, pairs)):  # the SDK would log the value, secret and all
+            raise Misconfigured(f"{variable} must be name=value pairs, with commas between them.")
     return OTLPSpanExporter()

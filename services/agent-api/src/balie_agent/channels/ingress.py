@@ -57,8 +57,11 @@ class Ingress:
         assert run, "a request has some content"
         return run
 
-    async def add(self, chat: Chat, arrival: Arrival) -> None:
-        """For a chat. A message whose `external_id` is known, if only by its edit, is dropped."""
+    async def add(self, chat: Chat, arrival: Arrival) -> bool:
+        """For a chat. A message whose `external_id` is known, if only by its edit, is dropped.
+
+        Like `edit`, it returns False if the sender has deleted it, so that no copy may be kept.
+        """
         if not arrival.staff_name:
             conversation, wrote_at = chat.conversation, min(arrival.at, clock.now())
             conversation.customer_wrote_at = max(
@@ -73,14 +76,18 @@ class Ingress:
             if run and run.started_at is None and not run.stop_reason:
                 await chat.session.delete(versions[-1])
             await self._add(chat, arrival)
+        return not _is_deleted(versions)
 
-    async def edit(self, chat: Chat, edit: Arrival) -> None:
-        edited, content = {"edited_at": edit.at.isoformat()}, edit.content
-        edit = replace(edit, details=edit.details | edited)
-        if not (versions := await self._begin(chat, edit)):
+    async def edit(self, chat: Chat, edit: Arrival) -> bool:
+        edit = replace(edit, details=edit.details | {"edited_at": edit.at.isoformat()})
+        if versions := await self._begin(chat, edit):
+            await self._change(chat, versions[-1], edit)
+        else:
             await self._add(chat, edit)
-            return
-        message = versions[-1]
+        return not _is_deleted(versions)
+
+    async def _change(self, chat: Chat, message: Message, edit: Arrival) -> None:
+        edited, content = {"edited_at": edit.details["edited_at"]}, edit.content
         outdated = message.details.get("edited_at", "") > edited["edited_at"]
         if outdated or message.kind in ("revoked", "unsupported") or content.kind == "unsupported":
             return
@@ -91,6 +98,8 @@ class Ingress:
             # What was answered stays in the history, as the reply would make no sense without it.
             await self._add(chat, replace(edit, content=Content("text", content.text)))
             return
+        if run and run.started_at:  # its steps hold the old text, which a deletion must reach
+            edited["replaced"] = f"{message.details.get('replaced', '')}\n{message.text}"
         message.text, message.details = content.text, message.details | edited
         await unindex(chat.session, [chat.conversation.id])
         if run:
@@ -104,8 +113,9 @@ class Ingress:
         if not (versions := await self._begin(chat, revoke)):
             _store(chat, replace(revoke, content=Content("revoked"), details={}))
         for message in versions:
-            if message.text.strip():
-                chat.session.add(Deletion(message_id=message.id, text=message.text))
+            if message.kind != "revoked":
+                said = message.text + message.details.get("replaced", "")
+                chat.session.add(Deletion(message_id=message.id, text=said))
             message.kind, message.text, message.details = "revoked", "", {}
             message.preparing = False
             await unindex(chat.session, [chat.conversation.id])
@@ -178,6 +188,10 @@ class Ingress:
         for message in (await chat.session.scalars(left.order_by(Message.sent_at))).all():
             await self._queue(chat, message)
             await chat.session.flush()
+
+
+def _is_deleted(versions: Sequence[Message]) -> bool:
+    return any(each.kind == "revoked" for each in versions)
 
 
 def _store(chat: Chat, arrival: Arrival) -> Message:

@@ -12,7 +12,6 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from balie_agent.conversations.indexing import unindex
 from balie_agent.conversations.repository import lock_conversation
 from balie_agent.privacy.redaction import Redaction
-from balie_agent.privacy.traces import drop_deleted_pages
 from balie_agent.schema.conversations import Conversation, Deletion, Message
 from balie_agent.schema.gaps import TaughtWording
 from balie_agent.schema.outbox import Delivery
@@ -45,7 +44,7 @@ async def finish_deletions(database: Database) -> None:
                 await _remove_copies(session, conversation, deletion)
                 await session.delete(deletion)
     if ready:
-        await drop_deleted_pages(database)
+        await database.drop_deleted_pages()
 
 
 async def _remove_copies(

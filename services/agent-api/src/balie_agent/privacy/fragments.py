@@ -2,7 +2,6 @@
 
 import time
 
-from balie_agent.privacy.traces import drop_deleted_pages
 from balie_agent.schema.search import TRIGRAMS
 from balie_kit.database import Database
 
@@ -32,6 +31,6 @@ class Fragments:
             async with database.write() as session:
                 connection = await session.connection()
                 has_more = await connection.run_sync(TRIGRAMS.go_on_purging, removal)
-        await drop_deleted_pages(database)
+        await database.drop_deleted_pages()
         rest = (time.monotonic() - began) * _REST_PER_SECOND_OF_WORK
         self._rests_until = time.monotonic() + min(rest, _LONGEST_REST_SECONDS)

@@ -10,7 +10,6 @@ from balie_agent.config.accounts import Config
 from balie_agent.conversations.indexing import unindex
 from balie_agent.outbox.relay import OPEN as UNSENT
 from balie_agent.privacy.erasure import strip_effects
-from balie_agent.privacy.traces import drop_deleted_pages
 from balie_agent.schema.conversations import Conversation, Customer, Message
 from balie_agent.schema.effects import OPEN, Effect
 from balie_agent.schema.outbox import Delivery
@@ -57,7 +56,7 @@ class Retention:
                 conversations = await self._trim_conversations(name, cutoff)
                 customers = await self._drop_customers(name, cutoff)
                 if conversations or customers:
-                    await drop_deleted_pages(self._database)
+                    await self._database.drop_deleted_pages()
                     log.info(
                         "retention", account=name, conversations=conversations, customers=customers
                     )

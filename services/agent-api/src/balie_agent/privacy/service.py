@@ -11,7 +11,6 @@ from balie_agent.config.accounts import Config
 from balie_agent.privacy.erasure import erase
 from balie_agent.privacy.export import write_export
 from balie_agent.privacy.people import Person, find_person, holdings_of
-from balie_agent.privacy.traces import drop_deleted_pages
 from balie_contracts.privacy import Erasure, Holdings, PersonQuery
 from balie_kit.database import Database
 from balie_kit.keys import Caller
@@ -48,7 +47,7 @@ class Privacy:
             holdings = await erase(session, person, forget_opt_out=query.forget_opt_out)
         log.info("person_erased", caller_id=caller.id, customer_ids=person.ids)
         await self._forget_wordings()
-        await drop_deleted_pages(self._database)
+        await self._database.drop_deleted_pages()
         return holdings
 
     async def _person(self, session: AsyncSession, caller: Caller, query: PersonQuery) -> Person:

@@ -2,18 +2,12 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, text, update
+from sqlalchemy import delete, update
 
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.inbox import RECEIPT, InboxItem
 from balie_kit import clock
 from balie_kit.database import Database
-
-
-async def drop_deleted_pages(database: Database) -> None:
-    """SQLite zeroes what is deleted, but its write-ahead log still has the pages as they were."""
-    if database.is_sqlite:
-        await database.write_one(text("PRAGMA wal_checkpoint(TRUNCATE)"), {})
 
 
 async def sweep_traces(database: Database) -> None:
@@ -31,4 +25,4 @@ async def sweep_traces(database: Database) -> None:
         effects = (await session.scalars(spent.values(beneficiary=None).returning(Effect.id))).all()
         items = (await session.scalars(strays.returning(InboxItem.id))).all()
     if effects or items:
-        await drop_deleted_pages(database)
+        await database.drop_deleted_pages()

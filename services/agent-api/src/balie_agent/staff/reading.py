@@ -236,6 +236,10 @@ async def _describe(
 ) -> list[wire.Conversation]:
     rows = (await session.execute(query)).all()
     previews = await _previews(session, caller, [row[0].id for row in rows]) if rows else {}
+    guarded: set[str] = set()  # their reason may tell of messages that this key cannot read
+    if caller.role == "service":
+        reached = Outreach.conversation_id.in_([row[0].id for row in rows])
+        guarded.update(await session.scalars(select(Outreach.conversation_id).where(reached)))
     return [
         wire.Conversation.model_validate(
             vars(conversation)
@@ -246,12 +250,7 @@ async def _describe(
                 "has_draft": has_draft and caller.role != "service",
                 "needs_reply": is_owed,
             }
-            # It tells of messages, so it is hidden with them.
-            | (
-                {"handoff_reason": None}
-                if caller.role == "service" and conversation.id not in previews
-                else {}
-            )
+            | ({"handoff_reason": None} if conversation.id in guarded else {})
         )
         for conversation, customer, has_draft, is_owed in rows
     ]

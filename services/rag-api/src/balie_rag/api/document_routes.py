@@ -101,3 +101,4 @@ async def remove_document_wordings(
     """A POST, so that customers' words stay out of URLs. What is already gone is no error."""
     found = await rag.collections.find(caller.account, collection)
     await remove_wordings(rag.ingestor, found, body)
+    await rag.database.drop_deleted_pages()  # they may be the words of a customer who is erased

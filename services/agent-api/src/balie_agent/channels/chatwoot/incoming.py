@@ -13,7 +13,7 @@ from balie_agent.channels.chatwoot.tables import SeenStatus
 from balie_agent.channels.ports import Handled
 from balie_agent.channels.services import Services
 from balie_agent.config.chatwoot import Chatwoot
-from balie_agent.conversations.contacts import Chat
+from balie_agent.conversations.contacts import Chat, find_customer
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.inbox import InboxItem
 from balie_kit import clock
@@ -32,6 +32,12 @@ class Incoming:
 
     async def handle(self, session: AsyncSession, item: InboxItem) -> Handled:
         event = Event.model_validate_json(item.body or "")
+        if not (
+            _may_come_first(event)
+            or await find_customer(session, item.account, CHANNEL, event.address)
+        ):
+            item.body = None  # resolving an erased customer's ticket must not bring them back
+            return Handled(None, "Balie has no conversation with this customer.")
         chat = await self._open_chat(session, item.account, event)
         if event.kind == "staff":  # first, so that a hand-back finds the customer answered
             await self._add(chat, event, needs_answer=False)
@@ -106,6 +112,12 @@ class Incoming:
         parts = parts.where(or_(id == event.message_id, id.startswith(f"{event.message_id}:")))
         for each in {event.message_id, *await chat.session.scalars(parts)}:
             await self.services.ingress.revoke(chat, _arrival(event, Content("revoked"), each))
+
+
+def _may_come_first(event: Event) -> bool:
+    """A message, or a takeover or deletion that may have overtaken the first message."""
+    is_takeover = event.message_id is None and event.status in ("open", "snoozed")
+    return is_takeover or event.kind in ("customer", "staff", "deleted")
 
 
 def _arrival(event: Event, content: Content, external_id: str | None) -> Arrival:

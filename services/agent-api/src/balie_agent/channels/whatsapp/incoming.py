@@ -89,7 +89,8 @@ class Incoming:
             await self.ingress.revoke(chat, arrival)
             await _erase_bodies(chat, arrival.external_id)
         elif type == "edit":
-            await self.ingress.edit(chat, arrival)
+            if not await self.ingress.edit(chat, arrival):
+                item.body = None
         elif item.kind != "echo" and (phone := own_phone(data)):
             await give_phone(chat.session, chat.customer, phone)
             asked = await _waiting_question(chat)
@@ -99,8 +100,8 @@ class Incoming:
             content = Content(feedback.KIND, arrival.content.text, needs_answer=False)
             await self.ingress.add(chat, replace(arrival, content=content))
             await self.feedbacks.record(chat, *rated)
-        else:
-            await self.ingress.add(chat, await _as_choice(chat, data, arrival) or arrival)
+        elif not await self.ingress.add(chat, await _as_choice(chat, data, arrival) or arrival):
+            item.body = None
 
     async def _status(
         self, session: AsyncSession, account: str, data: Any, person: Person
