@@ -117,6 +117,18 @@ def test_a_dead_token_holds_every_reply_and_alerts_once(desk):
     assert "on hold" in notice and "access token has expired" in notice
 
 
+def test_the_reply_that_caused_a_hold_lifts_it_when_it_is_accepted(desk, phone):
+    desk.meta.script(Error(131037))
+    held = "SELECT 1 FROM agent_whatsapp_holds WHERE retry_at IS NOT NULL"
+    with desk.slowed():
+        phone.write("Oi")
+        until(lambda: desk.rows(held))
+    desk.skip(seconds=11)
+
+    assert len(phone.replies()) == 1
+    assert not desk.rows(held)
+
+
 @pytest.mark.parametrize("fault", [Drop(), Outage(504, accepted=True)])
 def test_an_uncertain_send_is_settled_by_its_status(desk, talk, fault):
     desk.meta.script(fault)

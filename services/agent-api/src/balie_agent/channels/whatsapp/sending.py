@@ -104,6 +104,9 @@ class Courier:
             await self._upload_refused(shipment, shipment.part(step.part_id), answer)
         elif isinstance(step, _Upload):
             shipment.note(uploaded=answer)
+        if isinstance(answer, Refusal) and answer.action == "hold":
+            shipment.release()  # to be loaded again with the hold, which its next try can lift
+            return None
         return await self._prepare(shipment, answer if isinstance(answer, bool) else None)
 
     async def _prepare(
