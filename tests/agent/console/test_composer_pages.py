@@ -69,6 +69,22 @@ def test_nothing_is_resolved_by_a_second_click_or_unseen(desk, visit):
     expect(page.get_by_role("log")).to_contain_text("Ana resolved it")
 
 
+def test_a_second_tap_on_a_phone_does_not_resolve_either(desk, visit):
+    phone = Phone(desk)
+    phone.write("oi")
+    settle(desk)
+    desk.post(f"{phone.path}/resolve", json={})
+    page = visit(f"inbox/{phone.conversation.id}", viewport={"width": 360, "height": 700})
+    expect(page.locator(".chat-actions > *")).to_have_count(1)
+    button = page.get_by_role("button", name="Take over").bounding_box()
+    spot = (button["x"] + button["width"] / 2, button["y"] + 10)
+    page.mouse.click(*spot)
+    expect(page.get_by_role("button", name="Resolve")).to_be_visible()
+    expect(page.locator(".is-settling")).to_have_count(0)
+    at_spot = "([x, y]) => document.elementFromPoint(x, y).closest('button')?.textContent"
+    assert page.evaluate(at_spot, spot) in (None, "Assign")
+
+
 def two_seconds_of_silence():
     with wave.open(file := io.BytesIO(), "wb") as sound:
         sound.setparams((1, 1, 8000, 0, "NONE", ""))

@@ -27,6 +27,7 @@ export function wordCause(cause) {
   if (!Object.hasOwn(causes, cause?.code)) return undefined;
   return filled(causes[cause.code], cause.params, (value) => {
     if (typeof value === "number") return value.toLocaleString(locale, { minimumFractionDigits: value % 1 ? 2 : 0 });
+    if (value === "issue_refund") return causes.operation_refund;
     return typeof value === "string" ? value : wordCause(value);
   });
 }
