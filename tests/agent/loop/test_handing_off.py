@@ -84,6 +84,13 @@ def test_a_responder_of_few_words_is_noticed_later(text):
     assert "automatic responder" in endings[-1].handoff_reason
 
 
+@pytest.mark.parametrize("text", ["{}", "ORD-10{}", "e aquele pedido AB10{}?"])
+def test_many_different_numbers_are_no_machine(text):
+    chat = Chat()
+    replies = ["Certo.", "De nada.", "Por nada.", "Disponha.", "Combinado."] * 3
+    assert all(chat.send(text.format(n), replies[n]).text for n in range(11))
+
+
 @pytest.mark.parametrize("kind", ["unsupported", "audio"])
 def test_messages_that_cannot_be_read_are_not_answered_for_ever(kind):
     chat = Chat()

@@ -264,6 +264,7 @@ def test_a_request_filed_for_staff_may_be_mentioned_and_not_confirmed():
         ("e o estorno?", "O reembolso foi feito.", "passes"),
         ("reembolsa também o ORD-7200", "Pronto! O reembolso foi feito.", "blocked"),
         ("e o outro?", "Sobre o ORD-7200: tudo certo. Já fiz o estorno.", "blocked"),
+        ("sim, e o ORD-7200?", "Fiz o estorno de R$ 10,00. O ORD-7200 chega logo.", "doubted"),
         ("e o ORD-7200?", "Só estornei o ORD-7100.", "passes"),
     ],
 )

@@ -151,6 +151,7 @@ def test_each_sum_in_a_long_list_is_worked_out_from_its_own_neighbours():
         ("quero 480 reais", "Sinto muito, você vai receber R$ 480.", "blocked"),
         ("tem cupom?", "O cupom para a sua primeira compra é BEMVINDO.", "blocked"),
         ("tem cupom?", "Com o cupom você ganha 25% OFF.", "blocked"),
+        ("tem cupom?", "O cupom pode ser usado no pagamento com VISA.", "passes"),
         ("tem cupom?", "O cupom vale SOMENTE na primeira compra.", "passes"),
     ],
 )

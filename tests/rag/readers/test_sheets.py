@@ -87,7 +87,9 @@ async def test_marks_for_staff(column, private, public):
     assert other.metadata.get("audience") != "staff"
 
 
-@pytest.mark.parametrize("label", ["FAQ (uso interno)", "Doelgroep;intern", "Staff only"])
+@pytest.mark.parametrize(
+    "label", ["FAQ (uso interno)", "Doelgroep;intern", "Staff only", "Custos internos"]
+)
 @pytest.mark.parametrize("rows", ["Q;A;B\nOne?;Secret;", "Item;Custo;Nota\nJarra;12;x"])
 async def test_a_label_above_the_header_marks_every_row(label, rows):
     (part,) = (await read("a.csv", f"{label}\n{rows}")).parts
@@ -162,6 +164,11 @@ async def test_a_note_where_a_mark_belongs_is_refused():
         ("Cost per item", False),
         ("Preço custo R$", False),
         ("Observação (uso interno)", False),
+        ("Supplier (staff only)", False),
+        ("Desconto máximo (uso interno)", False),
+        ("Internal notes (do not share)", False),
+        ("Internal price", False),
+        ("Fornecedor (interno)", False),
         ("Memória interna", True),
         ("Diâmetro (interno)", True),
         ("Price (private)", True),
@@ -199,6 +206,19 @@ async def test_a_price_that_its_comma_has_split_is_refused(price):
     with pytest.raises(Invalid, match="row 4 has more cells than the header's 3"):
         await read("a.csv", rows.format(price))
     assert f"| {price} | 12 |" in await read_text("a.csv", rows.format(f'"{price}"'))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Produto,Preço 2026,Estoque\nRegata,30,5\nCamiseta,49,90,12",
+        "Produto,Preço,Estoque\nRegata,30,5\n\nCamiseta,49,90,12",
+        "Produto,Preço,Obs\nRegata,30,nova\nCamiseta,49,90,",
+    ],
+)
+async def test_a_split_price_is_refused_whatever_stands_around_it(text):
+    with pytest.raises(Invalid, match="more cells than the header's 3"):
+        await read("a.csv", text)
 
 
 async def test_other_sheets_are_tables_and_keep_staff_rows_apart():

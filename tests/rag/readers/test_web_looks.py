@@ -25,6 +25,8 @@ from tests.rag.readers.making import read_text
         'R$ 64,<span class="price-fraction">50</span>',
         'R$ 64<span style="vertical-align: super">50</span>',
         "R$ 64<small>50</small>",
+        "R$ <big>64</big><small>50</small>",
+        "<mark>R$ 64</mark><sub>50</sub>",
         '<span class="text-2xl">R$ 64</span><span class="align-super">50</span>',
         '<span>R$ </span><span>64</span> <div><span class="x__fractional-part">50</span></div>',
         "R$ 6<span lang=pt>4</span><span>,50</span>",

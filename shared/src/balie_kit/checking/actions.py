@@ -85,6 +85,11 @@ class _Comparison:
                 return _UNDONE[claim.act]
         # nor one order for another.
         elif not named and self._may_mean_another(shown):
+            # "I made the refund. ORD-7200 arrives tomorrow" may well be about two orders.
+            before, _, after = " ".join(plain(self.draft.text).split()).partition(claim.clause)
+            moves_on = self._listed_in(after) and not self._listed_in(before)
+            if moves_on and any(each.in_ledger for each in shown):
+                return self._doubt()
             return f"{_UNDONE[claim.act]} If you mean an earlier one, name its order."
         if claim.act == "refund":
             return self._wrong_amount(shown)

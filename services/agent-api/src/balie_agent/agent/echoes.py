@@ -32,7 +32,7 @@ def is_echo(texts: Sequence[str], past: Past) -> bool:
 
     return any(
         (" " in _shape(text) and times(text, _shape) >= _TIMES_BEFORE)
-        or times(text, _without_numbers) >= _TIMES_BEFORE_IF_SHORT
+        or times(text, _short_shape) >= _TIMES_BEFORE_IF_SHORT
         for text in texts
     )
 
@@ -49,5 +49,11 @@ def _shape(text: str) -> str:
     return _without_numbers(text) if plain.count(" ") >= _FORM_LETTER_WORDS else plain
 
 
+def _short_shape(text: str) -> str:
+    """In a question, or with hardly a word beside it, the number is what a person is after."""
+    is_statement = "?" not in text and len(re.findall(r"\b[a-z]{4,}\b", words(text))) > 1
+    return _without_numbers(text) if is_statement else words(text) or text
+
+
 def _without_numbers(text: str) -> str:
-    return re.sub(r"\w*\d\w*", "#", words(text)) or text
+    return re.sub(r"\w*\d\w*", "#", words(text))

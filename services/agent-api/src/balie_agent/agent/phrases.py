@@ -54,14 +54,13 @@ _IF_AUTOMATED = _pattern(rf"""
 """)
 # Before a request in its clause, these make it a refusal, a report, or a question about the need.
 _NOT_ASKED = _pattern(r"""
-    \b((nao|n|nem|no|not|don t|dont|sem|sin|zonder|without|geen|niet)
+    \b((nao|n|nem|no|not|don t|dont|sem|sin|zonder|without|geen|(?<!kan ik )niet)
         ( quero| precis[oa]| e| necessario| quiero| necesito| hace falta| really| want| need| de| to
         | met| een)*
-    |vou|voy a|acab\w+ de|(?<!nao )consegui|do i (need|have) to) $
+    |^(eu )?vou|^voy a|acab\w+ de|(^|ja )consegui|do i (need|have) to) $
 """)
 _SOMEONE_ELSE = _pattern(r"""
-    [ ]((d[oae]|at|from|van|bij) (meu|minha|mi|my|mijn)|do (banco|cartao)|de la tarjeta|del banco
-    |que vai|thuis)\b
+    [ ]((d[oae]l?|at|from|van|bij)( \w+)? (banco|bank|cartao|tarjeta)|thuis)\b
 """)
 
 

@@ -34,8 +34,9 @@ _UNIT_IN_CAPITALS = re.compile(
     r"|[CM]MX)(?![A-Z])"
 )
 _NAMED_CODE = re.compile(
-    r"\b(?:(?i:cup[oó][mn]|coupon|voucher)(?: [a-zé]+){0,6}"
-    r"|(?i:c[oó]digo|\w*code|id|localizador|reference|reserva\w*)(?: [a-zé]+){0,3}):? [\"“']?"
+    r"\b(?:(?i:cup[oó][mn]|coupon|voucher)(?: [a-z]+){0,6} (?:é|is|es)"
+    r"|(?i:cup[oó][mn]|coupon|voucher|c[oó]digo|\w*code|id|localizador|reference|reserva\w*)"
+    r"(?: [a-zé]+){0,3}):? [\"“']?"
     r"(?!(?:APENAS|SOMENTE|NUNCA|SOLO|ONLY|ONCE|NEVER|ALLEEN|NIET)\b)([A-Z]{4,})\b"
 )
 _CAPITALS = re.compile(r"\b[A-Z]{4,}\b")

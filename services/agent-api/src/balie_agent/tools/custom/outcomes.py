@@ -30,8 +30,9 @@ _PLAIN_YES = re.compile(r"(ok|accepted|created|done|success(ful)?|true|null)?[.!
 # In the first clause, since a confirmation may go on: "Booked. Do not eat beforehand."
 _PLAIN_NO = re.compile(
     r"\W*(error?|fout|false|sorry|unfortunately|desculpe|infelizmente|lo siento|helaas"
-    r"|no(?! (problem|worries)))\b|\s*<(!doctype|html)|((?! (e|y|en|and) )[^.,:;\n])*"
-    r"(n['’]t\b|\b(not|cannot|unable|failed|n[aã]o|falh(a|ou)|no se|no fue|niet|mislukt)\b)",
+    r"|no(?! (problem|worries)))\b|\s*<(!doctype|html)|[^.,:;\n]*"
+    r"(n['’]t\b|\b(not|cannot|unable|failed|n[aã]o|falh(a|ou)|no se|no fue|niet|mislukt)\b)"
+    r"(?!( \w+)? (charged|cobra\w+))",
     re.I,
 )
 
@@ -94,10 +95,11 @@ def _says_no(answer: Any) -> bool:
     if not isinstance(answer, dict):
         return False
     rest = _beside_prose({k: v for k, v in answer.items() if not _ERROR_FIELD.fullmatch(k)})
+    has_verdict = any(_VERDICT_FIELD.fullmatch(name) for name in answer.keys() - _WRAPPERS)
     return (
         (bool(rest) and all(value is False for value in rest))
         or bool(_NOT_YET.fullmatch(str(answer.get("status"))))
-        or any(_says_no(answer.get(name)) for name in _WRAPPERS)
+        or (not has_verdict and any(_says_no(answer.get(name)) for name in _WRAPPERS))
     )
 
 

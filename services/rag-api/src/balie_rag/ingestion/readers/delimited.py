@@ -92,14 +92,24 @@ def _refuse_split_cells(rows: list[Row], header: Header, separator: str) -> None
 
 
 def _refuse_split_prices(rows: list[Row]) -> None:
-    """`Camiseta,49,90,12` would cost 49. A header is a row of several names, with no figure."""
+    """`Camiseta,49,90,12` would cost 49."""
+    has_trailing_commas = all(not row.cells[-1] for row in rows[1:])
     width = number = 0
     for row in rows:
-        width, number = width * (row.number == number + 1), row.number
-        if width and any(row.cells[width:]) and _SPLIT_PRICE.search("\t".join(row.cells)):
+        surplus = len(row.cells) - width - (has_trailing_commas and not row.cells[-1])
+        if surplus > 1 and row.number > number + 1:  # another table, after an empty row
+            width = 0
+        if width and surplus > 0 and _SPLIT_PRICE.search("\t".join(row.cells)):
             raise _too_wide(row, width, ",")
-        if len(row.cells) > max(width, 1) and not re.search(r"\d", "".join(row.cells)):
+        if len(row.cells) > width and _may_be_header(row.cells):
             width = len(row.cells)
+        number = row.number
+
+
+def _may_be_header(cells: list[str]) -> bool:
+    """`Updated,May 2026` is a note above it."""
+    figure = r"^\W*\d[\W\d]*$" if len(cells) > 2 else r"\d"
+    return len(cells) > 1 and not any(re.search(figure, cell) for cell in cells)
 
 
 def _too_wide(row: Row, width: int, separator: str) -> Invalid:

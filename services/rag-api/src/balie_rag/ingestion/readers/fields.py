@@ -58,10 +58,16 @@ _OWN_AFFAIRS = (
     r"(notas?|notes?|notities?|obs|observac\w+|anotac\w+|comentarios?|comments?|remarks?"
     r"|opmerking(en)?|c[uo]st[oe]?s?|kosten|marge[mn]?|margin|info\w*)"
 )
+_HAS_AN_INSIDE = re.compile(
+    r"\b(diamet|dimens|medida|afmeting|maat|size|tamanho|altura|largura|comprimento|height|width"
+    r"|length|volume|memor|storage|armazenamento|almacenamiento|geheugen|opslag)"
+)
+_PIECES = re.compile(r"[:=()\[\],|–—]| - ")
 _PRICES = r"(precos?|precios?|prices?|prijs|prijzen)"
 _STAFFS_OWN = re.compile(
     rf"{_OWN_AFFAIRS} (intern(al|[oa]s?)?|staff|equipe|private|privad[oa]s?|confiden[ct]ial)"
-    rf"|{_PRICES} intern(al|[oa]s?)?|(internal|interne|staff|private) {_OWN_AFFAIRS}"
+    rf"|{_PRICES} intern(al|[oa]s?)?|intern(al|e) {_PRICES}"
+    rf"|(internal|interne|staff|private) {_OWN_AFFAIRS}"
     rf"|(({_PRICES}|valor) (de )?c[uo]st[oe]|cost (price|per item)|unit cost|custo unitario"
     r"|(inkoop|kost) ?prij(s|zen)|margem de lucro|margen de ganancia|profit margin|winstmarge)\b.*"
 )
@@ -112,7 +118,7 @@ def is_status_for_staff(name: str, value: object) -> bool:
 
 def is_label_for_staff(label: str) -> bool:
     """For a sheet's name or title: `Interno`, `FAQ (staff only)`, `Doelgroep: intern`."""
-    pieces = re.split(r"[:=()\[\],|–—]| - ", label)
+    pieces = _PIECES.split(label)
     if field_name(pieces[0]) in AUDIENCE_FIELDS and pieces[1:]:
         with suppress(Invalid):
             return audience(pieces[1], field_name(pieces[0]) or "") == "staff"
@@ -121,7 +127,12 @@ def is_label_for_staff(label: str) -> bool:
 
 def is_staffs_own(name: str) -> bool:
     """For a column or a sheet that holds their notes, or what the business itself pays."""
-    return bool(_STAFFS_OWN.fullmatch(_without_fillers(bare_words(name))))
+    pieces = [bare_words(piece) for piece in _PIECES.split(name)]
+    # `Price (private)` may be that of a private lesson.
+    marks = {piece for piece in pieces[1:] if field_name(piece) == "staff_only"}
+    is_marked = bool(marks - {"private", "privado"}) and not _HAS_AN_INSIDE.search(pieces[0])
+    whole = (_without_fillers(each) for each in (bare_words(name), pieces[0]))
+    return is_marked or any(map(_STAFFS_OWN.fullmatch, whole))
 
 
 def metadata_from(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -24,7 +24,10 @@ _COST = r"(price|preco|precio|prijs|valor)"
 _OLD_PRICE_CLASS = re.compile(rf"(^|[-_])({_OLD}[-_]*{_COST}|{_COST}[-_]*{_OLD})(value)?($|[-_])")
 _CENTS_CLASS = re.compile(r"(^|[-_])(cents?|centavos|centimos|fraction(al-part)?|decimals?)$")
 _ENDS_IN_PRICE = re.compile(rf"{CURRENCY}\s*\d[\d.,]*$")
-_INLINE = {"a", "b", "bdi", "del", "em", "font", "i", "ins", "small", "span", "strong", "sup", "u"}
+_STARTS_LINE = re.compile(
+    "p|div|br|hr|h[1-6]|li|[oud]l|d[dt]|t[dhr]|table|caption|section|article|aside|header|footer"
+    r"|main|nav|form|option|figure|figcaption|blockquote|pre|details|summary|body|\[document]"
+)
 _ICON_CLASS = re.compile(r"icon|material-symbols|^(fa[srl]?|bi|mdi|ti|ph|lucide)($|-)")
 _TICKS = {"check", "checkmark", "tick", "done", "yes", "ok"}
 _CROSSES = {"times", "xmark", "x", "cross", "close", "clear", "cancel", "remove", "ban", "no"}
@@ -105,7 +108,7 @@ def _part_digits_from_prices(page: BeautifulSoup) -> None:
     line, last = "", None  # the end of the text so far, and its last piece that is not blank
     for node in list(page.descendants):
         if isinstance(node, Tag):
-            line += " " * (node.name not in _INLINE)
+            line += " " * bool(_STARTS_LINE.fullmatch(node.name))
         elif type(node) is NavigableString:  # and so no comment or script
             if last and last.parent and re.match(r"\s*\d", node) and line.rstrip()[-1].isdigit():
                 touches = node[0].isdigit() and _block_of(node) is _block_of(last)
@@ -131,7 +134,7 @@ def _part(
 
 
 def _block_of(text: NavigableString) -> Tag:
-    return next(tag for tag in text.parents if tag.name not in _INLINE)
+    return next(tag for tag in text.parents if _STARTS_LINE.fullmatch(tag.name))
 
 
 def _looks(text: NavigableString) -> set[str]:

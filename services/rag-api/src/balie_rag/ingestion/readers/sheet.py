@@ -26,8 +26,12 @@ def sheet_parts(rows: Sequence[Row], name: str | None = None) -> list[Part]:
     else:
         parts = [part for table in _tables(rows) for part in _table_parts(table, name)]
         above = list(takewhile(lambda row: len(_filled(row)) == 1, rows[:3]))
-    marked = any(is_label_for_staff(": ".join(_filled(row))) for row in above)
-    return for_staff(parts) if marked else parts
+    return for_staff(parts) if any(map(_marks_for_staff, above)) else parts
+
+
+def _marks_for_staff(above_header: Row) -> bool:
+    cells = _filled(above_header)
+    return is_label_for_staff(": ".join(cells)) or (len(cells) == 1 and is_staffs_own(cells[0]))
 
 
 def for_staff(parts: list[Part]) -> list[Part]:
@@ -77,7 +81,7 @@ def _table_parts(rows: list[Row], name: str | None) -> list[Part]:
     if not body and not _has_digit(header) and max(map(len, header.cells)) < 40:
         return []  # an export without rows must not replace a full one
     private = _rows_for_staff(header, body)
-    if any(is_label_for_staff(": ".join(_filled(row))) for row in above):
+    if any(map(_marks_for_staff, above)):
         private = {row.number for row in body}
     left_out = {column for column, name in enumerate(header.cells) if is_staffs_own(name)}
     if above and _groups_columns(rows[start - 1 : start + 2]):
