@@ -8,6 +8,7 @@
 Replies add up: `say("One moment. ") + call("a") + call("b")`. A bare string is `say(...)`.
 """
 
+import asyncio
 import json
 import re
 from dataclasses import dataclass, field, replace
@@ -194,6 +195,17 @@ def script(*replies):
 
     def brain(request):
         reply = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+        return reply(request) if callable(reply) else reply
+
+    return brain
+
+
+def once(is_ready, reply):
+    """A brain that holds back this reply (or this brain's) until the test is ready for it."""
+
+    async def brain(request):
+        while not is_ready():
+            await asyncio.sleep(0.02)
         return reply(request) if callable(reply) else reply
 
     return brain

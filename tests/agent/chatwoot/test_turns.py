@@ -1,7 +1,5 @@
 """Whose conversation it is: the bot's while it is pending in Chatwoot, and else staff's."""
 
-import asyncio
-
 from sqlalchemy import delete, update
 
 from balie_agent.channels.chatwoot.incoming import MACRO_SECONDS
@@ -9,7 +7,7 @@ from balie_agent.privacy.restored import hold_open_work
 from balie_agent.schema.conversations import Message
 from balie_agent.schema.runs import Pause
 from balie_agent.wiring.channels import STAFFED
-from tests.fakes.brains import call, cite_first_passage, say, script
+from tests.fakes.brains import call, cite_first_passage, once, say, script
 from tests.fakes.chatwoot import TEAM_ID, WHATSAPP
 from tests.support.chatwoot import chatwoot_desk, conversation_of, messages_of, settle
 from tests.support.databases import on_database
@@ -61,12 +59,7 @@ def test_a_handoff_opens_it_for_a_team_with_a_note_and_pending_gives_it_back(des
 def test_a_persons_reply_is_a_takeover_that_stops_the_bot_in_mid_run(desk, visitor):
     may_answer = False
 
-    async def slowly(request):
-        while not may_answer:
-            await asyncio.sleep(0.02)
-        return cite_first_passage(request)
-
-    desk.claude.brain = slowly
+    desk.claude.brain = once(lambda: may_answer, cite_first_passage)
     visitor.write(RETURNS)
     wait_until(lambda: desk.claude.requests)
     visitor.reply("Aqui é a Ana. São 30 dias.")

@@ -1,13 +1,11 @@
 """A run that cannot be read or closed ends all the same, and its customer gets a person."""
 
-import asyncio
-
 import pytest
 
 from balie_agent.outbox.service import Outbox
 from balie_agent.runs.closing import Closing
 from balie_kit.work import worker
-from tests.fakes.brains import say
+from tests.fakes.brains import once, say
 from tests.fakes.webhooks import text
 from tests.support.clocks import set_pace
 from tests.support.people import obedient
@@ -64,12 +62,7 @@ def test_a_run_in_whose_conversation_nothing_can_be_said(open_desk, monkeypatch)
 def test_a_run_whose_steps_cannot_be_read(open_desk):
     desk, is_damaged = open_desk(), False
 
-    async def brain(request):
-        while not is_damaged:
-            await asyncio.sleep(0.02)
-        return say("Olá!")
-
-    desk.claude.brain = brain
+    desk.claude.brain = once(lambda: is_damaged, say("Olá!"))
     run = desk.start("Tenho uma dúvida")
     wait_until(lambda: desk.claude.requests)
     desk.sql("UPDATE agent_steps SET data = '{}'")

@@ -1,10 +1,8 @@
 """Meta's quirks and outages, floods, and what must still be said or forgotten after them."""
 
-import asyncio
-
 import pytest
 
-from tests.fakes.brains import call, say, script
+from tests.fakes.brains import call, once, say, script
 from tests.fakes.meta import Drop, Error
 from tests.fakes.webhooks import (
     BRAZILIAN,
@@ -177,12 +175,7 @@ def test_a_deletion_that_overtakes_its_message_leaves_no_copy(desk, phone):
 def test_a_deletion_reaches_the_text_that_an_edit_replaced(desk, phone):
     may_answer = False
 
-    async def slowly(_request):
-        while not may_answer:
-            await asyncio.sleep(0.02)
-        return say("Qual é o pedido?")
-
-    desk.claude.brain = slowly
+    desk.claude.brain = once(lambda: may_answer, say("Qual é o pedido?"))
     secret = phone.write("Cobraram o cartão 5500 0000 0000 4444")
     until(lambda: any("4444" in str(each.messages) for each in desk.claude.requests))
     phone.post(edit, secret, "Cobraram duas vezes")

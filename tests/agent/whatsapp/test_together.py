@@ -9,7 +9,7 @@ from sqlalchemy import select
 from balie_agent.channels.whatsapp.content import read_content
 from balie_agent.channels.whatsapp.incoming import Incoming, read_item
 from balie_agent.schema.runs import Run
-from tests.fakes.brains import say
+from tests.fakes.brains import once, say
 from tests.fakes.webhooks import status, text
 from tests.support.whatsapp import Phone, handled, settle, until
 
@@ -152,11 +152,6 @@ def test_an_opt_out_holds_no_other_customers_run_while_it_waits_for_its_own(desk
         pytest.skip("SQLite has one writer")
     phones, may_answer = strangers(desk, 2), False
 
-    async def brain(request):
-        while not may_answer:
-            await asyncio.sleep(0.02)
-        return say("Olá!")
-
     async def opt_out_while_one_run_is_locked(database):
         async with database.write() as session:
             await session.execute(select(Run.id).filter_by(id=locked).with_for_update())
@@ -165,7 +160,7 @@ def test_an_opt_out_holds_no_other_customers_run_while_it_waits_for_its_own(desk
                 while not await reading.scalar(select(Run.stop_reason).filter_by(id=free)):
                     await asyncio.sleep(0.02)
 
-    desk.claude.brain = brain
+    desk.claude.brain = once(lambda: may_answer, say("Olá!"))
     desk.deliver(*(text("Boa noite", sender=each.user) for each in phones))
     until(lambda: sum("Boa noite" in each.texts for each in desk.claude.requests) == 2)
     runs = (select(Run.id).filter_by(conversation_id=each.conversation.id) for each in phones)

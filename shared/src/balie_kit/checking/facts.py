@@ -7,6 +7,7 @@ date or time can be put in many ways, so one that is not found is a question for
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from balie_contracts.rag import Passage
 from balie_kit.checking import amounts
@@ -109,7 +110,7 @@ class _Check:
         found, subject = self._found, _subject(figure)
         repair = f"{subject} is in no passage or tool result. Correct it, or leave it out."
         theirs = [each for each in self._figures if each.means & self._known.typed]
-        theirs = theirs or [each for each in self._asked() if each.kind == "amount"]
+        theirs = theirs or [each for each in self._asked if each.kind == "amount"]
         operands = [*self._stated, *self._worked_out, *theirs]
         if how := self._explain(figure):
             question = (
@@ -127,17 +128,17 @@ class _Check:
         else:
             found.problems.append(repair)
 
+    @cached_property
     def _asked(self) -> list[Figure]:
         latest = self._evidence.customer_texts[-1:]
         return [figure for text in latest for figure in figures_in(text, self._lang)]
 
     def _explain(self, figure: Figure) -> str | None:
         stated = [*self._discussed, *self._stated, *self._worked_out]
-        asked = self._asked()
         return amounts.explain(
             figure,
             [amount for each in stated for amount in amounts.amounts_of(each)],
-            amounts.counts_near(figure, self._figures) | amounts.counts_near(figure, asked),
+            amounts.counts_near(figure, self._figures) | amounts.counts_near(figure, self._asked),
             values_in((fact for each in stated for fact in each.shows), "percent"),
             list(self._known.records.columns.values()),
             values_in(self._known.facts, "any money"),

@@ -1,7 +1,8 @@
 """Notices that the other side is a machine too, which would answer each reply for ever."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from itertools import pairwise
 
@@ -27,14 +28,16 @@ def is_echo(texts: Sequence[str], past: Past) -> bool:
                 answers.append(after_ours := [])
             after_ours.append(message.text)
 
-    def times(text: str, shape: Callable[[str], str]) -> int:
-        return sum(shape(text) in map(shape, answer) for answer in answers)
+    def came_back(shapes: Iterable[str], shape_of: Callable[[str], str], times: int) -> bool:
+        if len(answers) < times:
+            return False
+        seen = Counter(shape for answer in answers for shape in set(map(shape_of, answer)))
+        return any(seen[shape] >= times for shape in shapes)
 
-    return any(
-        (" " in _shape(text) and times(text, _shape) >= _TIMES_BEFORE)
-        or times(text, _short_shape) >= _TIMES_BEFORE_IF_SHORT
-        for text in texts
-    )
+    phrases = (shape for shape in map(_shape, texts) if " " in shape)
+    if came_back(phrases, _shape, _TIMES_BEFORE):
+        return True
+    return came_back(map(_short_shape, texts), _short_shape, _TIMES_BEFORE_IF_SHORT)
 
 
 def is_said_in_vain(text: str, past: Past) -> bool:

@@ -11,7 +11,6 @@ from balie_agent.commerce.ports import Finding, Item, Order, Owner, Phone, Recor
 from balie_agent.commerce.translation import (
     encrypted,
     message_of,
-    money,
     parsed,
     plain_number,
     required,
@@ -19,6 +18,7 @@ from balie_agent.commerce.translation import (
 from balie_agent.config.shop import ShopSettings
 from balie_agent.conversations import phones
 from balie_agent.conversations.identity import Identity
+from balie_agent.effects.amounts import money
 from balie_agent.effects.http import Http, HttpReply, HttpRequest
 from balie_kit.errors import Unavailable
 

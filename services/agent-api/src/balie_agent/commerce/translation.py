@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from babel.numbers import get_currency_precision
 from pydantic import SecretStr, TypeAdapter, ValidationError
 
 from balie_agent.commerce.ports import Refund
@@ -46,10 +45,6 @@ def message_of(reply: HttpReply, *keys: str) -> str:
     body = reply.body if isinstance(reply.body, dict) else {}
     words = next((str(body[key])[:200] for key in keys if body.get(key)), "")
     return f"HTTP {reply.status}. {words}".strip()
-
-
-def money(amount: Decimal, currency: str) -> Decimal:
-    return round(amount, get_currency_precision(currency))
 
 
 def plain_number(number: str) -> str:

@@ -22,7 +22,6 @@ from balie_agent.commerce.ports import (
 from balie_agent.commerce.translation import (
     encrypted,
     message_of,
-    money,
     parsed,
     plain_number,
     require_amount,
@@ -30,6 +29,7 @@ from balie_agent.commerce.translation import (
 )
 from balie_agent.config.shop import ShopSettings
 from balie_agent.conversations.identity import Identity
+from balie_agent.effects.amounts import money
 from balie_agent.effects.http import Http, HttpReply, HttpRequest, NotSent, is_refusal
 from balie_agent.effects.ports import Refused, RefusedInDoubt
 from balie_kit.errors import Unavailable

@@ -1,4 +1,4 @@
-"""An amount of money as a model or a person wrote it."""
+"""Amounts of money, with as many decimals as their currency has."""
 
 from decimal import Decimal
 
@@ -7,10 +7,14 @@ from babel.numbers import get_currency_precision
 from balie_kit.errors import Invalid
 
 
+def money(amount: Decimal, currency: str) -> Decimal:
+    return round(amount, get_currency_precision(currency))
+
+
 def exact_amount(written: Decimal, currency: str) -> Decimal:
-    """With the currency's decimals. "15.000" is refused, since it may well mean 15,000."""
-    decimals = get_currency_precision(currency)
-    amount = round(written, decimals)
-    if amount != written or (written.as_tuple().exponent == -3 and decimals != 3):
+    """As a model or a person wrote it. "15.000" is refused, since it may well mean 15,000."""
+    amount = money(written, currency)
+    may_be_thousands = written.as_tuple().exponent == -3 and not written.same_quantum(amount)
+    if amount != written or may_be_thousands:
         raise Invalid(f"The amount has more decimals than {currency} does.")
     return amount

@@ -17,6 +17,7 @@ Author = Literal["customer", "bot", "system", "staff"]
 MessageStatus = Literal[
     "received", "note", "draft", "cancelled", "queued", "sent", "delivered", "read", "failed"
 ]
+PROGRESS: tuple[MessageStatus, ...] = ("sent", "delivered", "read")  # of one that has left
 
 
 class Customer(Base):

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased, undefer
 
 from balie_agent.channels.ports import Channels, Traits
-from balie_agent.schema.conversations import Attachment, Conversation, Customer, Message
+from balie_agent.schema.conversations import PROGRESS, Attachment, Conversation, Customer, Message
 from balie_agent.schema.effects import Effect
 from balie_agent.schema.outreach import Outreach
 from balie_agent.schema.staff import Member
@@ -36,7 +36,7 @@ _IS_FOR_SERVICES = or_(
     _OUTREACH.join(_SENT, _SENT.id == Outreach.message_id)
     .where(
         _SENT.id <= Message.id,
-        _SENT.status.in_(("sent", "delivered", "read")) | (_SENT.id == Message.id),
+        _SENT.status.in_(PROGRESS) | (_SENT.id == Message.id),
     )
     .correlate(Message)
     .exists(),

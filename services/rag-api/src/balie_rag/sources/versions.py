@@ -8,19 +8,15 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from babel.dates import get_month_names
 from sqlalchemy import func, or_, select
 
+from balie_kit.checking.figures.dates import MONTH_NUMBERS
 from balie_kit.language import detect_language, fold
 from balie_rag import schema
 from balie_rag.ingestion.document import Document
 from balie_rag.sources.sync import Sync
 
-_MONTHS = "|".join(
-    fold(name)
-    for lang in ("pt", "es", "nl", "en")
-    for name in get_month_names(locale=lang).values()
-)
+_MONTHS = "|".join(MONTH_NUMBERS)
 # What people and their computers add to the name of a later version.
 _VERSION_MARK = re.compile(
     rf"""\(\d+\) | (?<=[a-z]{{4}})\d$ | \b(?:

@@ -16,10 +16,14 @@ _MONTH_NAMES = {
     "nl": "januari februari maart april mei juni juli augustus september oktober november december",
     "en": "january february march april may june july august september october november december",
 }
-_FULL = {name: n for names in _MONTH_NAMES.values() for n, name in enumerate(names.split(), 1)}
+MONTH_NUMBERS = {
+    name: n for names in _MONTH_NAMES.values() for n, name in enumerate(names.split(), 1)
+}
 # Abbreviations count only in their own language: "5 out of 10" is not in October.
 _MONTHS: dict[str | None, dict[str, int]] = {
-    lang: {name[:3]: n for n, name in enumerate(names.split(), 1)} | {"sept": 9, "mrt": 3} | _FULL
+    lang: {name[:3]: n for n, name in enumerate(names.split(), 1)}
+    | {"sept": 9, "mrt": 3}
+    | MONTH_NUMBERS
     for lang, names in _MONTH_NAMES.items()
 }
 _MONTHS[None] = {name: n for months in _MONTHS.values() for name, n in months.items()}

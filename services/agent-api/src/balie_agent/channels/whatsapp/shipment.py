@@ -12,12 +12,11 @@ from balie_agent.channels.whatsapp.tables import Hold, MessagePart, PartKind, Pa
 from balie_agent.conversations.contacts import Chat
 from balie_agent.conversations.phones import forms
 from balie_agent.conversations.repository import IS_PAUSED
-from balie_agent.schema.conversations import Contact, Conversation, Customer, Message, MessageStatus
+from balie_agent.schema.conversations import PROGRESS, Contact, Conversation, Customer, Message
 from balie_agent.schema.outbox import Delivery
 from balie_kit import clock
 from balie_kit.columns import among, new_id
 
-PROGRESS: tuple[MessageStatus, ...] = ("sent", "delivered", "read")
 _OPEN = ("pending", "uncertain")
 
 # Built once, as they run twice for every reply.

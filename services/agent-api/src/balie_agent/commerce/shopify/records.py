@@ -8,7 +8,8 @@ from pydantic import AliasPath, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from balie_agent.commerce import ports
-from balie_agent.commerce.translation import money, require_amount
+from balie_agent.commerce.translation import require_amount
+from balie_agent.effects.amounts import money
 from balie_agent.effects.ports import Doubtful, Pending, Refused
 
 T = TypeVar("T")

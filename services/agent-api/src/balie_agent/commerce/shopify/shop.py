@@ -9,10 +9,11 @@ from typing import Any
 from balie_agent.commerce.ports import ByHand, Finding, Order, Refund, Shipment, Shop
 from balie_agent.commerce.shopify import queries, records
 from balie_agent.commerce.shopify.client import VERSION, Client
-from balie_agent.commerce.translation import money, parsed, plain_number
+from balie_agent.commerce.translation import parsed, plain_number
 from balie_agent.config.shop import ShopSettings
 from balie_agent.conversations import phones
 from balie_agent.conversations.identity import Identity
+from balie_agent.effects.amounts import money
 from balie_agent.effects.http import Http, NotSent
 from balie_agent.effects.ports import Refused
 from balie_kit.errors import Unavailable

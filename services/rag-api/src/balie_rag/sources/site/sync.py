@@ -73,9 +73,8 @@ class _SiteSync:
         self._limits = limits
         self._crawl = Crawl(visitor, Scope(site.url, site.include, site.exclude))
         self._originals: dict[str, str] = {}  # each page's address, by the digest of its text
-        self._kept: set[str] = set()
+        self._kept: dict[str, str] = {}  # each page's gist, by its address
         self._skips: dict[str, Skip] = {}
-        self._gists: dict[str, str] = {}  # of each page that was kept, by its address
         self._times_shown: Counter[str] = Counter()  # each gist, by copies too
         self._held_back: list[tuple[str, Document, str | None]] = []
 
@@ -102,7 +101,7 @@ class _SiteSync:
         await self._store_held_back()
 
         unread = {each.address for each in self._skips.values() if each.reason in _KEEPS_THE_OLD}
-        stays = {id for id in self._known if crawl.spelt(id) in unread} | self._kept
+        stays = {id for id in self._known if crawl.spelt(id) in unread} | self._kept.keys()
         await self._sync.remove(page for id, page in self._known.items() if id not in stays)
         self._sync.progress.documents_total = self._sync.progress.documents_done = len(self._kept)
         return sorted(stays)
@@ -125,7 +124,7 @@ class _SiteSync:
     async def _lost(self) -> int:
         """How many known pages are gone, or have changed into a text that others show too."""
         scope = self._crawl.scope
-        absent = (id for id in self._known_pages - self._kept if scope.includes(id))
+        absent = (id for id in self._known_pages - self._kept.keys() if scope.includes(id))
         skips = (self._skips.get(self._crawl.spelt(id)) for id in absent)
         gone = sum(skip is None or skip.reason in _GONE for skip in skips)
         query = select(schema.Document.id, schema.Document.parts).filter_by(
@@ -136,7 +135,7 @@ class _SiteSync:
         return gone + sum(
             self._times_shown[now] > 1 and now != _gist(id, [part["text"] for part in parts])
             for id, parts in stored
-            if (now := self._gists.get(id))
+            if (now := self._kept.get(id))
         )
 
     async def _take(self, found: Page | Skip | None, hops: int = 0) -> None:
@@ -186,8 +185,7 @@ class _SiteSync:
         self._originals[text] = page.address  # also if deleted, or a copy would take its place
         if page.address in (await _site_of(self._sync)).deleted_pages:
             return Skip(page.address, "deleted")
-        self._kept.add(page.address)
-        self._gists[page.address] = gist
+        self._kept[page.address] = gist
         if document:
             self._held_back.append((page.address, document, digest))
         if not self._may_be_down():  # until then, a notice must not replace a page
